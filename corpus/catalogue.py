@@ -1,0 +1,47 @@
+"""Finds the manifests in a folder."""
+
+import re
+from pathlib import Path
+
+from corpus.errors import ProgramError
+from corpus.manifest import load_manifest
+
+SHIPPED = Path(__file__).resolve().parent / "programs"
+
+
+def shipped_manifests() -> list[Path]:
+    """The programs that come with Forkwise."""
+    return sorted(SHIPPED.glob("*/program.toml"))
+
+
+def find_manifests(folder: Path) -> dict[str, Path]:
+    """Every `*.toml` and `*/program.toml`, by a key that is safe as a file name and a partition key.
+
+    The key is the program's name. A manifest that does not load is listed under its file's or folder's name, and a
+    name that is taken gets "-2", "-3" and so on, so that no program goes missing unreported.
+    """
+    folder = folder.absolute()
+    loaded: list[tuple[str, Path]] = []
+    broken: list[tuple[str, Path]] = []
+    for path in sorted([*folder.glob("*.toml"), *folder.glob("*/program.toml")]):
+        if path.relative_to(folder).parts[0].startswith("."):
+            continue
+        try:
+            loaded.append((load_manifest(path).name, path))
+        except ProgramError:
+            broken.append((_fallback_name(path), path))
+
+    wanted = {name for name, _ in loaded + broken}
+    found: dict[str, Path] = {}
+    for name, path in loaded + broken:
+        key, copy = name, 1
+        while key in found or (copy > 1 and key in wanted):
+            copy += 1
+            key = f"{name}-{copy}"
+        found[key] = path
+    return dict(sorted(found.items()))
+
+
+def _fallback_name(path: Path) -> str:
+    name = path.parent.name if path.name == "program.toml" else path.stem
+    return re.sub(r"[^A-Za-z0-9_.+-]+|\.{2,}", "-", name).strip("_.+-")[:60] or "unnamed"

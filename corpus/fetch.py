@@ -1,0 +1,115 @@
+"""Gets a program's pinned archive, from the cache if it is there."""
+
+import hashlib
+import os
+import re
+import tempfile
+from pathlib import Path
+from urllib.parse import quote
+
+import requests
+from pypi_simple import (
+    PYPI_SIMPLE_ENDPOINT,
+    NoSuchProjectError,
+    PyPISimple,
+    UnsupportedContentTypeError,
+    UnsupportedRepoVersionError,
+)
+from requests.adapters import HTTPAdapter, Retry
+
+from corpus.errors import ProgramError
+from corpus.manifest import Manifest, Source
+
+DEBIAN_MIRROR = "http://deb.debian.org/debian"
+MAX_DOWNLOAD_BYTES = 1_000_000_000
+TIMEOUT_SECONDS = 120
+
+
+def file_sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def fetch_archive(manifest: Manifest, source: Source, downloads: Path) -> Path:
+    """A local file whose hash is the pinned one."""
+    if source.archive:
+        local = manifest.path.parent / source.archive
+        if not local.is_file():
+            raise ProgramError(f"{manifest.path}: [source] archive {local} does not exist. Check the path.")
+        _check_hash(manifest, source, local)
+        return local
+
+    cached = downloads / source.sha256
+    if cached.is_file() and file_sha256(cached) == source.sha256:
+        return cached
+    downloads.mkdir(parents=True, exist_ok=True)
+    try:
+        with _session() as session, tempfile.TemporaryDirectory(dir=downloads, prefix="partial-") as scratch:
+            url = _pypi_url(manifest, source, session) if source.pypi else _debian_url(source)
+            partial = Path(scratch) / "archive"
+            _download(manifest, session, url, partial)
+            _check_hash(manifest, source, partial)
+            partial.replace(cached)
+    except (requests.RequestException, UnsupportedContentTypeError, UnsupportedRepoVersionError) as error:
+        setting = "PIP_INDEX_URL" if source.pypi else "FORKWISE_DEBIAN_MIRROR"
+        # An index's address may hold a password, and this message is stored.
+        cause = re.sub(r"//[^/\s]*@", "//", str(error))
+        raise ProgramError(
+            f"{manifest.path}: cannot download {source.pypi or source.debian}: {cause}\n"
+            f"  Check the network, set {setting} to a mirror, or save the archive as {cached}."
+        ) from None
+    return cached
+
+
+def _session() -> requests.Session:
+    session = requests.Session()
+    session.verify = os.environ.get("PIP_CERT") or True
+    retry = Retry(total=2, backoff_factor=0.2, status_forcelist=(500, 502, 503, 504), respect_retry_after_header=False)
+    for scheme in ("http://", "https://"):
+        session.mount(scheme, HTTPAdapter(max_retries=retry))
+    return session
+
+
+def _pypi_url(manifest: Manifest, source: Source, session: requests.Session) -> str:
+    project, _, version = str(source.pypi).partition("==")
+    index = PyPISimple(os.environ.get("PIP_INDEX_URL") or PYPI_SIMPLE_ENDPOINT, session=session)
+    try:
+        packages = index.get_project_page(project, timeout=TIMEOUT_SECONDS).packages
+    except NoSuchProjectError:
+        packages = []
+    archives = [package for package in packages if package.package_type == "sdist" and package.version == version]
+    if not archives:
+        raise ProgramError(
+            f"{manifest.path}: the package index has no source archive of {source.pypi}. Check its name and version."
+        )
+    # A release can have both a tar and a zip archive.
+    return max(archives, key=lambda package: package.digests.get("sha256") == source.sha256).url
+
+
+def _debian_url(source: Source) -> str:
+    mirror = os.environ.get("FORKWISE_DEBIAN_MIRROR") or DEBIAN_MIRROR
+    return f"{mirror.rstrip('/')}/pool/{quote(str(source.debian))}"
+
+
+def _download(manifest: Manifest, session: requests.Session, url: str, target: Path) -> None:
+    headers = {"Accept-Encoding": "identity"}
+    with session.get(url, headers=headers, stream=True, timeout=TIMEOUT_SECONDS) as response, target.open("wb") as file:
+        response.raise_for_status()
+        # Some mirrors label a .tar.gz as gzip-encoded, and decoding it would change its hash.
+        response.raw.headers.pop("Content-Encoding", None)
+        for chunk in response.iter_content(1 << 20):
+            file.write(chunk)
+            if file.tell() > MAX_DOWNLOAD_BYTES:
+                raise ProgramError(
+                    f"{manifest.path}: the download is larger than {MAX_DOWNLOAD_BYTES:,} bytes. "
+                    "Fetch it yourself and name it in [source] archive."
+                )
+
+
+def _check_hash(manifest: Manifest, source: Source, archive: Path) -> None:
+    actual = file_sha256(archive)
+    if actual != source.sha256:
+        raise ProgramError(
+            f"{manifest.path}: {source.pypi or source.debian or source.archive} has sha256 {actual}, but [source] "
+            f"pins {source.sha256}. If you trust this archive, correct the pin."
+        )

@@ -1,0 +1,82 @@
+"""The types of a manifest's values, with the spellings that each accepts."""
+
+import re
+import shlex
+from pathlib import PurePosixPath
+from typing import Annotated
+
+from pydantic import AfterValidator, BeforeValidator, Field
+
+
+def _split_words(value: object) -> object:
+    if isinstance(value, str):
+        try:
+            return shlex.split(value)
+        except ValueError as error:
+            raise ValueError(f"cannot be split into words ({error}); write it as a list") from error
+    if isinstance(value, list):
+        # `["{exe}", 200]` is unambiguous; a float is not, since TOML has already lost its spelling.
+        return [str(word) if type(word) is int else word for word in value]
+    return value
+
+
+def _one_or_many(value: object) -> object:
+    return [value] if isinstance(value, str) else value
+
+
+def _without_nul(value: str) -> str:
+    if "\0" in value:
+        raise ValueError("must not hold a NUL character")
+    return value
+
+
+def _inside(value: str) -> str:
+    path = PurePosixPath(value)
+    if path.is_absolute() or ".." in path.parts or not path.parts:
+        raise ValueError(f"must be a relative path without '..', not {value!r}")
+    return value
+
+
+def _relative(value: str) -> str:
+    if PurePosixPath(value).is_absolute():
+        raise ValueError(f"must be relative to the manifest, since the program is built in a copy, not {value!r}")
+    return value
+
+
+def _name(value: str) -> str:
+    # Dagster reserves "..." for ranges of partitions.
+    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_.+-]{0,63}", value) or ".." in value:
+        raise ValueError(f"must be 1 to 64 ASCII letters, digits or _ . + -, a letter or digit first, not {value!r}")
+    return value
+
+
+def _sha256(value: str) -> str:
+    if not re.fullmatch(r"[0-9a-fA-F]{64}", value):
+        raise ValueError("must be 64 hexadecimal digits, as sha256sum prints them")
+    return value.lower()
+
+
+def _pin(value: str) -> str:
+    pin = value.replace(" ", "")
+    if not re.fullmatch(r"[A-Za-z0-9][\w.-]*==[\w.!+-]+", pin):
+        raise ValueError(f'must pin one version, such as "lz4==4.4.5", not {value!r}')
+    return pin
+
+
+def _pool_path(value: str) -> str:
+    if not re.fullmatch(r"[\w.+~/-]+", value):
+        raise ValueError(f'must be a path in the pool, such as "main/b/bzip2/bzip2_1.0.8.orig.tar.gz", not {value!r}')
+    return _inside(value).removeprefix("pool/")
+
+
+Word = Annotated[str, AfterValidator(_without_nul)]
+Words = Annotated[tuple[Word, ...], BeforeValidator(_split_words)]
+Text = Annotated[str, Field(min_length=1), AfterValidator(_without_nul)]
+Globs = Annotated[tuple[Text, ...], BeforeValidator(_one_or_many)]
+RelativePath = Annotated[Text, AfterValidator(_relative)]
+InsidePath = Annotated[Text, AfterValidator(_inside)]
+InsidePaths = Annotated[tuple[InsidePath, ...], BeforeValidator(_one_or_many)]
+Name = Annotated[str, AfterValidator(_name)]
+Sha256 = Annotated[str, AfterValidator(_sha256)]
+Pin = Annotated[str, AfterValidator(_pin)]
+PoolPath = Annotated[str, AfterValidator(_pool_path)]

@@ -1,0 +1,176 @@
+"""A program's manifest: its sources, how to build them, and its workloads."""
+
+import difflib
+import os
+import tomllib
+from pathlib import Path
+from typing import Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic_core import ErrorDetails
+
+from corpus import fields
+from corpus.errors import ProgramError
+from corpus.text import read_text
+
+FORMAT = 1
+MAX_MANIFEST_BYTES = 1_000_000
+UPSTREAM = "upstream"
+
+Workload = Literal["train", "validate"]
+
+
+class _Table(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", serialize_by_alias=True)
+
+    def _require_one_of(self, *keys: str) -> None:
+        given = [key for key in keys if getattr(self, key)]
+        if len(given) != 1:
+            raise ValueError(f"needs exactly one of {', '.join(keys)}, but has {' and '.join(given) or 'none'}")
+
+
+class Source(_Table):
+    """A pinned archive, unpacked under `upstream/` without its top folder."""
+
+    pypi: fields.Pin | None = None
+    debian: fields.PoolPath | None = None
+    archive: fields.Text | None = None
+    sha256: fields.Sha256
+    nested: fields.InsidePath | None = None
+    include: fields.InsidePaths = ()
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        self._require_one_of("pypi", "debian", "archive")
+        return self
+
+
+class Build(_Table):
+    sources: fields.Globs = ()
+    exclude: fields.Globs = ()
+    command: fields.Text | None = None
+    exe: fields.RelativePath | None = None
+    compile_commands: fields.Text | None = None
+    flags: fields.Words = ("-O3",)
+    libs: fields.Words = ()
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        self._require_one_of("sources", "command", "compile_commands")
+        if self.command and not self.exe:
+            raise ValueError('has a command but no exe; name the file that it builds, such as exe = "out/app"')
+        if self.exe and not self.command:
+            raise ValueError("has an exe but no command; remove exe, since Forkwise links the program itself")
+        if self.exclude and self.command:
+            raise ValueError("has exclude, which a command cannot honour; remove it")
+        return self
+
+
+class Run(_Table):
+    train: fields.Words
+    # BaseModel already has a `validate`.
+    validation: fields.Words = Field(alias="validate")
+    stdin: fields.Text | None = None
+    outputs: fields.InsidePaths = ()
+    timeout: float = Field(default=60.0, gt=0, le=86_400, strict=True)
+    regions: fields.InsidePath | None = None
+
+    def command(self, workload: Workload) -> tuple[str, ...]:
+        """The workload's words, with "{exe}" still to be replaced."""
+        return self.train if workload == "train" else self.validation
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        for key, words in (("train", self.train), ("validate", self.validation)):
+            if not any("{exe}" in word for word in words):
+                raise ValueError(f'{key} never runs the program; write it like ["{{exe}}", "200"]')
+        if self.regions in self.outputs:
+            raise ValueError("lists the regions file in outputs, but timings never compare equal; remove it there")
+        return self
+
+
+class Learning(_Table):
+    role: Literal["train", "test", "synthetic"] = "train"
+    group: fields.Name
+    quick: bool = False
+    scope: Literal["auto", "loop", "function"] = "auto"
+
+
+class Manifest(_Table):
+    path: Path
+    format: Literal[1] = 1
+    name: fields.Name
+    description: str = ""
+    licence: str = ""
+    source: Source | None = None
+    build: Build
+    run: Run
+    learning: Learning
+
+    @model_validator(mode="before")
+    @classmethod
+    def _group_defaults_to_name(cls, data: Any) -> Any:
+        if isinstance(data, dict) and isinstance(learning := data.get("learning", {}), dict):
+            return {**data, "learning": {"group": data.get("name"), **learning}}
+        return data
+
+
+_TABLES: dict[str, type[_Table]] = {"": Manifest, "source": Source, "build": Build, "run": Run, "learning": Learning}
+_EXPECTED = {"tuple_type": "a list of strings", "model_type": "a table", "string_type": "a string in quotes"}
+
+
+def load_manifest(path: Path) -> Manifest:
+    """Read and check a manifest, without looking at the files that it names."""
+    path = Path(os.path.realpath(path))
+    document = read_document(path)
+    version = document.get("format", FORMAT)
+    if isinstance(version, int) and version > FORMAT:
+        raise ProgramError(f"{path}: has format {version}, but this Forkwise reads format {FORMAT}. Upgrade Forkwise.")
+    if "path" in document:
+        raise ProgramError(f"{path}: {_unknown_key('', 'path')}")
+    try:
+        return Manifest.model_validate({**document, "path": path})
+    except ValidationError as error:
+        problems = [_explain(detail) for detail in error.errors() if not _repeats_name(detail, document)]
+        raise ProgramError(f"{path}: " + "\n  ".join(problems)) from error
+
+
+def read_document(path: Path) -> dict[str, Any]:
+    """A manifest's TOML, unchecked."""
+    try:
+        return tomllib.loads(read_text(path, MAX_MANIFEST_BYTES))
+    except (ValueError, RecursionError) as error:
+        raise ProgramError(f"{path}: is not valid TOML: {error}. Correct the syntax there.") from error
+
+
+def _repeats_name(detail: ErrorDetails, document: dict[str, Any]) -> bool:
+    return detail["loc"] == ("learning", "group") and "group" not in document.get("learning", {})
+
+
+def _keys(table: str) -> list[str]:
+    return [field.alias or key for key, field in _TABLES[table].model_fields.items() if key != "path"]
+
+
+def _unknown_key(table: str, key: str) -> str:
+    problem = f"[{table}] has an unknown key {key!r}." if table else f"unknown key {key!r}."
+    for other in _TABLES:
+        if key in _keys(other):
+            return f"{problem} It belongs {f'under [{other}]' if other else 'above the first table'}."
+    if close := difflib.get_close_matches(key.lower(), _keys(table), n=1):
+        return f"{problem} Did you mean {close[0]!r}?"
+    return f"{problem} The keys are {', '.join(_keys(table))}."
+
+
+def _explain(detail: ErrorDetails) -> str:
+    names = [part for part in detail["loc"] if isinstance(part, str)]
+    if detail["type"] == "extra_forbidden":
+        return _unknown_key(names[0] if len(names) > 1 else "", names[-1])
+    where = " ".join([f"[{names[0]}]", *names[1:]] if names[0] in _TABLES else names)
+    if detail["type"] == "missing":
+        return f"{where} is missing. Add it."
+    if detail["type"] == "value_error":
+        return f"{where} {detail['ctx']['error']}."
+    found = repr(detail["input"])[:80]
+    if detail["type"] in _EXPECTED:
+        return f"{where} needs {_EXPECTED[detail['type']]}, not {found}."
+    return f"{where} is {found}: {detail['msg'][0].lower()}{detail['msg'][1:]}."

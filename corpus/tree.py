@@ -1,0 +1,78 @@
+"""A program's files: their hash, and a private copy to build in."""
+
+import hashlib
+import json
+import os
+import shutil
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from corpus.errors import ProgramError
+from corpus.fetch import file_sha256
+from corpus.inventory import Inventory
+from corpus.manifest import UPSTREAM, Manifest
+from corpus.upstream import unpacked_upstream
+
+_BUILT_SUFFIXES = frozenset({".o", ".obj", ".lo", ".a", ".so"})
+
+
+def source_key(manifest: Manifest) -> str:
+    """A sha256 of all that decides the build and the workloads. Downloads nothing."""
+    settings = manifest.model_dump(mode="json", exclude={"path", "description", "licence"})
+    digest = hashlib.sha256(json.dumps([settings, "flags" in manifest.build.model_fields_set], sort_keys=True).encode())
+    with _as_program_error(manifest):
+        inventory = Inventory(manifest)
+        files = [path for path in inventory.copied | inventory.in_place if path.is_file()]
+        for name, path in sorted((os.path.relpath(path, manifest.path.parent), path) for path in files):
+            executable = bool(path.stat().st_mode & stat.S_IXUSR)
+            digest.update(json.dumps([name, executable, file_sha256(path)]).encode())
+    return digest.hexdigest()
+
+
+def lay_out(manifest: Manifest, dest: Path, downloads: Path) -> Path:
+    """Copy the program into the empty folder `dest`, and return the copy of the manifest's folder."""
+    folder = manifest.path.parent
+    with _as_program_error(manifest):
+        paths = Inventory(manifest).copied
+        exe_folder = os.path.normpath((folder / (manifest.build.exe or "exe")).parent)
+        top = Path(os.path.commonpath([exe_folder, *paths]))
+        for path in sorted(paths):
+            _copy(path, dest / path.relative_to(top))
+        root = dest / folder.relative_to(top)
+        if manifest.source:
+            if (root / UPSTREAM).exists():
+                raise ProgramError(
+                    f"{manifest.path}: [source] is unpacked as {UPSTREAM}/, but {folder / UPSTREAM} exists. Rename it."
+                )
+            shutil.copytree(unpacked_upstream(manifest, manifest.source, downloads), root / UPSTREAM)
+        # A build command may yet make the file.
+        if manifest.run.stdin and not manifest.build.command and not (root / manifest.run.stdin).exists():
+            raise ProgramError(
+                f"{manifest.path}: [run] stdin {manifest.run.stdin!r} does not exist. Give it relative to the manifest."
+            )
+    return root
+
+
+def _copy(path: Path, target: Path) -> None:
+    if path.is_dir():
+        target.mkdir(parents=True, exist_ok=True)
+        return
+    target.parent.mkdir(parents=True, exist_ok=True)
+    shutil.copyfile(path, target)
+    status = path.stat()
+    target.chmod(0o755 if status.st_mode & stat.S_IXUSR else 0o644)
+    # Left-over objects must look old, or make would link them instead of calling our compiler.
+    mtime = 1 if path.suffix in _BUILT_SUFFIXES else status.st_mtime
+    os.utime(target, (mtime, mtime))
+
+
+@contextmanager
+def _as_program_error(manifest: Manifest) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise ProgramError(
+            f"{manifest.path}: cannot read or copy the program's files: {error}. Check permissions and free space."
+        ) from error
