@@ -1,0 +1,92 @@
+"""Compiles exported C, runs it, and compares it with the library that trained the model."""
+
+import subprocess
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from compilers.export.portable import ExportError, Floats, Trees, parse
+from compilers.export.probes import checked_rows
+from compilers.export.source import signature
+
+# PyTorch sums in another order and does not fold batch norm, which costs about a hundredth of this.
+NETWORK_TOLERANCE = 1e-4
+_FLAGS = ("-std=c99", "-O2", "-ffp-contract=off", "-Wall", "-Wextra", "-Werror", "-pedantic")
+_TIMEOUT_SECONDS = 300
+
+_DRIVER = """\
+#include <stdio.h>
+
+{signature};
+
+int main(void) {{
+  static float fw_in[{features}], fw_out[{outputs}];
+  while (fread(fw_in, sizeof fw_in, 1, stdin) == 1) {{
+    {symbol}(fw_in, fw_out);
+    if (fwrite(fw_out, sizeof fw_out, 1, stdout) != 1)
+      return 1;
+  }}
+  return 0;
+}}
+"""
+
+
+@dataclass(frozen=True)
+class Equality:
+    """`mismatches` counts rows. Differences are absolute up to 1 and relative above; tolerance 0 means same bits."""
+
+    rows: int
+    mismatches: int
+    largest_difference: float
+    tolerance: float
+
+    @property
+    def passed(self) -> bool:
+        return self.mismatches == 0
+
+
+def check_equal(
+    source: str, symbol: str, portable: dict[str, Any], rows: Floats, expected: Floats, clang: Path
+) -> Equality:
+    """Whether `source` gives `expected` on `rows`: bit for bit for trees, within `NETWORK_TOLERANCE` for networks."""
+    model = parse(portable)
+    rows = checked_rows(rows, model.features)
+    expected = np.asarray(expected, dtype=np.float32)
+    if expected.shape != (len(rows), model.outputs):
+        raise ExportError(f"the expected outputs have shape {expected.shape}, but need {(len(rows), model.outputs)}")
+    driver = _DRIVER.format(signature=signature(symbol), symbol=symbol, features=model.features, outputs=model.outputs)
+    actual = _predict(source, driver, rows, clang)
+    if actual.size != expected.size:
+        raise ExportError(f"the exported model gave {actual.size} outputs instead of {expected.size}")
+    actual = actual.reshape(expected.shape)
+    with np.errstate(invalid="ignore"):
+        differences = np.abs(actual.astype(np.float64) - expected) / np.maximum(1, np.abs(expected))
+    differences[np.isnan(differences)] = np.inf
+    if isinstance(model, Trees):
+        tolerance, wrong = 0.0, actual.view(np.uint32) != expected.view(np.uint32)
+    else:
+        tolerance, wrong = NETWORK_TOLERANCE, differences > NETWORK_TOLERANCE
+    return Equality(len(rows), int(wrong.any(axis=1).sum()), float(differences.max()), tolerance)
+
+
+def _predict(source: str, driver: str, rows: Floats, clang: Path) -> Floats:
+    with tempfile.TemporaryDirectory(prefix="forkwise-export-") as temporary:
+        model_file, driver_file, program = (Path(temporary, name) for name in ("model.c", "driver.c", "model"))
+        model_file.write_text(source)
+        driver_file.write_text(driver)
+        _run("compile", [clang, *_FLAGS, model_file, driver_file, "-o", program])
+        return np.frombuffer(_run("run", [program], rows.tobytes()), dtype=np.float32)
+
+
+def _run(step: str, command: list[str | Path], stdin: bytes = b"") -> bytes:
+    try:
+        result = subprocess.run(command, input=stdin, capture_output=True, timeout=_TIMEOUT_SECONDS, check=False)
+    except (OSError, subprocess.TimeoutExpired) as error:
+        raise ExportError(f"could not {step} the exported model: {error}") from error
+    if result.returncode != 0:
+        message = result.stderr.decode(errors="replace")[:2000]
+        raise ExportError(f"could not {step} the exported model (status {result.returncode}):\n{message}")
+    return result.stdout
