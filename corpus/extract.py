@@ -50,6 +50,8 @@ def extract(archive: Path, dest: Path, include: Sequence[str] = ()) -> None:
             names = _unpack(archive, staging, include)
         except _DAMAGE as error:
             raise ArchiveError("is damaged, or is not a tar or zip archive") from error
+        except (FileExistsError, IsADirectoryError, NotADirectoryError) as error:
+            raise ArchiveError("uses one name for both a file and a folder") from error
         tops = {name.partition("/")[0] for name in names}
         top = tops.pop() if len(tops) == 1 and all("/" in name for name in names) else ""
         root = staging / top

@@ -137,10 +137,14 @@ def load_manifest(path: Path) -> Manifest:
 
 def read_document(path: Path) -> dict[str, Any]:
     """A manifest's TOML, unchecked."""
+    text = read_text(path, MAX_MANIFEST_BYTES)
     try:
-        return tomllib.loads(read_text(path, MAX_MANIFEST_BYTES))
+        return tomllib.loads(text)
     except (ValueError, RecursionError) as error:
-        raise ProgramError(f"{path}: is not valid TOML: {error}. Correct the syntax there.") from error
+        # Text pasted from a web page looks right, so the position alone would not help.
+        pasted = any(character in text for character in "\u00a0\u201c\u201d")
+        advice = "Replace its non-breaking spaces and curly quotes" if pasted else "Correct the syntax there"
+        raise ProgramError(f"{path}: is not valid TOML: {error}. {advice}.") from error
 
 
 def _repeats_name(detail: ErrorDetails, document: dict[str, Any]) -> bool:

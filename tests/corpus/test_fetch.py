@@ -1,0 +1,74 @@
+import pytest
+
+from corpus import fetch
+from corpus.errors import ProgramError
+from corpus.tree import lay_out, source_key
+
+PYPI = 'pypi = "lib==1.0"'
+DEBIAN = 'debian = "main/lib-1.0.tar.gz"'
+
+
+@pytest.fixture
+def digest(mirror, make_tar, write):
+    write({"mirror/simple/lib/index.html": '<a href="/pool/main/lib-1.0.tar.gz">lib-1.0.tar.gz</a>'})
+    return make_tar(mirror.folder / "pool/main/lib-1.0.tar.gz", {"lib-1.0/a.c": b"int a;"})
+
+
+@pytest.fixture
+def get(tmp_path, tmp_path_factory, program):
+    def get(origin, sha256):
+        manifest = program(source=f'{origin}\nsha256 = "{sha256}"')
+        return (lay_out(manifest, tmp_path_factory.mktemp("copy"), tmp_path / "downloads") / "upstream/a.c").read_text()
+
+    return get
+
+
+@pytest.mark.parametrize("origin", [PYPI, DEBIAN])
+def test_an_archive_is_downloaded_once(mirror, digest, get, origin):
+    assert get(origin, digest) == "int a;"
+    mirror.requests.clear()
+    assert get(origin, digest) == get(origin + '\ninclude = "*.c"', digest) == "int a;"
+    assert mirror.requests == []
+
+
+def test_the_key_needs_no_download(mirror, program):
+    assert len({source_key(program(source=f'{PYPI}\nsha256 = "{digit * 64}"')) for digit in "01"}) == 2
+    assert mirror.requests == []
+
+
+def test_a_wrong_hash_is_reported_and_nothing_is_cached(tmp_path, digest, get):
+    with pytest.raises(ProgramError, match=f"has sha256 {digest}"):
+        get(PYPI, "0" * 64)
+    assert list((tmp_path / "downloads").iterdir()) == []
+
+
+def test_a_damaged_cache_entry_is_downloaded_again(digest, get, write):
+    write({f"downloads/{digest}": "damaged"})
+    assert get(DEBIAN, digest) == "int a;"
+
+
+@pytest.mark.parametrize(
+    ("origin", "cause"),
+    [
+        ('pypi = "lib==2.0"', "no source archive"),
+        ('pypi = "absent==1.0"', "no source archive"),
+        ('debian = "main/absent.tar.xz"', "FORKWISE_DEBIAN_MIRROR"),
+        ('archive = "absent.tar"', "does not exist"),
+    ],
+)
+def test_a_missing_archive_is_reported(digest, get, origin, cause):
+    with pytest.raises(ProgramError, match=cause):
+        get(origin, digest)
+
+
+def test_a_mirrors_password_stays_out_of_the_message(mirror, digest, get, monkeypatch):
+    monkeypatch.setenv("FORKWISE_DEBIAN_MIRROR", f"http://user:example-password@{mirror.address}")
+    with pytest.raises(ProgramError, match="404") as error:
+        get('debian = "main/absent.tar.xz"', digest)
+    assert "example-password" not in str(error.value)
+
+
+def test_an_oversized_download_is_stopped(digest, get, monkeypatch):
+    monkeypatch.setattr(fetch, "MAX_DOWNLOAD_BYTES", 10)
+    with pytest.raises(ProgramError, match="larger than 10 bytes"):
+        get(DEBIAN, digest)
