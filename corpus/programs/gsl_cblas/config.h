@@ -1,0 +1,1 @@
+/* CBLAS includes this, but needs nothing that configure would find. */

@@ -1,0 +1,2 @@
+/* Upstream's build links its headers into a gsl/ folder. */
+#include <gsl_cblas.h>

@@ -1,0 +1,2 @@
+/* Upstream's build copies this template unchanged. */
+#include "pcre2.h.generic"
