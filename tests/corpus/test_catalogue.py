@@ -1,0 +1,31 @@
+from corpus.catalogue import find_manifests, shipped_manifests
+from corpus.manifest import load_manifest
+from corpus.tree import source_key
+
+
+def test_broken_manifests_are_listed_under_safe_names(tmp_path, program, write):
+    good = program(folder="good")
+    write({"my draft.toml": "oops", "broken/program.toml": "", ".hidden/program.toml": ""})
+    assert find_manifests(tmp_path) == {
+        "app": good.path,
+        "broken": tmp_path / "broken/program.toml",
+        "my-draft": tmp_path / "my draft.toml",
+    }
+
+
+def test_a_duplicate_name_hides_no_program(tmp_path, program, write):
+    first, second = program(folder="one"), program(folder="two")
+    write({"app-2.toml": "oops"})
+    assert find_manifests(tmp_path) == {"app": first.path, "app-2": tmp_path / "app-2.toml", "app-3": second.path}
+
+
+def test_shipped_programs_are_pinned_and_have_two_workloads():
+    manifests = [load_manifest(path) for path in shipped_manifests()]
+    for manifest in manifests:
+        assert manifest.name == manifest.path.parent.name
+        assert manifest.source and manifest.licence and manifest.description
+        assert manifest.run.command("train") != manifest.run.command("validate")
+    assert len({source_key(manifest) for manifest in manifests}) == len(manifests)
+    assert sum(manifest.learning.role == "train" for manifest in manifests) >= 26
+    assert [bool(manifest.source.pypi) for manifest in manifests if manifest.learning.quick] == [True] * 6
+    assert [manifest.name for manifest in manifests if manifest.learning.role == "test"] == ["tsvc"]
