@@ -3,8 +3,12 @@
 #include "text.h"
 
 static const char *const patterns[] = {
-    "[\\w.+-]+@[\\w.-]+\\.[a-z]{2,}", "\\b(?:\\d{1,3}\\.){3}\\d{1,3}\\b", "(?i)\"(get|post) ([^ \"]*) http/1\\.[01]\" 404",
-    "\\b(\\w+)\\s+\\1\\b",            "(?m)^[^\\n]*\\bte[a-z]*s\\b.*$",   "(*UTF)\\p{L}{9,}(?=[,.])",
+    "[\\w.+-]+@[\\w.-]+\\.[a-z]{2,}",
+    "\\b(?:\\d{1,3}\\.){3}\\d{1,3}\\b",
+    "(?i)\"(get|post) ([^ \"]*) http/1\\.[01]\" 404",
+    "\\b(\\w+)\\s+\\1\\b",
+    "(?m)^[^\\n]*\\bte[a-z]*s\\b.*$",
+    "(*UTF)\\p{L}{9,}(?=[,.])",
 };
 
 static uint64_t search(uint64_t sum, const char *pattern, const Text *text, int dfa) {
