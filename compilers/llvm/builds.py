@@ -1,0 +1,177 @@
+"""Compiles and links a user's program with clang, from a file list, a compile database or a command."""
+
+import os
+import shlex
+import shutil
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from compilers import process
+from compilers.cores import Cores
+from compilers.llvm.toolchain import Toolchain
+from compilers.tree import Tree
+from corpus.errors import ProgramError
+from corpus.manifest import Manifest
+from corpus.units import Unit, compile_units
+
+# One section a function lets the linker shuffle the layout without changing the code.
+_COMMON_FLAGS = ("-ffunction-sections",)
+
+
+@dataclass(frozen=True)
+class Variant:
+    """How a build differs from the plain one. `label` is for messages."""
+
+    label: str = "plain"
+    flags: Sequence[str] = ()
+    libraries: Sequence[Path] = ()
+    env: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Build:
+    """One variant of a program, built in `folder`."""
+
+    toolchain: Toolchain
+    cores: Cores
+    manifest: Manifest
+    sources: Tree
+    variant: Variant
+    folder: Path
+
+    @property
+    def tree(self) -> Tree:
+        """The files that the compiler and the workloads see. A command may write to them, so it gets a copy."""
+        return self.sources.moved_to(self.folder / "tree") if self.manifest.build.command else self.sources
+
+    @property
+    def exe(self) -> Path:
+        name = self.manifest.build.exe
+        return self.tree.root / name if name else self.folder / "program"
+
+    def make(self, *, only: set[str] | None = None, rest_from: "Build | None" = None) -> None:
+        """Compile and link. Units outside `only`, named as the plugin names them, take their objects from `rest_from`."""
+
+        def compile_or_reuse(step: int) -> None:
+            if rest_from and only is not None and self._unit_name(units[step]) not in only:
+                shutil.copyfile(rest_from._object(step), self._object(step))
+            else:
+                self.compile(step, units)
+
+        units = self.units()
+        process.in_parallel(compile_or_reuse, range(self.steps(units)))
+        self.finish()
+
+    def units(self) -> list[Unit]:
+        return [] if self.manifest.build.command else compile_units(self.manifest, self.sources.root)
+
+    @staticmethod
+    def steps(units: Sequence[Unit]) -> int:
+        """A command is one step, and otherwise each unit is."""
+        return len(units) or 1
+
+    def compile(self, step: int, units: Sequence[Unit]) -> float:
+        """Run one step, and return the processor time that it took."""
+        if not units:
+            shutil.copytree(self.sources.top, self.tree.top, symlinks=True)
+            return self._run_command(layout=None)
+        unit = units[step]
+        command: list[str | Path] = [self._driver(unit.cxx), *unit.flags, *self._added_flags()]
+        with self.cores.one():
+            finished = process.run(
+                [*command, "-c", unit.source, "-o", self._object(step)], cwd=unit.directory, env=self.variant.env
+            )
+        return self._checked(finished, f"compiling {unit.source}").cpu_seconds
+
+    def finish(self) -> None:
+        if not self.manifest.build.command:
+            self._link(self.exe, layout=None)
+
+    def layouts(self, seeds: Sequence[int]) -> list[Path]:
+        """The program linked once for each seed, with its functions in a random order."""
+        # Beside the executable, so that libraries that it finds through $ORIGIN are still found.
+        targets = [self.exe.with_name(f"{self.exe.name}.layout{seed}") for seed in seeds]
+        if not self.manifest.build.command:
+            process.in_parallel(lambda pair: self._link(*pair), zip(targets, seeds, strict=True))
+            return targets
+        for target, seed in zip(targets, seeds, strict=True):
+            self.exe.unlink()
+            self._run_command(layout=seed)
+            shutil.copy2(self.exe, target)
+        return targets
+
+    def code_bytes(self) -> int:
+        """The size of the linked program's machine code."""
+        rows = (line.split() for line in self._inspect("llvm-size", "-A").splitlines())
+        return sum(int(row[1]) for row in rows if row and row[0].startswith(".text"))
+
+    def symbol_sizes(self, prefix: str) -> dict[str, int]:
+        rows = (line.split() for line in self._inspect("llvm-nm", "-S", "--defined-only").splitlines())
+        return {row[3]: int(row[1], 16) for row in rows if len(row) == 4 and row[3].startswith(prefix)}
+
+    def _inspect(self, tool: str, *options: str) -> str:
+        listing = self.folder / f"{tool}.txt"
+        with self.cores.one():
+            finished = process.run([self.toolchain.tool(tool), *options, self.exe], stdout=listing)
+        self._checked(finished, f"reading {self.exe.name} as an executable")
+        return listing.read_text(errors="replace")
+
+    def _unit_name(self, unit: Unit) -> str:
+        path = os.path.normpath(unit.directory.resolve() / unit.source)
+        return path.removeprefix(f"{self.sources.top.resolve()}/")
+
+    def _object(self, step: int) -> Path:
+        return self.folder / f"{step}.o"
+
+    def _driver(self, cxx: bool) -> Path:
+        return self.toolchain.clangxx if cxx else self.toolchain.clang
+
+    def _added_flags(self) -> list[str]:
+        # __FILE__ must not tell one build's folder from another's.
+        return [*_COMMON_FLAGS, f"-fmacro-prefix-map={self.tree.top}=.", *self.variant.flags]
+
+    def _link_flags(self, layout: int | None) -> list[str]:
+        flags = ["-fuse-ld=lld"]
+        if layout is not None:
+            flags.append(f"-Wl,--shuffle-sections=.text*={layout}")
+        for library in self.variant.libraries:
+            flags += ["-Xlinker", str(library), "-pthread"]
+        return flags
+
+    def _link(self, target: Path, layout: int | None) -> None:
+        units, build = self.units(), self.manifest.build
+        command: list[str | Path] = [self._driver(any(unit.cxx for unit in units)), "-Qunused-arguments"]
+        command += [*map(self._object, range(len(units))), *build.flags, *build.libs, *self._link_flags(layout)]
+        with self.cores.one():
+            self._checked(process.run([*command, "-o", target], cwd=self.sources.root), "linking")
+
+    def _run_command(self, layout: int | None) -> float:
+        """Our flags go into the compiler's wrapper, because many makefiles overwrite CFLAGS and LDFLAGS."""
+        build = self.manifest.build
+        added = ["--start-no-unused-arguments", *self._added_flags(), *self._link_flags(layout)]
+        flags = " ".join(build.flags)
+        env = {"CFLAGS": flags, "CXXFLAGS": flags, "LDLIBS": " ".join(build.libs), "LIBS": " ".join(build.libs)}
+        for variable, cxx in (("CC", False), ("CXX", True)):
+            wrapper = self.folder / ("clang++" if cxx else "clang")
+            driver, rest = shlex.quote(str(self._driver(cxx))), shlex.join([*added, "--end-no-unused-arguments"])
+            wrapper.write_text(f'#!/bin/sh\nexec {driver} "$@" {rest}\n')
+            wrapper.chmod(0o755)
+            env[variable] = wrapper.name
+        # By name, not by path: build tools split $CC at spaces. A cache would skip the plugin's logging.
+        env |= {"PATH": f"{self.folder}{os.pathsep}{os.environ.get('PATH', os.defpath)}", "CCACHE_DISABLE": "1"}
+        env |= {"MAKEFLAGS": "", "MAKELEVEL": ""}
+        with self.cores.all():
+            finished = process.run(["sh", "-c", str(build.command)], cwd=self.tree.root, env=env | {**self.variant.env})
+        self._checked(finished, f"[build] command `{build.command}`")
+        if not self.exe.is_file():
+            raise ProgramError(f"{self.manifest.path}: [build] command succeeded but did not make exe {build.exe!r}.")
+        return finished.cpu_seconds
+
+    def _checked(self, finished: process.Finished, what: str) -> process.Finished:
+        if not finished.ok:
+            raise ProgramError(
+                f"{self.manifest.path}: {what} {finished.ending()} in the {self.variant.label} build:"
+                f"{finished.excerpt()}"
+            )
+        return finished

@@ -1,0 +1,78 @@
+#include "LoopSites.h"
+
+#include "llvm/IR/Instructions.h"
+#include "llvm/Transforms/Utils/LCSSA.h"
+#include "llvm/Transforms/Utils/LoopSimplify.h"
+
+using namespace llvm;
+
+namespace forkwise {
+
+// No action fits under the growth cap for a longer loop, and its features would cost quadratic time.
+constexpr unsigned MaxSiteSize = 400;
+
+bool hasUserHints(const Loop &L) {
+  MDNode *ID = L.getLoopID();
+  if (!ID)
+    return false;
+  return any_of(drop_begin(ID->operands()), [](const MDOperand &Operand) {
+    auto *Option = dyn_cast<MDNode>(Operand);
+    auto *Name = Option && Option->getNumOperands() ? dyn_cast_or_null<MDString>(Option->getOperand(0)) : nullptr;
+    if (!Name)
+      return false;
+    StringRef Key = Name->getString();
+    return Key.consume_front("llvm.loop.") &&
+           any_of(std::initializer_list<StringRef>{"unroll", "vectorize", "interleave", "distribute", "align",
+                                                   "isvectorized", "parallel_accesses", "disable_nonforced"},
+                  [&](StringRef Prefix) { return Key.starts_with(Prefix); });
+  });
+}
+
+unsigned loopSize(const Loop &L) {
+  unsigned Size = 0;
+  for (const BasicBlock *BB : L.blocks())
+    Size += count_if(*BB, [](const Instruction &I) { return !I.isDebugOrPseudoInst(); });
+  return Size;
+}
+
+static bool canCopy(const Loop &L) {
+  if (!L.isLoopSimplifyForm() || !L.isSafeToClone())
+    return false;
+  for (const BasicBlock *BB : L.blocks()) {
+    if (BB->hasAddressTaken() || isa<CallBrInst>(BB->getTerminator()))
+      return false;
+    for (const Instruction &I : *BB) {
+      auto *Call = dyn_cast<CallBase>(&I);
+      // Inline assembly may define labels, which a copy would define again.
+      if (Call && (Call->isConvergent() || Call->isInlineAsm() || Call->hasFnAttr(Attribute::ReturnsTwice)))
+        return false;
+      if (I.getType()->isTokenTy() || isa<AllocaInst>(I))
+        return false;
+    }
+  }
+  return true;
+}
+
+void canonicaliseLoops(Function &F, FunctionAnalysisManager &FAM) {
+  FAM.invalidate(F, LoopSimplifyPass().run(F, FAM));
+  FAM.invalidate(F, LCSSAPass().run(F, FAM));
+}
+
+SmallVector<LoopSite> findLoopSites(Function &F, FunctionAnalysisManager &FAM) {
+  SmallVector<LoopSite> Sites;
+  if (F.isDeclaration() || F.hasOptNone() || F.hasOptSize() || F.hasAvailableExternallyLinkage() ||
+      FAM.getResult<LoopAnalysis>(F).empty())
+    return Sites;
+  canonicaliseLoops(F, FAM);
+  unsigned Ordinal = 0;
+  for (Loop *L : FAM.getResult<LoopAnalysis>(F).getLoopsInPreorder()) {
+    if (!L->isInnermost())
+      continue;
+    if (!hasUserHints(*L) && loopSize(*L) <= MaxSiteSize && canCopy(*L))
+      Sites.push_back({L, Ordinal});
+    ++Ordinal;
+  }
+  return Sites;
+}
+
+} // namespace forkwise

@@ -1,0 +1,26 @@
+// Which loops are sites, and how they are named.
+#pragma once
+
+#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/IR/PassManager.h"
+
+namespace forkwise {
+
+struct LoopSite {
+  llvm::Loop *L;
+  /// Position among the function's innermost loops, which is the same in every build with the same flags.
+  unsigned Ordinal;
+};
+
+/// Brings the function's loops into canonical form, and returns the innermost ones that are ours to decide.
+llvm::SmallVector<LoopSite> findLoopSites(llvm::Function &F, llvm::FunctionAnalysisManager &FAM);
+
+/// Makes LoopInfo current, with preheaders, dedicated exits and LCSSA.
+void canonicaliseLoops(llvm::Function &F, llvm::FunctionAnalysisManager &FAM);
+
+/// Whether a pragma, an attribute or a flag has already said how to transform the loop.
+bool hasUserHints(const llvm::Loop &L);
+
+unsigned loopSize(const llvm::Loop &L);
+
+} // namespace forkwise

@@ -1,0 +1,95 @@
+#include "Passes.h"
+
+#include "common/LoopSites.h"
+#include "timer/forkwise_timer.h"
+#include "llvm/Demangle/Demangle.h"
+#include "llvm/IR/DebugInfoMetadata.h"
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Support/Path.h"
+#include "llvm/Transforms/Utils/ModuleUtils.h"
+
+using namespace llvm;
+
+namespace forkwise {
+
+static json::Object describeSite(const LoopSite &Site, const LoopFeatures &X, const Plan &P) {
+  const Function &F = *Site.L->getHeader()->getParent();
+  std::string Unit = P.relative(F.getParent()->getSourceFileName()), File = Unit;
+  unsigned Line = 0;
+  if (DILocation *Start = Site.L->getStartLoc()) {
+    SmallString<128> Path(sys::path::is_absolute(Start->getFilename()) ? "" : Start->getDirectory());
+    sys::path::append(Path, Start->getFilename());
+    File = P.relative(Path);
+    Line = Start->getLine();
+  }
+  json::Array Actions;
+  for (const NamedAction &Candidate : P.Actions)
+    if (Candidate.Action.sizeAfter(*Site.L, X))
+      Actions.push_back(Candidate.Name);
+  return json::Object{{"site", hexId(P.siteId(F, Site.Ordinal))},
+                      {"unit", Unit},
+                      {"function", demangle(F.getName())},
+                      {"file", File},
+                      {"line", Line},
+                      {"features", json::Array(X)},
+                      {"actions", std::move(Actions)},
+                      {"function_can_fork", canForkFunction(F)}};
+}
+
+static GlobalVariable *createCounter(Module &M, uint64_t Site) {
+  IRBuilder<> Build(M.getContext());
+  Constant *Zero = Build.getInt64(0), *Anchor = M.getOrInsertGlobal("forkwise_anchor", Build.getInt8Ty());
+  Constant *Start = ConstantStruct::getAnon({Build.getInt64(Site), Zero, Zero, Zero, Anchor});
+  auto *Counter = new GlobalVariable(M, Start->getType(), false, GlobalValue::InternalLinkage, Start, "forkwise.count");
+  Counter->setSection(FORKWISE_COUNTER_SECTION);
+  Counter->setAlignment(Align(alignof(forkwise_counter)));
+  return Counter;
+}
+
+// Threads may lose an update now and then, which cannot make a hot loop look cold.
+static void increase(GlobalVariable *Counter, size_t Offset, Value *Amount, Instruction *Before) {
+  IRBuilder<> Build(Before);
+  Value *Field = Build.CreateConstGEP1_64(Build.getInt8Ty(), Counter, Offset);
+  LoadInst *Old = Build.CreateAlignedLoad(Build.getInt64Ty(), Field, Align(8));
+  Old->setAtomic(AtomicOrdering::Monotonic);
+  Build.CreateAlignedStore(Build.CreateAdd(Old, Amount), Field, Align(8))->setAtomic(AtomicOrdering::Monotonic);
+}
+
+static void instrument(Loop &L, GlobalVariable *Counter, FunctionAnalysisManager &FAM) {
+  Function &F = *L.getHeader()->getParent();
+  Value *One = ConstantInt::get(Type::getInt64Ty(F.getContext()), 1), *Trips = tripCountAtExits(L, FAM);
+  increase(Counter, offsetof(forkwise_counter, invocations), One, F.getEntryBlock().getTerminator());
+  SmallVector<BasicBlock *> Exits;
+  L.getUniqueExitBlocks(Exits);
+  for (BasicBlock *Exit : Exits) {
+    Instruction *First = &*Exit->getFirstInsertionPt();
+    increase(Counter, offsetof(forkwise_counter, entries), One, First);
+    increase(Counter, offsetof(forkwise_counter, iterations), Trips, First);
+  }
+  F.removeFnAttr(Attribute::Memory);
+}
+
+void countLoops(Module &M, FunctionAnalysisManager &FAM, const Plan &P) {
+  json::Array Records;
+  SmallVector<GlobalValue *> Counters;
+  for (Function &F : M) {
+    SmallVector<LoopSite> Sites = findLoopSites(F, FAM);
+    if (Sites.empty())
+      continue;
+    // All features are taken before the first counter goes in, as they are when a model decides.
+    LoopFeatures OfFunction = describeFunction(F, FAM);
+    for (const LoopSite &Site : Sites)
+      Records.push_back(describeSite(Site, describeLoop(*Site.L, OfFunction, FAM), P));
+    for (const LoopSite &Site : Sites) {
+      GlobalVariable *Counter = createCounter(M, P.siteId(F, Site.Ordinal));
+      instrument(*Site.L, Counter, FAM);
+      Counters.push_back(Counter);
+    }
+    FAM.invalidate(F, PreservedAnalyses::none());
+  }
+  appendToUsed(M, Counters);
+  P.log(M, std::move(Records));
+}
+
+} // namespace forkwise

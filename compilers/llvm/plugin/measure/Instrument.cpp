@@ -1,0 +1,61 @@
+// What counting and forking both insert into a program.
+#include "Passes.h"
+
+#include "llvm/Analysis/ScalarEvolutionExpressions.h"
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/Module.h"
+#include "llvm/TargetParser/Triple.h"
+#include "llvm/Transforms/Utils/ScalarEvolutionExpander.h"
+
+using namespace llvm;
+
+namespace forkwise {
+
+Value *tripCountAtExits(Loop &L, FunctionAnalysisManager &FAM) {
+  Function &F = *L.getHeader()->getParent();
+  ScalarEvolution &SE = FAM.getResult<ScalarEvolutionAnalysis>(F);
+  Instruction *BeforeLoop = L.getLoopPreheader()->getTerminator();
+  IRBuilder<> Build(BeforeLoop);
+#if LLVM_VERSION_MAJOR >= 22
+  SCEVExpander Expander(SE, "forkwise");
+#else
+  SCEVExpander Expander(SE, F.getParent()->getDataLayout(), "forkwise");
+#endif
+  // Canonical mode would add an induction variable to the enclosing loops.
+  Expander.disableCanonicalMode();
+  // Computing the count beforehand leaves the loop exactly as it was.
+  const SCEV *Taken = SE.getBackedgeTakenCount(&L);
+  if (!isa<SCEVCouldNotCompute>(Taken) && Taken->getType()->isIntegerTy() &&
+      Expander.isSafeToExpandAt(Taken, BeforeLoop)) {
+    Value *Count = Build.CreateFreeze(Expander.expandCodeFor(Taken, Taken->getType(), BeforeLoop));
+    return Build.CreateAdd(Build.CreateZExtOrTrunc(Count, Build.getInt64Ty()), Build.getInt64(1));
+  }
+  Build.SetInsertPoint(L.getHeader(), L.getHeader()->begin());
+  PHINode *Count = Build.CreatePHI(Build.getInt64Ty(), 2);
+  Count->addIncoming(Build.getInt64(1), L.getLoopPreheader());
+  Build.SetInsertPoint(L.getLoopLatch()->getTerminator());
+  Count->addIncoming(Build.CreateAdd(Count, Build.getInt64(1)), L.getLoopLatch());
+  return Count;
+}
+
+CallInst *callRuntime(Instruction *Before, StringRef Name, Type *Result, ArrayRef<Value *> Arguments) {
+  Module &M = *Before->getModule();
+  SmallVector<Type *> Types;
+  for (Value *Argument : Arguments)
+    Types.push_back(Argument->getType());
+  auto *Callee = cast<Function>(M.getOrInsertFunction(Name, FunctionType::get(Result, Types, false)).getCallee());
+  Triple Target(M.getTargetTriple());
+  if (Target.getArch() == Triple::x86_64 || Target.isAArch64())
+    Callee->setCallingConv(CallingConv::PreserveMost);
+  Callee->setVisibility(GlobalValue::HiddenVisibility);
+  // The program's own memory is untouched, so its loads and stores are optimised as they would be without us.
+  Callee->setOnlyAccessesInaccessibleMemory();
+  Callee->setDoesNotThrow();
+  Callee->setWillReturn();
+  Callee->addFnAttr(Attribute::NoMerge);
+  CallInst *Call = IRBuilder<>(Before).CreateCall(Callee, Arguments);
+  Call->setCallingConv(Callee->getCallingConv());
+  return Call;
+}
+
+} // namespace forkwise

@@ -1,0 +1,49 @@
+"""Builds the two pass plugins: one that measures, and one for each policy."""
+
+import functools
+from collections.abc import Sequence
+from pathlib import Path
+
+from compilers.llvm.toolchain import Toolchain
+from compilers.native import WARNINGS, Workshop, digest, files_in
+from compilers.process import in_parallel
+from compilers.timer.runtime import HEADER as TIMER_HEADER
+
+SOURCES = Path(__file__).parent / "plugin"
+_FLAGS = ("-std=c++17", "-O2", "-fPIC", "-fno-exceptions", "-fvisibility-inlines-hidden", *WARNINGS)
+
+
+@functools.cache
+def code_key(part: str) -> str:
+    """A hash of the sources of the "measure" or the "policy" plugin."""
+    return digest(*_FLAGS, *_headers(part), *_sources(part))
+
+
+def measuring_plugin(toolchain: Toolchain, workshop: Workshop) -> Path:
+    name = f"measure-{digest(toolchain.identity, code_key('measure'))}.so"
+    return workshop.made(name, lambda target: link_plugin(toolchain, workshop, "measure", [], target))
+
+
+def link_plugin(toolchain: Toolchain, workshop: Workshop, part: str, models: Sequence[Path], target: Path) -> None:
+    objects = in_parallel(lambda source: _compiled(toolchain, workshop, source), _sources(part))
+    # With -Bsymbolic, two plugins in one compiler do not call each other's copies of the common code.
+    command: list[str | Path] = [toolchain.clangxx, "-shared", "-fuse-ld=lld", "-Wl,-Bsymbolic-functions"]
+    workshop.run([*command, *objects, *models, "-o", target], "link the plugin")
+
+
+def _sources(part: str) -> list[Path]:
+    return files_in(SOURCES / "common", SOURCES / part, suffixes=[".cpp"])
+
+
+def _headers(part: str) -> list[Path]:
+    return [TIMER_HEADER, *files_in(*{SOURCES / "common", SOURCES / part}, suffixes=[".h", ".def"])]
+
+
+def _compiled(toolchain: Toolchain, workshop: Workshop, source: Path) -> Path:
+    key = digest(toolchain.identity, *_FLAGS, source, *_headers(source.parent.name))
+    command: list[str | Path] = [toolchain.clangxx, *_FLAGS, "-frtti" if toolchain.has_rtti else "-fno-rtti"]
+    command += ["-isystem", toolchain.include, "-I", SOURCES, "-I", TIMER_HEADER.parents[1], "-c", source]
+    return workshop.made(
+        f"{source.stem}-{key}.o",
+        lambda target: workshop.run([*command, "-o", target], f"build the plugin with {toolchain.name}"),
+    )

@@ -1,0 +1,126 @@
+"""Finds a clang that can load our plugins, or installs one without root."""
+
+import asyncio
+import os
+import re
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+from filelock import FileLock
+
+from compilers import process
+from compilers.errors import ToolchainError
+
+SUPPORTED = range(19, 23)
+_INSTALLED_VERSION = "22.1"
+_PACKAGES = ("clangxx", "llvmdev", "llvm-tools", "compiler-rt", "lld")
+_TOOLS = ("clang", "clang++", "ld.lld", "llvm-config", "llvm-ar", "llvm-nm", "llvm-size", "opt")
+_WAY_OUT = "Point FORKWISE_LLVM at a complete LLVM 19 to 22, or unset it to have one installed."
+
+
+@dataclass(frozen=True)
+class Toolchain:
+    """`identity` is clang's own version line, which names the exact build."""
+
+    prefix: Path
+    version: str
+    identity: str
+    include: Path
+    has_rtti: bool
+
+    @property
+    def clang(self) -> Path:
+        return self.tool("clang")
+
+    @property
+    def clangxx(self) -> Path:
+        return self.tool("clang++")
+
+    @property
+    def name(self) -> str:
+        return f"clang {self.version}"
+
+    def tool(self, name: str) -> Path:
+        return self.prefix / "bin" / name
+
+
+def inspect(prefix: Path) -> Toolchain:
+    """Check that clang, its tools and LLVM's headers are all there and of one version."""
+    binaries = prefix / "bin"
+    if not (binaries / "clang").exists():
+        raise ToolchainError(f"{prefix} has no bin/clang. {_WAY_OUT}")
+    banner = _ask(binaries / "clang", "--version").partition("\n")[0]
+    found = re.search(r"clang version ((\d+)\.\d+\.\d+)", banner)
+    if not found or int(found[2]) not in SUPPORTED:
+        raise ToolchainError(f"{binaries / 'clang'} is {banner!r}, which Forkwise does not support. {_WAY_OUT}")
+    if missing := [tool for tool in _TOOLS if not (binaries / tool).exists()]:
+        raise ToolchainError(f"{binaries} has clang but not {', '.join(missing)}. {_WAY_OUT}")
+    version, include, rtti = (_ask(binaries / "llvm-config", f"--{x}") for x in ("version", "includedir", "has-rtti"))
+    if not version.startswith(found[1]):
+        raise ToolchainError(
+            f"{prefix} has clang {found[1]} but LLVM {version}, and a plugin built for one cannot load into the other."
+            f" {_WAY_OUT}"
+        )
+    if not Path(include, "llvm/Passes/PassBuilder.h").exists():
+        raise ToolchainError(f"{prefix} lacks LLVM's development headers, which the plugin needs. {_WAY_OUT}")
+    return Toolchain(prefix, found[1], banner, Path(include), rtti == "YES")
+
+
+def find(chosen: str | None, cache: Path) -> Toolchain | None:
+    """The chosen prefix; else the one installed before; else the machine's own."""
+    if chosen:
+        try:
+            return inspect(Path(chosen).expanduser().absolute())
+        except ToolchainError as error:
+            raise ToolchainError(f"FORKWISE_LLVM: {error}") from error
+    own = _own_prefix(cache)
+    if (own / ".complete").exists():
+        return inspect(own)
+    names = ["clang", *(f"clang-{major}" for major in reversed(SUPPORTED))]
+    for clang in filter(None, map(shutil.which, names)):
+        try:
+            return inspect(Path(clang).resolve().parents[1])
+        except ToolchainError:
+            continue
+    return None
+
+
+def install(cache: Path) -> Toolchain:
+    prefix = _own_prefix(cache)
+    prefix.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(f"{prefix}.lock"):
+        if not (prefix / ".complete").exists():
+            shutil.rmtree(prefix, ignore_errors=True)
+            try:
+                asyncio.run(_install_packages(prefix, cache / "packages"))
+            except Exception as error:
+                raise ToolchainError(
+                    f"no usable clang 19 to 22 is on this machine, and installing one from conda-forge failed: {error}"
+                    "\n  Check the network, or point FORKWISE_LLVM at an LLVM with its headers and lld."
+                ) from error
+            (prefix / ".complete").touch()
+    return inspect(prefix)
+
+
+async def _install_packages(prefix: Path, packages: Path) -> None:
+    import rattler
+
+    records = await rattler.solve(
+        ["conda-forge"],
+        [f"{package}={_INSTALLED_VERSION}" for package in _PACKAGES],
+        gateway=rattler.Gateway(cache_dir=packages / "index"),
+        virtual_packages=rattler.VirtualPackage.detect(),
+    )
+    await rattler.install(records, prefix, cache_dir=packages, show_progress=os.isatty(2))
+
+
+def _own_prefix(cache: Path) -> Path:
+    return cache / "toolchains" / f"llvm-{_INSTALLED_VERSION}"
+
+
+def _ask(tool: Path, option: str) -> str:
+    finished = process.run([tool, option], timeout=60)
+    if not finished.ok:
+        raise ToolchainError(f"`{tool} {option}` {finished.ending()}.{finished.excerpt()}\n  {_WAY_OUT}")
+    return finished.output.strip()

@@ -1,0 +1,19 @@
+"""Names the machine, so that timings of different ones are never mixed."""
+
+import functools
+import hashlib
+import os
+import platform
+from pathlib import Path
+
+
+@functools.cache
+def machine() -> str:
+    """The processor, and a hash of its exact model, its features and the number of cores."""
+    first_core = Path("/proc/cpuinfo").read_text().split("\n\n")[0]
+    facts = {key.strip(): value.strip() for key, _, value in (line.partition(":") for line in first_core.splitlines())}
+    keys = ("vendor_id", "cpu family", "model", "stepping", "flags", "CPU implementer", "CPU part", "Features")
+    identity = repr([os.cpu_count(), *(facts.get(key) for key in keys)])
+    name = facts.get("model name", platform.machine())
+    model = f", family {facts['cpu family']} model {facts['model']}" if "cpu family" in facts else ""
+    return f"{name}{model}, {os.cpu_count()} cores #{hashlib.sha256(identity.encode()).hexdigest()[:6]}"

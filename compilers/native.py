@@ -1,0 +1,59 @@
+"""Builds Forkwise's own C and C++ into the user's cache, each file named by the hash of its inputs."""
+
+import hashlib
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from filelock import FileLock
+
+from compilers import process
+from compilers.cores import Cores
+from compilers.errors import ToolchainError
+
+WARNINGS = ("-Wall", "-Wextra", "-Werror")
+
+
+def digest(*parts: str | bytes | Path) -> str:
+    """Hash texts, and files by their contents."""
+    total = hashlib.sha256()
+    for part in parts:
+        data = part.read_bytes() if isinstance(part, Path) else part.encode() if isinstance(part, str) else part
+        total.update(hashlib.sha256(data).digest())
+    return total.hexdigest()[:20]
+
+
+def files_in(*folders: Path, suffixes: Iterable[str]) -> list[Path]:
+    return sorted(path for folder in folders for suffix in suffixes for path in folder.glob(f"*{suffix}"))
+
+
+@dataclass(frozen=True)
+class Workshop:
+    cache: Path
+
+    @property
+    def cores(self) -> Cores:
+        return Cores(self.cache / "cores")
+
+    def made(self, name: str, make: Callable[[Path], None]) -> Path:
+        """The cached file of this name, which `make` writes if it is not there yet."""
+        target = self.cache / "native" / name
+        if target.exists():
+            return target
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(f"{target}.lock"):
+            if not target.exists():
+                draft = target.with_name(f"draft-{name}")
+                draft.unlink(missing_ok=True)
+                make(draft)
+                draft.replace(target)
+        return target
+
+    def run(self, command: Sequence[str | Path], purpose: str) -> None:
+        with self.cores.one():
+            finished = process.run(command)
+        if not finished.ok:
+            raise ToolchainError(
+                f"cannot {purpose}: {command[0]} {finished.ending()}.{finished.excerpt()}\n"
+                "  Check the toolchain with `forkwise doctor`, or unset FORKWISE_LLVM to have one installed."
+            )

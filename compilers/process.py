@@ -1,0 +1,139 @@
+"""Runs child processes that can be timed, timed out and cancelled."""
+
+import os
+import resource
+import select
+import signal
+import subprocess
+import tempfile
+import threading
+import time
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+from compilers.cores import CORES
+
+_MAX_FILE_BYTES = 4 << 30
+_KEPT_OUTPUT_BYTES = 1 << 16
+_CANCEL_POLL_MILLISECONDS = 200
+_cancelled = threading.Event()
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True)
+class Finished:
+    """`status` is negative for a signal. `output` is the end of standard error, and of standard output if not saved."""
+
+    status: int
+    timed_out: bool
+    cpu_seconds: float
+    wall_seconds: float
+    output: str
+
+    @property
+    def ok(self) -> bool:
+        return self.status == 0
+
+    def ending(self) -> str:
+        if self.timed_out:
+            return f"was still running after {self.wall_seconds:.0f} s and was stopped"
+        if self.status < 0:
+            return f"crashed with signal {-self.status} ({signal.strsignal(-self.status)})"
+        return f"exited with status {self.status}"
+
+    def excerpt(self, lines: int = 6) -> str:
+        """The first errors, or else the last lines, indented to follow a message."""
+        every = self.output.strip().splitlines()
+        chosen = [line for line in every if "error" in line.lower()][:lines] or every[-lines:]
+        return "".join(f"\n    {line[:300]}" for line in chosen)
+
+
+def run(
+    command: Sequence[str | Path],
+    *,
+    cwd: Path | None = None,
+    env: Mapping[str, str] | None = None,
+    timeout: float = 1800,
+    stdin: Path | None = None,
+    stdout: Path | None = None,
+) -> Finished:
+    """Run a command with `env` added to the environment, and end all that it left running."""
+    with ExitStack() as files:
+        log = files.enter_context(tempfile.TemporaryFile())
+        started = time.perf_counter()
+        try:
+            child = subprocess.Popen(
+                command,
+                cwd=cwd,
+                env={**os.environ, **(env or {})},
+                stdin=files.enter_context(stdin.open("rb")) if stdin else subprocess.DEVNULL,
+                stdout=files.enter_context(stdout.open("wb")) if stdout else log,
+                stderr=log,
+                start_new_session=True,
+            )
+        except OSError as error:
+            return Finished(127, False, 0.0, 0.0, f"error: cannot start {command[0]}: {error}")
+        try:
+            _limit(child.pid, timeout)
+            exited = _wait(child.pid, started + timeout)
+            wall = time.perf_counter() - started
+        finally:
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(child.pid, signal.SIGKILL)
+            _, status, usage = os.wait4(child.pid, 0)
+            child.returncode = os.waitstatus_to_exitcode(status)
+        log.seek(max(0, log.seek(0, os.SEEK_END) - _KEPT_OUTPUT_BYTES))
+        text = log.read().decode(errors="replace")
+    return Finished(child.returncode, not exited, usage.ru_utime + usage.ru_stime, wall, text)
+
+
+def _limit(pid: int, timeout: float) -> None:
+    """If Forkwise itself is killed, a child that spins or prints for ever still comes to an end."""
+    seconds = int(timeout * len(CORES)) + 5
+    for kind, limit in ((resource.RLIMIT_CPU, seconds), (resource.RLIMIT_FSIZE, _MAX_FILE_BYTES)):
+        with suppress(OSError, ValueError):
+            resource.prlimit(pid, kind, (limit, limit))
+
+
+def _wait(pid: int, deadline: float) -> bool:
+    descriptor = os.pidfd_open(pid)
+    try:
+        poller = select.poll()
+        poller.register(descriptor, select.POLLIN)
+        while (left := deadline - time.perf_counter()) > 0:
+            if poller.poll(min(left * 1000, _CANCEL_POLL_MILLISECONDS)):
+                return True
+            if _cancelled.is_set():
+                raise CancelledError
+        return False
+    finally:
+        os.close(descriptor)
+
+
+def in_parallel(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+    """Map on one thread a core. An interrupt ends the child processes of all threads."""
+
+    def unless_cancelled(item: Item) -> Result:
+        if _cancelled.is_set():
+            raise CancelledError
+        return work(item)
+
+    pool = ThreadPoolExecutor(len(CORES))
+    interrupted = False
+    try:
+        return list(pool.map(unless_cancelled, items))
+    except BaseException as error:
+        interrupted = not isinstance(error, Exception)
+        if interrupted:
+            _cancelled.set()
+        raise
+    finally:
+        pool.shutdown(cancel_futures=True)
+        if interrupted:
+            _cancelled.clear()

@@ -1,0 +1,118 @@
+"""Runs a program's workloads, and reduces what they produce to a digest."""
+
+import hashlib
+import shlex
+import shutil
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from compilers import process
+from compilers.tree import Tree
+from corpus.errors import ProgramError
+from corpus.manifest import Manifest, Workload
+
+# Every build runs under one name, since a program may print it and its length moves the stack.
+_EXE_NAME = "forkwise-program"
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """`digest` covers the exit status, standard output and the manifest's output files."""
+
+    finished: process.Finished
+    digest: str
+    regions: dict[str, float]
+
+
+class Runner:
+    """Runs workloads in a scratch copy of the program's files."""
+
+    def __init__(self, manifest: Manifest, root: Path, scratch: Path) -> None:
+        self._manifest, self._root, self._stdout = manifest, root, scratch / "stdout"
+
+    def run(self, exe: Path, workload: Workload, env: Mapping[str, str] | None = None, patience: float = 1) -> Outcome:
+        """`patience` multiplies the time-out, for instrumented builds."""
+        settings = self._manifest.run
+        for name in (_EXE_NAME, *settings.outputs, *filter(None, [settings.regions])):
+            (self._root / name).unlink(missing_ok=True)
+        (self._root / _EXE_NAME).symlink_to(exe)
+        finished = process.run(
+            [word.replace("{exe}", f"./{_EXE_NAME}") for word in settings.command(workload)],
+            cwd=self._root,
+            env=env,
+            timeout=settings.timeout * patience,
+            stdin=self._root / settings.stdin if settings.stdin else None,
+            stdout=self._stdout,
+        )
+        digest = hashlib.sha256(str(finished.status).encode())
+        for path in (self._stdout, *(self._root / name for name in settings.outputs)):
+            digest.update(_file_digest(path))
+        return Outcome(finished, digest.hexdigest(), self._regions() if finished.ok else {})
+
+    def reference(self, exe: Path, workload: Workload) -> Outcome:
+        """Run the plain build twice, and insist that it succeeds and repeats itself."""
+        manifest = self._manifest
+        words = shlex.join(word.replace("{exe}", str(exe)) for word in manifest.run.command(workload))
+        where, reproduce = f"{manifest.path}: [run] {workload}", f"\n  Reproduce it with: {words}"
+        outcomes = []
+        for _ in range(2):
+            outcome = self.run(exe, workload)
+            if not outcome.finished.ok:
+                advice = " Raise [run] timeout if it needs longer." if outcome.finished.timed_out else ""
+                raise ProgramError(
+                    f"{where} {outcome.finished.ending()} in the plain build, so there is nothing to compare with."
+                    f"{advice}{outcome.finished.excerpt()}{reproduce}"
+                )
+            if missing := [name for name in manifest.run.outputs if not (self._root / name).is_file()]:
+                raise ProgramError(f"{where} did not write {missing[0]!r}, which [run] outputs lists.{reproduce}")
+            outcomes.append(outcome)
+        if outcomes[0].digest != outcomes[1].digest:
+            raise self._unrepeatable(workload)
+        return min(outcomes, key=lambda outcome: outcome.finished.cpu_seconds)
+
+    def difference(self, outcome: Outcome, expected: str, plain: Path, workload: Workload) -> str | None:
+        """How a run of another build differs from the plain one, if it does."""
+        if outcome.digest == expected:
+            return None
+        # Output that holds the time of day passes two quick runs, and must not be blamed on the other build.
+        if self.run(plain, workload).digest != expected:
+            raise self._unrepeatable(workload)
+        return "changed the output" if outcome.finished.ok else outcome.finished.ending() + outcome.finished.excerpt()
+
+    def _unrepeatable(self, workload: Workload) -> ProgramError:
+        return ProgramError(
+            f"{self._manifest.path}: [run] {workload} gives different output from one run of the plain build to the"
+            " next, so no other build can be checked against it. Seed it, and print times on standard error."
+        )
+
+    def _regions(self) -> dict[str, float]:
+        name = self._manifest.run.regions
+        if not name:
+            return {}
+        try:
+            rows = [line.split("\t") for line in (self._root / name).read_text().splitlines() if line]
+            regions = {region: float(nanoseconds) / 1e9 for region, nanoseconds in rows}
+            if not regions or not all(0 < seconds < float("inf") for seconds in regions.values()):
+                raise ValueError("it has no lines, or a time that is not positive")
+        except (OSError, ValueError) as error:
+            raise ProgramError(
+                f"{self._manifest.path}: [run] regions {name!r} needs lines of name, tab, nanoseconds: {error}"
+            ) from error
+        return regions
+
+
+@contextmanager
+def runner(manifest: Manifest, tree: Tree) -> Iterator[Runner]:
+    with tempfile.TemporaryDirectory(prefix="forkwise-") as scratch:
+        shutil.copytree(tree.top, Path(scratch, "tree"), symlinks=True)
+        yield Runner(manifest, tree.moved_to(Path(scratch, "tree")).root, Path(scratch))
+
+
+def _file_digest(path: Path) -> bytes:
+    if not path.is_file():
+        return b"missing"
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").digest()

@@ -1,0 +1,90 @@
+"""Sums up each fork over its runs, and says which are fit to learn from."""
+
+from dataclasses import dataclass
+
+import polars as pl
+
+from learning.forking import DEFAULT, SHIFTS, TWIN
+
+TOO_FEW, TOO_SHORT, TOO_NOISY = "too few invocations", "too short", "too noisy"
+OTHER_SCOPE = "the other scope measured better"
+REASONS = (TOO_FEW, TOO_SHORT, TOO_NOISY, OTHER_SCOPE)
+
+_UNIT = ["program", "site", "scope"]
+# The mean padding in front of an aligned loop and its function.
+_ALIGNMENT_BYTES = 48
+# Function forks have no fence at each entry of the loop, so they are nearer the truth and win close calls.
+_FUNCTION_SCOPE_BONUS = 0.005
+
+
+@dataclass(frozen=True)
+class Thresholds:
+    min_samples: int = 10
+    # A timed stretch must be this many times as long as reading the timer.
+    min_probes: float = 1.5
+    max_twin_gap: float = 0.03
+
+
+def _of(action: str, value: pl.Expr, keys: list[str]) -> pl.Expr:
+    return value.filter(pl.col("action") == action).first().over(keys)
+
+
+def filter_observations(raw: pl.DataFrame, limits: Thresholds) -> pl.DataFrame:
+    """One row a fork. `gain` is its log speedup over an ordinary build; `dropped` is null, or the reason."""
+    in_run = [*_UNIT, "run"]
+    log_cost = pl.col("cost_ns").log()
+    ordinary = log_cost.filter(pl.col("action").is_in(SHIFTS)).mean().over(in_run)
+    per_run = raw.with_columns(
+        gain=ordinary - log_cost,
+        twin_gap=_of(DEFAULT, log_cost, in_run) - _of(TWIN, log_cost, in_run),
+        seconds=ordinary.exp() * pl.col("executions") / 1e9,
+        # What is picked on these runs is scored on the others.
+        picking=pl.col("run") < (pl.col("run").max() + 1) // 2,
+    )
+    forks = per_run.group_by(*_UNIT, "action").agg(
+        pl.col("compiler", "heuristic", "applied", "code_bytes").first(),
+        pl.col("gain", "seconds").median(),
+        samples=pl.col("samples").sum(),
+        gain_picking=pl.col("gain").filter("picking").median(),
+        gain_scoring=pl.col("gain").filter(~pl.col("picking")).median(),
+        twin_gap=pl.col("twin_gap").median().abs(),
+        probes=pl.col("ticks").sum() / (pl.col("segments") * pl.col("probe_ticks")).sum(),
+    )
+    too_few = (pl.col("samples") < limits.min_samples) | pl.col("gain").is_null()
+    is_control = pl.col("action").is_in([DEFAULT, TWIN, *SHIFTS])
+    judged = forks.with_columns(
+        added_bytes=pl.col("code_bytes") - _of(DEFAULT, pl.col("code_bytes"), _UNIT) + _ALIGNMENT_BYTES,
+        dropped=pl.when(too_few | (too_few & is_control).any().over(_UNIT))
+        .then(pl.lit(TOO_FEW))
+        .when(_of(DEFAULT, pl.col("probes"), _UNIT) < limits.min_probes)
+        .then(pl.lit(TOO_SHORT))
+        .when(pl.col("twin_gap") > limits.max_twin_gap)
+        .then(pl.lit(TOO_NOISY)),
+    )
+    return _better_scope(judged).sort(*_UNIT, "action")
+
+
+def _better_scope(forks: pl.DataFrame) -> pl.DataFrame:
+    kept = pl.col("dropped").is_null()
+    badness = pl.col("twin_gap") - _FUNCTION_SCOPE_BONUS * (pl.col("scope") == "function")
+    best = pl.col("scope").filter(kept).sort_by(badness.filter(kept)).first().over("program", "site")
+    outdone = kept & (pl.col("scope") != best)
+    return forks.with_columns(dropped=pl.when(outdone).then(pl.lit(OTHER_SCOPE)).otherwise("dropped"))
+
+
+def noise_between_forks_and_runs(raw: pl.DataFrame, filtered: pl.DataFrame) -> pl.DataFrame:
+    """For each site and run: how far identical forks differ in that run, and one fork from the run before.
+
+    Sites that were dropped as too noisy count here. Leaving them out would flatter the figure.
+    """
+    timeable = filtered.filter(
+        pl.col("action") == DEFAULT, ~pl.col("dropped").is_in([TOO_FEW, TOO_SHORT]).fill_null(False)
+    )
+    log_cost = pl.col("cost_ns").log()
+    return (
+        raw.join(timeable, on=_UNIT, how="semi")
+        .with_columns(identical_forks=(log_cost - _of(TWIN, log_cost, [*_UNIT, "run"])).abs().exp() - 1)
+        .filter(pl.col("action") == DEFAULT)
+        .sort("run")
+        .select(*_UNIT, "identical_forks", separate_runs=log_cost.diff().over(_UNIT).abs().exp() - 1)
+    )

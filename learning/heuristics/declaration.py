@@ -1,0 +1,26 @@
+from dataclasses import dataclass
+from typing import Literal
+
+# The compiler's own choice on an aligned loop. It is measured as the forks `default` and `twin`.
+ALIGN = "align"
+
+
+@dataclass(frozen=True)
+class Heuristic:
+    """One kind of decision. Its forks, labels, models and generated C all follow from this.
+
+    A regressor scores each action by its log speedup less the price of its code. A classifier scores it by the logit
+    of that being worth having. The model abstains unless the best score is above `threshold`.
+    """
+
+    name: str
+    compiler: str
+    actions: tuple[str, ...]
+    task: Literal["regression", "classification"]
+    threshold: float
+    # Measured and audited, but never chosen by the model.
+    other_forks: tuple[str, ...] = ()
+
+    @property
+    def forks(self) -> tuple[str, ...]:
+        return tuple(action for action in self.actions + self.other_forks if action != ALIGN)

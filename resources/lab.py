@@ -1,0 +1,125 @@
+"""Runs one stage of the chain over many programs: what is unchanged is reused, and one bad program is one bad row."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+import polars as pl
+from dagster import ConfigurableResource
+
+from compilers.process import in_parallel
+from corpus.errors import ProgramError
+from resources import progress
+from resources.llvm import Llvm
+from resources.programs import Program, catalogue
+from resources.timer import NativeTimer
+from resources.warehouse import Warehouse
+from warehouse.files import key_of
+from warehouse.store import Store
+from warehouse.tables import WHOLE
+
+# The tables that are made for each program, in the order of the chain.
+STAGES = (
+    "programs",
+    "baselines",
+    "sites",
+    "forks",
+    "measurements",
+    "raw_observations",
+    "filtered_observations",
+    "features",
+    "validation_runs",
+    "validations",
+)
+
+
+@dataclass(frozen=True)
+class Step:
+    """How one program's partition of a table is made. Its key hashes the partitions it `needs`, and its `inputs`."""
+
+    table: str
+    needs: tuple[str, ...]
+    inputs: Callable[["Lab", Program], object]
+    make: Callable[["Lab", Program], pl.DataFrame]
+
+
+@dataclass
+class Outcome:
+    table: str
+    made: list[str] = field(default_factory=list)
+    reused: list[str] = field(default_factory=list)
+    failed: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def passed(self) -> list[str]:
+        return sorted(self.made + self.reused)
+
+
+class Lab(ConfigurableResource["Lab"]):
+    """The compiler, the timer and the warehouse, as every stage needs them together."""
+
+    llvm: Llvm
+    timer: NativeTimer
+    warehouse: Warehouse
+
+    @property
+    def store(self) -> Store:
+        return self.warehouse.open()
+
+    def read(self, table: str, program: Program) -> pl.DataFrame:
+        return self.store.tables.read(table, [program.name])
+
+    def run(self, step: Step, names: Sequence[str]) -> Outcome:
+        """Bring the named programs' partitions up to date, and publish them."""
+        outcome, known, store = Outcome(step.table), catalogue(), self.store
+
+        def attempt(name: str) -> None:
+            if cause := self.failure(name, before=step.table):
+                outcome.failed[name] = cause
+            else:
+                try:
+                    made = self.refresh(step, known.load(name, store.artefacts))
+                    (outcome.made if made else outcome.reused).append(name)
+                except ProgramError as error:
+                    self.record_failure(name, step.table, str(error))
+                    outcome.failed[name] = str(error)
+            advance()
+
+        with progress.stage(step.table, len(names)) as advance:
+            in_parallel(attempt, names)
+        store.database.publish()
+        return outcome
+
+    def refresh(self, step: Step, program: Program) -> bool:
+        """Whether the partition had to be made. Raises ProgramError."""
+        tables = self.store.tables
+        upstream = {table: tables.key(table, program.name) for table in step.needs}
+        if missing := [table for table, key in upstream.items() if not key]:
+            raise ProgramError(f"{program.manifest.path}: has no {missing[0]} yet. Materialise that stage first.")
+        key = key_of(step.table, program.name, program.key, upstream, step.inputs(self, program))
+        made = not tables.restore(step.table, program.name, key)
+        if made:
+            tables.write(
+                step.table, program.name, key, step.make(self, program).with_columns(program=pl.lit(program.name))
+            )
+        tables.clear("failures", program.name)
+        return made
+
+    def refresh_whole(self, table: str, key: str, make: Callable[[], pl.DataFrame]) -> pl.DataFrame:
+        """The same for a table that is not divided by program."""
+        store = self.store
+        with progress.stage(table):
+            if not store.tables.restore(table, WHOLE, key):
+                store.tables.write(table, WHOLE, key, make())
+        store.database.publish()
+        return store.tables.read(table)
+
+    def record_failure(self, name: str, stage: str, cause: str) -> None:
+        row = pl.DataFrame({"program": [name], "stage": [stage], "cause": [cause]})
+        self.store.tables.write("failures", name, key_of(stage, cause), row)
+
+    def failure(self, name: str, before: str) -> str | None:
+        """Why the program failed at a stage before this one, if it did."""
+        if not self.store.tables.key("failures", name):
+            return None
+        stage, cause = self.store.tables.read("failures", [name]).select("stage", "cause").row(0)
+        return str(cause) if STAGES.index(stage) < STAGES.index(before) else None

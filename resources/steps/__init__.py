@@ -1,0 +1,1 @@
+"""What each stage of the chain does with the resources. The assets only name these and describe their results."""

@@ -1,0 +1,46 @@
+"""Folders of files, each made once and named by the hash of its inputs."""
+
+import json
+import shutil
+from collections.abc import Callable
+from pathlib import Path
+
+from filelock import FileLock
+
+from warehouse.files import replacing
+
+_RECEIPT = ".receipt.json"
+
+
+class Artefacts:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+
+    def path(self, kind: str, key: str) -> Path:
+        return self._folder / kind / key
+
+    def has(self, kind: str, key: str) -> bool:
+        """Whether the artefact was finished, and its files still have the sizes that they had then."""
+        folder = self.path(kind, key)
+        try:
+            sizes: dict[str, int] = json.loads((folder / _RECEIPT).read_text())
+            return all((folder / name).stat().st_size == size for name, size in sizes.items())
+        except (OSError, ValueError):
+            return False
+
+    def ensure(self, kind: str, key: str, make: Callable[[Path], object]) -> Path:
+        """The artefact's folder, which `make` fills if need be. It is made in place, since builds record paths."""
+        folder = self.path(kind, key)
+        if self.has(kind, key):
+            return folder
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(f"{folder}.lock"):
+            if not self.has(kind, key):
+                shutil.rmtree(folder, ignore_errors=True)
+                folder.mkdir()
+                make(folder)
+                files = (path for path in folder.rglob("*") if path.is_file())
+                sizes = {str(path.relative_to(folder)): path.stat().st_size for path in files}
+                with replacing(folder / _RECEIPT) as draft:
+                    draft.write_text(json.dumps(sizes))
+        return folder

@@ -1,0 +1,60 @@
+"""The DuckDB file: views over the current Parquet files, replaced as a whole so that readers never block a run."""
+
+from pathlib import Path
+from typing import Any
+
+import duckdb
+from filelock import FileLock
+
+from warehouse.files import WarehouseError, key_of, replacing
+from warehouse.tables import SCHEMA, Tables, declared_tables
+
+VIEWS = Path(__file__).parent / "views.sql"
+
+
+class Database:
+    def __init__(self, folder: Path, tables: Tables) -> None:
+        self.path = folder / "warehouse.duckdb"
+        self._stamp = folder / "published"
+        self._tables = tables
+
+    def publish(self) -> None:
+        """Bring the file up to date with the tables. Who has the old one open goes on reading the old data."""
+        with FileLock(f"{self.path}.lock"):
+            files = {table: self._tables.current_files(table) for table in declared_tables()}
+            files["observation_history"] = self._tables.all_files("raw_observations")
+            stamp = key_of(files, SCHEMA.read_text(), VIEWS.read_text())
+            if self.path.exists() and self._stamp.exists() and self._stamp.read_text() == stamp:
+                return
+            with replacing(self.path) as draft, duckdb.connect(draft) as database:
+                database.execute(f"CREATE SCHEMA stored; USE stored; {SCHEMA.read_text()}")
+                database.execute("CREATE TABLE observation_history AS FROM raw_observations")
+                for table, paths in files.items():
+                    if paths:
+                        listed = ", ".join(_literal(str(path)) for path in paths)
+                        source = f"read_parquet([{listed}], hive_partitioning = false)"
+                        database.execute(f"DROP TABLE {table}; CREATE VIEW {table} AS FROM {source}")
+                database.execute(f"USE main; {VIEWS.read_text()}")
+            self._stamp.write_text(stamp)
+
+    def query(self, sql: str) -> tuple[list[str], list[tuple[Any, ...]]]:
+        """Column names and rows. The query cannot change anything."""
+        self.publish()
+        try:
+            with duckdb.connect(self.path, read_only=True) as database:
+                statements = database.extract_statements(sql)
+                readable = (duckdb.StatementType.SELECT, duckdb.StatementType.EXPLAIN)
+                if len(statements) != 1 or statements[0].type not in readable:
+                    raise WarehouseError("the warehouse is read-only here: give exactly one SELECT, SHOW or DESCRIBE.")
+                # Without this, a query could make DuckDB download an extension.
+                database.execute("SET autoinstall_known_extensions = false")
+                result = database.execute(sql)
+                return [column[0] for column in result.description], result.fetchall()
+        except duckdb.Error as error:
+            raise WarehouseError(f"the query failed: {error}") from error
+
+
+def _literal(path: str) -> str:
+    """DuckDB reads a path as a pattern."""
+    escaped = "".join(f"[{character}]" if character in "*?[" else character for character in path)
+    return "'" + escaped.replace("'", "''") + "'"

@@ -1,0 +1,83 @@
+-- The stored tables. Each is kept as Parquet, a partition a program unless its comment says "whole".
+
+CREATE TABLE programs (
+    program VARCHAR, role VARCHAR, "group" VARCHAR, description VARCHAR, licence VARCHAR, manifest VARCHAR,
+    source_key VARCHAR
+);
+
+-- Why a program could not pass a stage.
+CREATE TABLE failures (program VARCHAR, stage VARCHAR, cause VARCHAR);
+
+CREATE TABLE baselines (
+    program VARCHAR, workload VARCHAR, digest VARCHAR, seconds DOUBLE, code_bytes BIGINT
+);
+
+CREATE TABLE sites (
+    program VARCHAR, compiler VARCHAR, site VARCHAR, unit VARCHAR, "function" VARCHAR, "file" VARCHAR, line BIGINT,
+    features FLOAT[], actions VARCHAR[], heuristics VARCHAR[],
+    entries BIGINT, iterations BIGINT, invocations BIGINT, scopes VARCHAR[], skipped VARCHAR
+);
+
+-- `executions` is what a fork's cost is multiplied by: iterations, or calls for function forks of a nest.
+CREATE TABLE forks (
+    program VARCHAR, compiler VARCHAR, heuristic VARCHAR, site VARCHAR, scope VARCHAR, fork BIGINT, "action" VARCHAR,
+    applied VARCHAR, code_bytes BIGINT, executions BIGINT
+);
+
+CREATE TABLE measurements (
+    program VARCHAR, scope VARCHAR, run BIGINT, artefact VARCHAR, seconds DOUBLE, measured_at TIMESTAMP
+);
+
+CREATE TABLE raw_observations (
+    program VARCHAR, compiler VARCHAR, heuristic VARCHAR, site VARCHAR, scope VARCHAR, "action" VARCHAR,
+    applied VARCHAR, run BIGINT, samples BIGINT, rejected BIGINT, ticks BIGINT, iterations BIGINT, segments BIGINT,
+    cost_ns DOUBLE, probe_ticks DOUBLE, executions BIGINT, code_bytes BIGINT,
+    toolchain VARCHAR, flags VARCHAR, machine VARCHAR, measured_at TIMESTAMP
+);
+
+CREATE TABLE filtered_observations (
+    program VARCHAR, compiler VARCHAR, heuristic VARCHAR, site VARCHAR, scope VARCHAR, "action" VARCHAR,
+    applied VARCHAR, samples BIGINT, gain DOUBLE, gain_picking DOUBLE, gain_scoring DOUBLE, seconds DOUBLE,
+    added_bytes BIGINT, twin_gap DOUBLE, dropped VARCHAR
+);
+
+-- `measured` says whether the site has observations that passed the filters.
+CREATE TABLE features (
+    program VARCHAR, site VARCHAR, measured BOOLEAN, features MAP(VARCHAR, FLOAT)
+);
+
+-- Whole. Fold -1 is trained on everything; the others leave out the groups in `held_out`.
+CREATE TABLE models (
+    compiler VARCHAR, heuristic VARCHAR, kind VARCHAR, fold BIGINT, held_out VARCHAR[], sites BIGINT,
+    held_out_speedup DOUBLE, chosen BOOLEAN, artefact VARCHAR
+);
+
+-- Whole. What each policy would gain, by the forks of programs that it never saw.
+CREATE TABLE evaluations (
+    compiler VARCHAR, heuristic VARCHAR, policy VARCHAR, program VARCHAR, role VARCHAR, sites BIGINT,
+    loop_speedup DOUBLE, estimated_speedup DOUBLE
+);
+
+-- Whole.
+CREATE TABLE exports (
+    compiler VARCHAR, heuristic VARCHAR, kind VARCHAR, fold BIGINT, artefact VARCHAR, c_bytes BIGINT,
+    probes BIGINT, mismatches BIGINT, largest_difference DOUBLE
+);
+
+-- Whole.
+CREATE TABLE plugins (fold BIGINT, held_out VARCHAR[], policy VARCHAR, plugin VARCHAR);
+
+-- A side is baseline, control (the baseline in other layouts) or candidate. `region` is null for a whole run.
+CREATE TABLE validation_runs (
+    program VARCHAR, compiler VARCHAR, heuristic VARCHAR, policy VARCHAR, side VARCHAR, layout BIGINT, "repeat" BIGINT,
+    region VARCHAR, seconds DOUBLE, wall_seconds DOUBLE, difference VARCHAR, code_bytes BIGINT, compile_seconds DOUBLE,
+    toolchain VARCHAR, machine VARCHAR
+);
+
+CREATE TABLE validations (
+    program VARCHAR, compiler VARCHAR, heuristic VARCHAR, policy VARCHAR,
+    speedup DOUBLE, ci_low DOUBLE, ci_high DOUBLE, p_value DOUBLE, pairs BIGINT,
+    control DOUBLE, control_low DOUBLE, control_high DOUBLE, verdict VARCHAR,
+    outputs_match BOOLEAN, difference VARCHAR, code_size DOUBLE, compile_time DOUBLE,
+    toolchain VARCHAR, machine VARCHAR
+);

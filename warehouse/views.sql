@@ -1,0 +1,18 @@
+-- The public views. The tables behind them are in the schema `stored`.
+
+CREATE VIEW programs AS
+SELECT program, program AS name, p.* EXCLUDE (program),
+       CASE WHEN f.cause IS NULL THEN 'ok' ELSE 'failed' END AS status, f.stage AS failed_stage, f.cause AS error
+FROM stored.programs p FULL JOIN stored.failures f USING (program);
+
+CREATE VIEW sites AS
+SELECT s.* EXCLUDE (heuristics, features), unnest(s.heuristics) AS heuristic, f.features
+FROM stored.sites s LEFT JOIN stored.features f USING (program, site);
+
+CREATE VIEW observations AS FROM stored.raw_observations;
+CREATE VIEW observation_history AS FROM stored.observation_history;
+CREATE VIEW filtered_observations AS FROM stored.filtered_observations;
+CREATE VIEW models AS FROM stored.models;
+CREATE VIEW evaluations AS FROM stored.evaluations;
+CREATE VIEW validation_runs AS FROM stored.validation_runs;
+CREATE VIEW validations AS FROM stored.validations;
