@@ -18,6 +18,10 @@ from corpus.manifest import Manifest, Workload
 _EXE_NAME = "forkwise-program"
 
 
+class ChangedOutputError(ProgramError):
+    """Another build does not behave like the plain one."""
+
+
 @dataclass(frozen=True)
 class Outcome:
     """`digest` covers the exit status, standard output and the manifest's output files."""

@@ -92,10 +92,9 @@ class Lab(ConfigurableResource["Lab"]):
     def refresh(self, step: Step, program: Program) -> bool:
         """Whether the partition had to be made. Raises ProgramError."""
         tables = self.store.tables
-        upstream = {table: tables.key(table, program.name) for table in step.needs}
-        if missing := [table for table, key in upstream.items() if not key]:
+        if missing := [table for table in step.needs if not tables.key(table, program.name)]:
             raise ProgramError(f"{program.manifest.path}: has no {missing[0]} yet. Materialise that stage first.")
-        key = key_of(step.table, program.name, program.key, upstream, step.inputs(self, program))
+        key = self._key(step, program)
         made = not tables.restore(step.table, program.name, key)
         if made:
             tables.write(
@@ -103,6 +102,13 @@ class Lab(ConfigurableResource["Lab"]):
             )
         tables.clear("failures", program.name)
         return made
+
+    def is_current(self, step: Step, program: Program) -> bool:
+        return self.store.tables.key(step.table, program.name) == self._key(step, program)
+
+    def _key(self, step: Step, program: Program) -> str:
+        upstream = {table: self.store.tables.key(table, program.name) for table in step.needs}
+        return key_of(step.table, program.name, program.key, upstream, step.inputs(self, program))
 
     def refresh_whole(self, table: str, key: str, make: Callable[[], pl.DataFrame]) -> pl.DataFrame:
         """The same for a table that is not divided by program."""

@@ -25,5 +25,6 @@ def corpus() -> Path | None:
     return _from_environment("FORKWISE_CORPUS")
 
 
-def promoted() -> Path:
-    return home() / "promoted"
+def model(which: str) -> Path:
+    """A link to the folder with the "latest" or the "promoted" policy and its card."""
+    return home() / "models" / which

@@ -26,6 +26,7 @@ class Database:
             stamp = key_of(files, SCHEMA.read_text(), VIEWS.read_text())
             if self.path.exists() and self._stamp.exists() and self._stamp.read_text() == stamp:
                 return
+            self._stamp.unlink(missing_ok=True)
             with replacing(self.path) as draft, duckdb.connect(draft) as database:
                 database.execute(f"CREATE SCHEMA stored; USE stored; {SCHEMA.read_text()}")
                 database.execute("CREATE TABLE observation_history AS FROM raw_observations")
@@ -39,9 +40,8 @@ class Database:
 
     def query(self, sql: str) -> tuple[list[str], list[tuple[Any, ...]]]:
         """Column names and rows. The query cannot change anything."""
-        self.publish()
         try:
-            with duckdb.connect(self.path, read_only=True) as database:
+            with self._connect() as database:
                 statements = database.extract_statements(sql)
                 readable = (duckdb.StatementType.SELECT, duckdb.StatementType.EXPLAIN)
                 if len(statements) != 1 or statements[0].type not in readable:
@@ -52,6 +52,16 @@ class Database:
                 return [column[0] for column in result.description], result.fetchall()
         except duckdb.Error as error:
             raise WarehouseError(f"the query failed: {error}") from error
+
+    def _connect(self) -> duckdb.DuckDBPyConnection:
+        self.publish()
+        try:
+            return duckdb.connect(self.path, read_only=True)
+        except duckdb.IOException:
+            # The file is damaged, or someone has opened it for writing. It holds no data, so a new one will do.
+            self._stamp.unlink(missing_ok=True)
+            self.publish()
+            return duckdb.connect(self.path, read_only=True)
 
 
 def _literal(path: str) -> str:

@@ -42,9 +42,7 @@ CREATE TABLE filtered_observations (
 );
 
 -- `measured` says whether the site has observations that passed the filters.
-CREATE TABLE features (
-    program VARCHAR, site VARCHAR, measured BOOLEAN, features MAP(VARCHAR, FLOAT)
-);
+CREATE TABLE features (program VARCHAR, site VARCHAR, measured BOOLEAN, names VARCHAR[], features FLOAT[]);
 
 -- Whole. Fold -1 is trained on everything; the others leave out the groups in `held_out`.
 CREATE TABLE models (

@@ -6,7 +6,7 @@ SELECT program, program AS name, p.* EXCLUDE (program),
 FROM stored.programs p FULL JOIN stored.failures f USING (program);
 
 CREATE VIEW sites AS
-SELECT s.* EXCLUDE (heuristics, features), unnest(s.heuristics) AS heuristic, f.features
+SELECT s.* EXCLUDE (heuristics, features), unnest(s.heuristics) AS heuristic, map(f.names, f.features) AS features
 FROM stored.sites s LEFT JOIN stored.features f USING (program, site);
 
 CREATE VIEW observations AS FROM stored.raw_observations;

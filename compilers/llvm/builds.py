@@ -51,7 +51,7 @@ class Build:
         return self.tree.root / name if name else self.folder / "program"
 
     def make(self, *, only: set[str] | None = None, rest_from: "Build | None" = None) -> None:
-        """Compile and link. Units outside `only`, named as the plugin names them, take their objects from `rest_from`."""
+        """Compile and link. Units outside `only`, as the plugin names them, take their objects from `rest_from`."""
 
         def compile_or_reuse(step: int) -> None:
             if rest_from and only is not None and self._unit_name(units[step]) not in only:

@@ -20,6 +20,8 @@ class Heuristic:
     threshold: float
     # Measured and audited, but never chosen by the model.
     other_forks: tuple[str, ...] = ()
+    # An optional model is exported only if it gains on programs that it never saw.
+    optional: bool = False
 
     @property
     def forks(self) -> tuple[str, ...]:

@@ -12,4 +12,5 @@ PEEL = Heuristic(
     task="classification",
     threshold=1.0,
     other_forks=(PEEL_AND_UNROLL,),
+    optional=True,
 )

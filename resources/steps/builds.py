@@ -13,7 +13,7 @@ from compilers.llvm.features import loop_features
 from compilers.llvm.plans import Plan, read_log
 from compilers.machine import machine
 from compilers.timer import runtime, timings
-from compilers.workload import runner
+from compilers.workload import ChangedOutputError, runner
 from corpus.errors import ProgramError
 from corpus.manifest import Workload
 from learning.forking import SCOPES, Hotness, choose_scopes, forks_of
@@ -83,7 +83,7 @@ def run_instrumented(lab: Lab, program: Program, build: Build, folder: Path, see
     with runner(program.manifest, plain.tree) as workload_runner, lab.timer.cores.one():
         outcome = workload_runner.run(build.exe, "train", timings.environment(folder, seed), _INSTRUMENTED_SLOWDOWN)
         if difference := workload_runner.difference(outcome, expected, plain.exe, "train"):
-            raise ProgramError(
+            raise ChangedOutputError(
                 f"{where} in the {build.variant.label} build ({build.exe}) {difference}\n  The usual cause is undefined"
                 " behaviour, which -fsanitize=address,undefined finds, or a flag that allows reordering floating point."
             )

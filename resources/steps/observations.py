@@ -78,8 +78,8 @@ def _features(lab: Lab, program: Program) -> pl.DataFrame:
     kept = lab.read("filtered_observations", program).filter(pl.col("dropped").is_null())["site"]
     # A generated program's driver is the same in all of them, and no part of the data.
     sites = lab.read("sites", program).filter(pl.col("skipped").ne_missing("driver"))
-    named = pl.col("features").list.to_struct(fields=list(loop_features()))
-    return sites.select("site", named, measured=pl.col("site").is_in(kept.implode()))
+    names = pl.lit(list(loop_features()))
+    return sites.select("site", "features", names=names, measured=pl.col("site").is_in(kept.implode()))
 
 
 MEASUREMENTS = Step(

@@ -1,0 +1,41 @@
+# Every target sets up .venv first. Nothing needs root.
+PYTHON ?= $(shell command -v python3.11 || echo python3)
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
+
+export DAGSTER_DISABLE_TELEMETRY := 1
+export GX_ANALYTICS_ENABLED := false
+
+.PHONY: run test lint full benchmark ship
+
+run: .venv/installed
+	@$(BIN)/forkwise run
+
+test: lint
+	$(BIN)/pytest
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+full: .venv/installed-dev
+	@$(BIN)/forkwise run full
+
+benchmark: .venv/installed
+	@$(BIN)/python -m benchmarks
+
+# Puts the latest model and its card into the package.
+ship: .venv/installed
+	cp "$$($(BIN)/python -c 'from resources import locations; print(locations.model("latest"))')"/* compilers/llvm/shipped/
+
+.venv/installed: pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("error: Forkwise needs Python 3.11. Name one with: make PYTHON=...")'
+	@echo "Installing Forkwise into .venv" >&2
+	@$(PYTHON) -m venv .venv
+	@$(INSTALL) .
+	@touch $@
+
+.venv/installed-dev: .venv/installed
+	@$(INSTALL) '.[dev,networks]'
+	@touch $@

@@ -1,0 +1,31 @@
+from dagster import Config, MaterializeResult, asset
+
+from assets.features import features
+from assets.stage import Result, explained, plot, table
+from learning.models import available_kinds
+from learning.training import FINAL, Training
+from resources.lab import Lab
+from resources.steps.models import train_models
+
+
+class TrainingConfig(Config):
+    # Also train residual networks, if PyTorch is installed, and let cross-validation choose.
+    networks: bool = False
+    folds: int = Training.folds
+    seed: int = Training.seed
+
+
+@asset(group_name="learn", deps=[features])
+def models(config: TrainingConfig, lab: Lab) -> Result:
+    """A model of each heuristic for each fold of held-out programs, and one trained on all of them."""
+    from reports import plots, tables
+
+    with explained():
+        rows = train_models(
+            lab, Training(available_kinds() if config.networks else ("trees",), config.folds, config.seed)
+        )
+    quality = tables.model_quality(lab.store.tables.read("evaluations"))
+    final = rows.filter(fold=FINAL).drop("fold", "held_out", "artefact")
+    return MaterializeResult(
+        metadata={"models": table(final), "held out": table(quality), "plot": plot(plots.policies(quality))}
+    )

@@ -1,0 +1,28 @@
+from dagster import AssetExecutionContext, MaterializeResult, MetadataValue, asset
+
+from assets.stage import Result, explained, plot
+from assets.validations import validations
+from resources.lab import Lab
+from resources.steps import results
+
+
+@asset(group_name="validate", deps=[validations])
+def promoted_model(context: AssetExecutionContext, lab: Lab) -> Result:
+    """The final model with its card. `forkwise flags` takes it up only if it is surely better than the one in use."""
+    with explained():
+        return MaterializeResult(
+            metadata=results.promote(lab, context.job_name if context.job_name == "full" else "quick")
+        )
+
+
+@asset(group_name="validate", deps=[promoted_model])
+def report(lab: Lab) -> Result:
+    """One HTML page with the speedups, the noise and the quality of the models."""
+    from reports import plots
+
+    with explained():
+        found = results.summary(lab)
+        path = MetadataValue.path(results.write_report(lab))
+    return MaterializeResult(
+        metadata={"path": path, "summary": MetadataValue.json(found), "plot": plot(plots.speedups(found["programs"]))}
+    )

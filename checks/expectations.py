@@ -1,0 +1,54 @@
+"""What healthy observations look like as a whole, as a Great Expectations suite."""
+
+import os
+
+import polars as pl
+
+from learning.filtering import TOO_FEW, TOO_SHORT
+from learning.forking import DEFAULT
+
+_MAX_MEDIAN_TWIN_GAP = 0.015
+
+
+def unmet_expectations(raw: pl.LazyFrame, filtered: pl.LazyFrame) -> list[str]:
+    """Judges the compiler's own fork of each site that could be timed, the noisy ones included."""
+    os.environ["GX_ANALYTICS_ENABLED"] = "false"
+    import great_expectations as gx
+    from great_expectations import expectations as expect
+    from great_expectations.data_context.types.base import ProgressBarsConfig
+
+    unit = ["program", "site", "scope"]
+    rejected = pl.col("rejected").sum() / (pl.col("rejected") + pl.col("samples")).sum()
+    timer = raw.filter(action=DEFAULT).group_by(unit).agg(pl.col("machine", "probe_ticks").first(), rejected=rejected)
+    timeable = filtered.filter(~pl.col("dropped").is_in([TOO_FEW, TOO_SHORT]).fill_null(False), action=DEFAULT)
+    sites = timeable.select(*unit, "gain", "twin_gap").join(timer, on=unit).collect()
+    if sites.is_empty():
+        return ["no site was entered often and long enough to be timed"]
+    suite = {
+        "identical forks agree within 1.5% at the median": expect.ExpectColumnMedianToBeBetween(
+            column="twin_gap", max_value=_MAX_MEDIAN_TWIN_GAP
+        ),
+        "nine in ten identical forks agree within 15%": expect.ExpectColumnValuesToBeBetween(
+            column="twin_gap", max_value=0.15, mostly=0.9
+        ),
+        "alignment alone gains or loses under 5% at the median": expect.ExpectColumnMedianToBeBetween(
+            column="gain", min_value=-0.05, max_value=0.05
+        ),
+        "at nine in ten sites, under a quarter of the samples are outliers": expect.ExpectColumnValuesToBeBetween(
+            column="rejected", max_value=0.25, mostly=0.9
+        ),
+        "reading the timer takes under 500 ticks": expect.ExpectColumnMedianToBeBetween(
+            column="probe_ticks", max_value=500
+        ),
+        "all observations are of one machine": expect.ExpectColumnUniqueValueCountToBeBetween(
+            column="machine", max_value=1
+        ),
+    }
+    context = gx.get_context(mode="ephemeral")
+    context.variables.progress_bars = ProgressBarsConfig(globally=False)
+    source = context.data_sources.add_pandas("warehouse").add_dataframe_asset("observations")
+    batch = source.add_batch_definition_whole_dataframe("all").get_batch({"dataframe": sites.to_pandas()})
+    for meaning, expectation in suite.items():
+        expectation.meta = {"meaning": meaning}
+    outcome = batch.validate(gx.ExpectationSuite("observations", list(suite.values())))
+    return [r.expectation_config.meta["meaning"] for r in outcome.results if r.expectation_config and not r.success]

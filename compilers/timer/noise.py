@@ -1,0 +1,25 @@
+"""Measures how well this machine repeats a timing."""
+
+import statistics
+from itertools import pairwise
+from pathlib import Path
+
+from compilers import process
+from compilers.errors import ToolchainError
+from compilers.llvm.toolchain import Toolchain
+from compilers.native import WARNINGS, Workshop, digest
+
+_SOURCE = Path(__file__).parent / "noise.c"
+_RUNS = 21
+
+
+def run_to_run_noise(toolchain: Toolchain, workshop: Workshop) -> float:
+    """The median relative difference between one run of a small program and the next."""
+    command: list[str | Path] = [toolchain.clang, "-O2", "-fuse-ld=lld", *WARNINGS, _SOURCE, "-o"]
+    name = f"noise-{digest(toolchain.identity, _SOURCE)}"
+    exe = workshop.made(name, lambda target: workshop.run([*command, target], "build a small program"))
+    with workshop.cores.all(pin_to_one=True):
+        runs = [process.run([exe]) for _ in range(_RUNS)]
+    if failed := next((run for run in runs if not run.ok), None):
+        raise ToolchainError(f"a small program built with {toolchain.clang} {failed.ending()}.{failed.excerpt()}")
+    return statistics.median(abs(after.cpu_seconds / before.cpu_seconds - 1) for before, after in pairwise(runs))

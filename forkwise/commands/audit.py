@@ -1,0 +1,56 @@
+from typing import Annotated, Any
+
+import typer
+
+from forkwise.commands.options import ManifestPath, Seed
+from forkwise.output import AsJson, JobError, print_json, print_table
+
+_SHOWN = 15
+
+
+def audit(
+    manifest: ManifestPath,
+    runs: Annotated[int | None, typer.Option(min=2, max=1000, help="Runs of the forked program.")] = None,
+    seed: Seed = None,
+    as_json: AsJson = False,
+) -> None:
+    """Fork your program's hot loops, and rank the places where LLVM chose wrong."""
+    from forkwise.jobs import execute
+
+    config = {"audit_program": {"manifest": str(manifest.absolute())}}
+    found = execute("audit", config, {"forked_runs": runs, "seed": seed}).output_for_node("audit_program")
+    if as_json:
+        print_json(found)
+    if not found["outputs_match"]:
+        raise JobError(found["error"])
+    if not as_json:
+        _describe(found)
+
+
+def _describe(found: dict[str, Any]) -> None:
+    sites, unmeasured = found["sites"], found["unmeasured"]
+    print(f"LLVM chose wrong at {len(sites)} of the {found['measured']} loops that could be measured.")
+    if sites:
+        print_table(
+            ["loop", "time lost", "LLVM chose", "better", "speedup", "put before the loop"],
+            (
+                [
+                    f"{s['file']}:{s['line']}",
+                    f"{1000 * s['seconds_lost']:.2f} ms",
+                    s["llvm"],
+                    s["action"],
+                    s["speedup"],
+                    s["pragma"],
+                ]
+                for s in sites[:_SHOWN]
+            ),
+        )
+    if unmeasured:
+        first = unmeasured[0]
+        print(
+            f"Busy loops that could not be measured: {len(unmeasured)}."
+            f" The busiest is {first['file']}:{first['line']} ({first['reason']})."
+        )
+    if not found["measured"]:
+        print("A loop needs a few hundred entries of a hundred instructions or more. Give [run] train a longer input.")
+    print(f"Report: {found['report']}")

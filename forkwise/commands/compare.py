@@ -1,0 +1,29 @@
+import typer
+
+from forkwise.commands.options import Layouts, ManifestPath, Model, Seed
+from forkwise.output import AsJson, print_json, print_validations, warn
+
+_SHORT_SECONDS = 0.02
+
+
+def compare(
+    manifest: ManifestPath, model: Model = None, layouts: Layouts = None, seed: Seed = None, as_json: AsJson = False
+) -> None:
+    """Time your program with the models against plain clang. Exits with 1 if its results change."""
+    from forkwise.jobs import execute
+
+    config = {"manifest": str(manifest.absolute()), "model": model}
+    found = execute("compare", {"compare_program": config}, {"layouts": layouts, "seed": seed}).output_for_node(
+        "compare_program"
+    )
+    if found["seconds"] < _SHORT_SECONDS:
+        warn(
+            f"[run] validate takes only {1000 * found['seconds']:.0f} ms, much of it start-up. Give it 100 ms or more."
+        )
+    if as_json:
+        print_json(found)
+    else:
+        print_validations([found])
+        print(f"\nWith the {found['policy']}. Size and compile time are ratios to plain {found['toolchain']}.")
+    if not found["outputs_match"]:
+        raise typer.Exit(1)

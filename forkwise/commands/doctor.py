@@ -1,0 +1,46 @@
+from typing import Any
+
+import typer
+
+from forkwise.output import AsJson, print_json, print_table
+
+
+def doctor(as_json: AsJson = False) -> None:
+    """Say what is installed, and how noisy this machine is. Exits with 1 if something is broken."""
+    from importlib.util import find_spec
+
+    from compilers.machine import machine
+    from resources import locations, policies
+    from resources.errors import USER_ERRORS
+    from warehouse.store import open_store
+
+    found: dict[str, Any] = {"machine": machine(), "home": locations.home(), "cache": locations.cache()}
+    found["networks"] = find_spec("torch") is not None
+    problems = []
+    for probe in (
+        lambda: {"warehouse": open_store(locations.home()).database.path},
+        lambda: {"model": policies.policy_folder()[0]},
+        _toolchain,
+    ):
+        try:
+            found |= probe()
+        except USER_ERRORS as error:
+            problems.append(str(error))
+    if as_json:
+        print_json(found | {"ok": not problems, "problems": problems})
+    else:
+        shown = {key: f"{value:.1%}" if isinstance(value, float) else value for key, value in found.items()}
+        print_table(["what", "found"], ([key.replace("_", " "), value] for key, value in shown.items()))
+    for problem in problems:
+        typer.echo(f"error: {problem}", err=True)
+    if problems:
+        raise typer.Exit(1)
+
+
+def _toolchain() -> dict[str, Any]:
+    from compilers.timer.noise import run_to_run_noise
+    from resources import toolchains
+
+    toolchain = toolchains.llvm()
+    found = {"llvm": toolchain.name, "clang": toolchain.clang}
+    return found | {"noise_between_runs": run_to_run_noise(toolchain, toolchains.workshop())}

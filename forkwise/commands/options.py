@@ -1,0 +1,11 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+ManifestPath = Annotated[Path, typer.Argument(metavar="MANIFEST", help="The program's TOML manifest.")]
+Model = Annotated[str | None, typer.Option(help="promoted, latest or shipped. By default promoted, or else shipped.")]
+Layouts = Annotated[int | None, typer.Option(min=6, max=1000, help="Pairs of runs. More narrow the interval.")]
+Seed = Annotated[int | None, typer.Option(min=0, help="Another seed measures again instead of reusing stored timings.")]

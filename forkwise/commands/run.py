@@ -1,0 +1,47 @@
+from typing import Annotated
+
+import typer
+
+from forkwise.commands.options import Layouts, Seed
+from forkwise.output import AsJson, JobError, print_json, print_validations, warn
+
+JOBS = ("quick", "full")
+
+
+def run(
+    job: Annotated[
+        str, typer.Argument(help="quick: six real programs and your own. full: the whole corpus.")
+    ] = "quick",
+    layouts: Layouts = None,
+    seed: Seed = None,
+    as_json: AsJson = False,
+) -> None:
+    """Take the programs through the whole chain, and print each one's speedup with a model that never saw it."""
+    if job not in JOBS:
+        raise JobError(f"there is no job called {job!r}. The jobs are {' and '.join(JOBS)}.")
+    from forkwise.jobs import execute
+
+    result = execute(job, timer={"layouts": layouts, "seed": seed})
+    report, promotion = (
+        {key: entry.value for key, entry in result.asset_materializations_for_node(asset)[0].metadata.items()}
+        for asset in ("report", "promoted_model")
+    )
+    found = report["summary"]
+    assert isinstance(found, dict)
+    for failure in found["failures"]:
+        warn(f"{failure['program']} was left out: {failure['cause']}")
+    if as_json:
+        print_json(found | {"promoted": promotion["promoted"], "report": report["path"]})
+    else:
+        print_validations(found["programs"])
+        if mean := found["geomean"]:
+            interval = f"{mean['ci_low']:.3f} to {mean['ci_high']:.3f}"
+            print(f"\nGeomean over plain clang, {mean['programs']} programs: {mean['speedup']:.3f} ({interval})")
+        print(
+            "The model was promoted."
+            if promotion["promoted"]
+            else f"The model was not promoted: {promotion['reason']}."
+        )
+        print(f"Report: {report['path']}")
+    if not all(row["outputs_match"] for row in found["programs"]):
+        raise typer.Exit(1)

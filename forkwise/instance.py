@@ -1,0 +1,22 @@
+"""The Dagster instance under FORKWISE_HOME, where every command's run is recorded."""
+
+from resources import locations
+from warehouse.files import replacing
+from warehouse.store import open_store
+
+_SETTINGS = """\
+telemetry:
+  enabled: false
+# Capturing output would take the terminal away from the progress bars. Dagster's own event log is kept.
+compute_logs:
+  module: dagster._core.storage.noop_compute_log_manager
+  class: NoOpComputeLogManager
+"""
+
+
+def dagster_environment() -> dict[str, str]:
+    folder = open_store(locations.home()).home / "dagster"
+    if not (folder / "dagster.yaml").exists():
+        with replacing(folder / "dagster.yaml") as draft:
+            draft.write_text(_SETTINGS)
+    return {"DAGSTER_HOME": str(folder), "DAGSTER_DISABLE_TELEMETRY": "1", "GX_ANALYTICS_ENABLED": "false"}

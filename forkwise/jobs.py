@@ -1,0 +1,64 @@
+"""Runs a Dagster job in this process, with progress bars in place of its log."""
+
+import logging
+import os
+import signal
+import sys
+import warnings
+from contextlib import redirect_stdout
+from typing import Any
+
+from dagster import DagsterInstance, ExecuteInProcessResult
+from filelock import FileLock
+from rich.console import Console
+
+from forkwise.instance import dagster_environment
+from forkwise.output import JobError, warn
+from resources import progress, toolchains
+
+
+def execute(
+    name: str, ops: dict[str, Any] | None = None, timer: dict[str, int | None] | None = None
+) -> ExecuteInProcessResult:
+    """`timer` holds the NativeTimer settings that the user gave, and None for the others."""
+    os.environ.update(dagster_environment())
+    warnings.filterwarnings("ignore", module="dagster|great_expectations|pandera")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    from pipelines.definitions import defs
+
+    toolchains.llvm()
+    job = defs.resolve_job_def(name)
+    settings = {key: value for key, value in (timer or {}).items() if value is not None}
+    config = {
+        **(job.run_config or {}),
+        "loggers": {"console": {"config": {"log_level": logging.getLevelName(logging.CRITICAL)}}},
+        "resources": {"timer": {"config": settings}},
+        **({"ops": {op: {"config": values} for op, values in ops.items()}} if ops else {}),
+    }
+    # Two first runs at once would both create the instance's tables.
+    with FileLock(f"{os.environ['DAGSTER_HOME']}/setup.lock"):
+        instance = DagsterInstance.get()
+    with instance, redirect_stdout(sys.stderr), progress.showing_progress(Console(stderr=True)):
+        result = job.execute_in_process(config, instance=instance, raise_on_error=False)
+    unmet = [
+        f"{check.check_name}: {check.description}" for check in result.get_asset_check_evaluations() if not check.passed
+    ]
+    for problem in unmet:
+        warn(problem)
+    if not result.success:
+        raise JobError(_cause(result))
+    return result
+
+
+def _cause(result: ExecuteInProcessResult) -> str:
+    for event in result.get_step_failure_events():
+        failure = event.step_failure_data
+        if failure.user_failure_data and failure.user_failure_data.description:
+            return failure.user_failure_data.description
+        if error := failure.error:
+            while error.cause:
+                error = error.cause
+            if "Interrupt" in (error.cls_name or ""):
+                break
+            return f"{event.step_key}: {error.message.strip()}\n  `forkwise ui` has the log of run {result.run_id}."
+    return "the run was interrupted. What it finished is stored, and the next run goes on from there."

@@ -1,0 +1,108 @@
+"""Arranges one heuristic's observations as matrices, and turns them into labels."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
+from typing import Self
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from learning.forking import DEFAULT, SHIFTS
+from learning.heuristics import ALIGN, Heuristic
+from learning.models import Examples
+
+Floats = NDArray[np.float32]
+Mask = NDArray[np.bool_]
+_SITE = ["program", "site"]
+
+
+@dataclass(frozen=True)
+class Labelling:
+    # The log speedup that 1,000 more bytes of code must bring.
+    price_of_kilobyte: float = 0.04
+    # Beyond this, a gain says more about one loop's accident than about its kind.
+    max_gain: float = 0.7
+    # How much more a site of a real program counts than a generated one.
+    real_weight: float = 8.0
+
+
+@dataclass(frozen=True)
+class Measured:
+    """A row a site, a column an action. NaN is "not measured"."""
+
+    # program, site, role, group, seconds, program_seconds, llvm (what LLVM does unasked)
+    sites: pl.DataFrame
+    feature_names: Sequence[str]
+    features: Floats
+    available: Mask
+    # The chance that an available action was forked.
+    chance: Floats
+    gain: Floats
+    gain_picking: Floats
+    gain_scoring: Floats
+    added_bytes: Floats
+
+    def __len__(self) -> int:
+        return len(self.sites)
+
+    def where(self, rows: Mask) -> Self:
+        matrices = {f.name: value[rows] for f in fields(self) if isinstance(value := getattr(self, f.name), np.ndarray)}
+        return replace(self, sites=self.sites.filter(rows), **matrices)  # type: ignore[arg-type]
+
+    def has_role(self, *roles: str) -> Mask:
+        return self.sites["role"].is_in(roles).to_numpy()
+
+
+def arrange(heuristic: Heuristic, observations: pl.DataFrame, sites: pl.DataFrame, names: Sequence[str]) -> Measured:
+    """`sites` has each site's features and actions, and its program's role, group and `program_seconds`."""
+    kept = observations.filter(pl.col("dropped").is_null(), ~pl.col("action").is_in(SHIFTS))
+    values = ["gain", "gain_picking", "gain_scoring", "added_bytes"]
+    # Requests that LLVM answered with the same code are the same action, measured more than once.
+    pooled = kept.with_columns(pl.col(values[:3]).mean().over(*_SITE, "applied"))
+    own = pooled.filter(action=DEFAULT).select(*_SITE, "seconds", llvm="applied")
+    # A request that changed nothing would teach the model to ask for it.
+    effective = pooled.join(own, on=_SITE).filter((pl.col("applied") != pl.col("llvm")) | (pl.col("action") == DEFAULT))
+    relevant = pl.col("actions").list.eval(pl.element().is_in(heuristic.actions)).list.any() | (
+        ALIGN in heuristic.actions
+    )
+    rows = sites.join(own, on=_SITE).filter(relevant).sort(_SITE).with_row_index("row")
+
+    def matrix(source: pl.DataFrame, value: str) -> Floats:
+        column = pl.col("action").replace(DEFAULT, ALIGN)
+        cells = source.join(rows.select(*_SITE, "row"), on=_SITE).filter(column.is_in(heuristic.actions))
+        index = cells.select(column.replace_strict(heuristic.actions, range(len(heuristic.actions)), default=0))
+        result = np.full((len(rows), len(heuristic.actions)), np.nan, dtype=np.float32)
+        result[cells["row"].to_numpy(), index.to_series().to_numpy()] = cells[value].cast(pl.Float32).to_numpy()
+        return result
+
+    matrices = {value: matrix(pooled, value) for value in values}
+    no_effect = ~np.isnan(matrices["gain"]) & np.isnan(matrix(effective, "gain"))
+    matrices["added_bytes"][no_effect] += 1
+    available = np.column_stack(
+        [rows["actions"].list.contains(action).to_numpy() | (action == ALIGN) for action in heuristic.actions]
+    ).astype(bool)
+    chance = np.ones(available.shape, dtype=np.float32)
+    synthetic = (rows["role"] == "synthetic").to_numpy()
+    forked = (~np.isnan(matrices["gain"][synthetic])).sum(axis=0)
+    chance[synthetic] = np.maximum(forked, 1) / np.maximum(available[synthetic].sum(axis=0), 1)
+    features = rows["features"].list.to_array(len(names)).to_numpy().astype(np.float32).reshape(len(rows), len(names))
+    return Measured(rows.drop("row", "features", "actions"), names, features, available, chance, **matrices)
+
+
+def examples(heuristic: Heuristic, data: Measured, settings: Labelling) -> Examples:
+    """As in paper 000, the loss is weighted by the speedup and by the time that is at stake."""
+    price = settings.price_of_kilobyte * np.nan_to_num(data.added_bytes) / 1000
+    worth = np.clip(data.gain, -settings.max_gain, settings.max_gain) - price
+    share = (data.sites["seconds"] / data.sites["program_seconds"]).to_numpy()
+    by_time = np.clip(np.sqrt(share / 0.01), 0.3, 3) * np.where(data.has_role("synthetic"), 1, settings.real_weight)
+    if heuristic.task == "regression":
+        # Only losses are weighted by their size. Weighting gains too would make the model a gambler.
+        targets, by_speedup = worth, 1 + 2 * np.maximum(-worth, 0)
+    else:
+        # With these weights, the logit is positive where the expected worth is.
+        targets, by_speedup = np.where(np.isnan(worth), np.nan, worth > 0), 10 * np.abs(worth)
+    weights = np.nan_to_num(by_speedup * by_time[:, None])
+    return Examples(
+        data.features, data.feature_names, targets.astype(np.float32), weights.astype(np.float32), heuristic.task
+    )

@@ -1,0 +1,64 @@
+"""The self-contained HTML pages."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup
+
+from learning.audit import decision_quality, interaction
+from learning.filtering import noise_between_forks_and_runs
+from learning.forking import DEFAULT, TWIN
+from learning.heuristics import UNROLL
+from learning.training import FINAL
+from reports import plots, tables
+from warehouse.tables import Tables
+
+
+def _render(template: str, values: Mapping[str, Any], figures: Mapping[str, str]) -> str:
+    pages = Environment(
+        loader=FileSystemLoader(Path(__file__).parent / "templates"), autoescape=True, undefined=StrictUndefined
+    )
+    pages.filters["ratio"] = lambda value: "-" if value is None else f"{value:.3f}"
+    pages.filters["percent"] = lambda value: "-" if value is None else f"{value:.1%}"
+    # Matplotlib has already escaped the text in its SVG.
+    return pages.get_template(template).render(values, plot={name: Markup(svg) for name, svg in figures.items()})
+
+
+def _forks(filtered: pl.DataFrame, raw: pl.DataFrame) -> tuple[dict[str, Any], dict[str, str]]:
+    gaps, together = noise_between_forks_and_runs(raw, filtered), interaction(filtered)
+    values = {
+        "noise": tables.noise(gaps),
+        "filters": tables.filter_counts(filtered).to_dicts(),
+        "actions": tables.action_effects(filtered).to_dicts(),
+        "interaction": {"sites": len(together), "quantiles": [together.quantile(q) for q in (0.1, 0.5, 0.9)]},
+        "origin": raw.select("toolchain", "machine").unique().sort("machine").to_dicts(),
+    }
+    return values, {"noise": plots.noise(gaps), "decisions": plots.decisions(decision_quality(filtered))}
+
+
+def run_report(stored: Tables, programs: Sequence[str], summary: Mapping[str, Any]) -> str:
+    controls = stored.scan("raw_observations", programs).filter(pl.col("action").is_in([DEFAULT, TWIN])).collect()
+    values, figures = _forks(stored.read("filtered_observations", programs), controls)
+    evaluations, final = stored.read("evaluations"), stored.read("models").filter(fold=FINAL)
+    quality = tables.model_quality(evaluations)
+    chosen = evaluations.join(final.filter("chosen"), left_on=["heuristic", "policy"], right_on=["heuristic", "kind"])
+    measured = stored.read("validations", [row["program"] for row in summary["programs"] if row["role"] == "train"])
+    figures |= {
+        "speedups": plots.speedups(summary["programs"]),
+        "estimates": plots.estimates(
+            chosen.filter(heuristic=UNROLL.name)
+            .select("program", "estimated_speedup")
+            .join(measured.filter("outputs_match"), on="program")
+        ),
+    }
+    return _render(
+        "run.html", {**summary, **values, "quality": quality.to_dicts(), "models": final.to_dicts()}, figures
+    )
+
+
+def audit_report(result: Mapping[str, Any], filtered: pl.DataFrame, raw: pl.DataFrame) -> str:
+    values, figures = _forks(filtered, raw)
+    return _render("audit.html", {**result, **values}, figures)

@@ -1,0 +1,97 @@
+"""Plots, as SVG text."""
+
+import io
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import matplotlib
+import numpy as np
+import polars as pl
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import NullLocator
+
+_BLUE, _ORANGE, _GREY = "#2563a8", "#c8571b", "#8a8f98"
+_OUTCOMES = {"true positive": _BLUE, "true negative": "#a9c4e3", "false positive": _ORANGE, "false negative": "#f0b993"}
+_VERDICTS = {"faster": _BLUE, "slower": _ORANGE, "no difference": "#3b4048"}
+# A program's name is text, not mathematics, and the same data must give the same file.
+matplotlib.rc("text", parse_math=False)
+matplotlib.rc("svg", fonttype="none", hashsalt="forkwise")
+matplotlib.rc("font", size=9)
+matplotlib.rc("axes.spines", top=False, right=False)
+matplotlib.rc("legend", frameon=False)
+
+
+def _figure(height: float, panels: int = 1) -> tuple[Figure, list[Axes]]:
+    figure = Figure(figsize=(8.6, height), layout="constrained")
+    return figure, list(figure.subplots(1, panels, squeeze=False)[0])
+
+
+def _svg(figure: Figure) -> str:
+    text = io.StringIO()
+    figure.savefig(text, format="svg", metadata={"Date": None, "Creator": None, "Format": None, "Type": None})
+    return text.getvalue()[text.getvalue().index("<svg") :]
+
+
+def speedups(validations: Sequence[Mapping[str, Any]]) -> str:
+    rows = sorted((row for row in validations if row["outputs_match"]), key=lambda row: row["speedup"])
+    figure, (axes,) = _figure(1.1 + 0.27 * len(rows))
+    for y, row in enumerate(rows):
+        axes.plot([row["control_low"], row["control_high"]], [y - 0.25] * 2, color=_GREY, linewidth=1)
+        axes.plot([row["ci_low"], row["ci_high"]], [y, y], color=_VERDICTS[row["verdict"]], linewidth=2)
+        axes.plot(row["speedup"], y, "o", color=_VERDICTS[row["verdict"]], markersize=4)
+    names = [r["program"] + (f" ({r['policy']})" if r["policy"].startswith("always") else "") for r in rows]
+    axes.set_yticks(range(len(rows)), names)
+    axes.axvline(1, color="black", linewidth=0.6)
+    axes.set_xlabel("speedup over plain clang, with its 95% interval; the A/A control in grey")
+    return _svg(figure)
+
+
+def noise(gaps: pl.DataFrame) -> str:
+    figure, (axes,) = _figure(2.6)
+    shares = np.linspace(0, 1, 201)
+    for name, colour in (("identical_forks", _BLUE), ("separate_runs", _ORANGE)):
+        if len(values := gaps[name].drop_nulls().to_numpy()):
+            axes.plot(100 * np.quantile(values, shares), 100 * shares, color=colour, label=name.replace("_", " "))
+            axes.legend(loc="lower right")
+    axes.set(xlim=(0, 20), ylim=(0, 100), xlabel="difference, %", ylabel="% of measurements within it")
+    return _svg(figure)
+
+
+def policies(quality: pl.DataFrame) -> str:
+    figure, (axes,) = _figure(0.8 + 0.2 * len(quality))
+    rows = quality.reverse()
+    colours = [_BLUE if policy in ("trees", "network") else _GREY for policy in rows["policy"]]
+    axes.barh(range(len(rows)), rows["loop_speedup"] - 1, left=1, color=colours)
+    axes.set_yticks(range(len(rows)), [", ".join(row) for row in rows["heuristic", "programs", "policy"].rows()])
+    axes.axvline(1, color="black", linewidth=0.6)
+    axes.set_xlabel("geomean speedup of the measured loops; LLVM's own choice is 1")
+    return _svg(figure)
+
+
+def estimates(estimated: pl.DataFrame) -> str:
+    figure, (axes,) = _figure(3.2)
+    errors = [estimated["speedup"] - estimated["ci_low"], estimated["ci_high"] - estimated["speedup"]]
+    axes.errorbar(
+        estimated["estimated_speedup"], estimated["speedup"], errors, fmt="o", color=_BLUE, markersize=4, linewidth=0.8
+    )
+    axes.axline((1, 1), slope=1, color=_GREY, linewidth=0.8)
+    axes.set(xlabel="speedup estimated from the forks", ylabel="speedup measured")
+    return _svg(figure)
+
+
+def decisions(quality: pl.DataFrame) -> str:
+    """Paper 000's Figure 1, with a panel for each transformation."""
+    panels = quality.partition_by("decision", as_dict=True) or {("no site was measured",): quality}
+    figure, all_axes = _figure(3.0, len(panels))
+    edges = 2 ** np.linspace(-2, 2, 41)
+    for axes, ((name,), rows) in zip(all_axes, panels.items(), strict=True):
+        stacks = [rows.filter(outcome=outcome)["speedup"].clip(edges[0], edges[-1]).to_numpy() for outcome in _OUTCOMES]
+        axes.hist(stacks, edges.tolist(), stacked=True, color=list(_OUTCOMES.values()), label=list(_OUTCOMES))
+        axes.set(xscale="log", title=name, xlabel="speedup when it is applied")
+        axes.set_xticks([0.25, 0.5, 1, 2, 4], ["≤¼", "½", "1", "2", "≥4"])
+        axes.xaxis.set_minor_locator(NullLocator())
+        axes.yaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]
+    all_axes[0].set_ylabel("loops")
+    figure.legend(*all_axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=len(_OUTCOMES))
+    return _svg(figure)

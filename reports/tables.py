@@ -1,0 +1,63 @@
+"""The tables that the report, the UI and the benchmarks show."""
+
+import polars as pl
+
+from learning.evaluation import best_constant
+from learning.forking import DEFAULT, SHIFTS, TWIN
+
+ROLES = {"train": "real programs", "synthetic": "kernels", "test": "test set"}
+
+
+def model_quality(evaluations: pl.DataFrame) -> pl.DataFrame:
+    """Each policy's geomean over the programs of each role. Of the constant actions, only the best is kept."""
+    parts = [
+        part.filter(
+            ~pl.col("policy").str.starts_with("always ") | (pl.col("policy") == f"always {best_constant(part)}")
+        )
+        for part in evaluations.partition_by("heuristic", "role")
+    ]
+    return (
+        pl.concat(parts or [evaluations])
+        .group_by("heuristic", pl.col("role").replace(ROLES).alias("programs"), "policy")
+        .agg(pl.col("sites").sum(), pl.col("loop_speedup", "estimated_speedup").log().mean().exp())
+        .sort("heuristic", "programs", "loop_speedup", descending=[True, False, False])
+    )
+
+
+def noise(gaps: pl.DataFrame) -> list[dict[str, float | str]]:
+    return [
+        {
+            "between": name.replace("_", " "),
+            "median": gaps.select(pl.col(name).median()).item(),
+            "p90": gaps.select(pl.col(name).quantile(0.9)).item(),
+        }
+        for name in ("identical_forks", "separate_runs")
+        if gaps[name].count()
+    ]
+
+
+def filter_counts(filtered: pl.DataFrame) -> pl.DataFrame:
+    sites = filtered.filter(action=DEFAULT).group_by(outcome=pl.col("dropped").fill_null("kept")).len("sites")
+    return sites.sort("sites", descending=True)
+
+
+def action_effects(filtered: pl.DataFrame) -> pl.DataFrame:
+    """For each action: how often LLVM carried it out, and what it then did to the aligned loop."""
+    site, own = ["program", "site"], pl.col("action") == DEFAULT
+    forks = filtered.filter(pl.col("dropped").is_null(), ~pl.col("action").is_in([TWIN, *SHIFTS])).with_columns(
+        changed=pl.col("applied") != pl.col("applied").filter(own).first().over(site),
+        gain=pl.col("gain") - pl.col("gain").filter(own).first().over(site),
+    )
+    gain = pl.col("gain").filter("changed")
+    return (
+        forks.filter(~own)
+        .group_by("action")
+        .agg(
+            forks=pl.len(),
+            changed=pl.col("changed").mean(),
+            speedup=gain.mean().exp(),
+            wins=(gain > 0.05).mean(),
+            losses=(gain < -0.05).mean(),
+        )
+        .sort(pl.col("action").str.extract("([a-z]+)"), pl.col("action").str.extract(r"(\d+)").cast(int), "action")
+    )

@@ -1,0 +1,82 @@
+"""`audit` and `compare`: the chain's own stages, on one program that need not be in the corpus."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from compilers.llvm.policy import POLICY_FILE
+from compilers.llvm.pragmas import pragma
+from compilers.workload import ChangedOutputError
+from corpus.errors import ProgramError
+from learning.audit import wrong_choices
+from learning.filtering import Thresholds
+from resources import policies, progress
+from resources.lab import Lab, Step
+from resources.programs import Program, catalogue, load_program
+from resources.steps import builds, observations, sources, validation
+from warehouse.files import replacing
+
+
+def compare(lab: Lab, manifest: Path, model: str | None) -> dict[str, Any]:
+    name, folder = policies.policy_folder(model)
+    runs = validation.validation_runs(lambda *_: {f"{name} model": folder / POLICY_FILE})
+    program = _load(manifest)
+    _run(lab, program, [sources.PROGRAMS, builds.BASELINES, runs, validation.VALIDATIONS])
+    seconds = lab.read("baselines", program).filter(workload="validate")["seconds"].item()
+    return lab.read("validations", program).row(0, named=True) | {"seconds": seconds}
+
+
+def audit(lab: Lab, manifest: Path) -> dict[str, Any]:
+    from reports.pages import audit_report
+
+    program = _load(manifest)
+    steps = [sources.PROGRAMS, builds.BASELINES, builds.SITES, builds.FORKS, observations.MEASUREMENTS]
+    steps += [observations.RAW_OBSERVATIONS, observations.filtering(Thresholds()), observations.FEATURES]
+    try:
+        _run(lab, program, steps)
+    except ChangedOutputError as error:
+        return {"program": program.name, "outputs_match": False, "sites": [], "error": str(error)}
+    filtered, sites = lab.read("filtered_observations", program), lab.read("sites", program)
+    kept = filtered.filter(pl.col("dropped").is_null())["site"].unique()
+    reasons = filtered.group_by("site").agg(pl.col("dropped").mode().min())
+    unmeasured = (
+        sites.filter(pl.col("skipped").ne_missing("cold"), ~pl.col("site").is_in(kept.implode()))
+        .join(reasons, on="site", how="left")
+        .sort("iterations", descending=True)
+        .select("file", "line", "function", "entries", "iterations", reason=pl.coalesce("skipped", "dropped"))
+    )
+    result = {
+        "program": program.name,
+        "outputs_match": True,
+        "seconds": lab.read("baselines", program).filter(workload="train")["seconds"].item(),
+        "measured": len(kept),
+        "sites": [site | {"pragma": pragma(site["action"])} for site in wrong_choices(filtered, sites).to_dicts()],
+        "unmeasured": unmeasured.to_dicts(),
+    }
+    report = lab.store.home / "reports" / f"audit-{program.name}.html"
+    with replacing(report) as draft:
+        draft.write_text(audit_report(result, filtered, lab.read("raw_observations", program)))
+    return result | {"report": str(report)}
+
+
+def _load(manifest: Path) -> Program:
+    program = load_program(manifest)
+    if program.role == "synthetic":
+        raise ProgramError(f'{manifest}: has role = "synthetic", which is only trained on. Remove the role.')
+    # The corpus's results of that name must stay those of held-out models.
+    return replace(program, name=f"{program.name}.own") if program.name in catalogue().entries else program
+
+
+def _run(lab: Lab, program: Program, steps: Sequence[Step]) -> None:
+    try:
+        for step in steps:
+            with progress.stage(step.table):
+                lab.refresh(step, program)
+    except ProgramError as error:
+        lab.record_failure(program.name, step.table, str(error))
+        raise
+    finally:
+        lab.store.database.publish()

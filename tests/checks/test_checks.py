@@ -1,0 +1,44 @@
+"""The checks pass on a real run's tables, and fail on the same tables with one fault."""
+
+import polars as pl
+import pytest
+
+from checks.asset_checks import TABLES_OF_ASSET
+from checks.expectations import unmet_expectations
+from checks.schemas import violations
+from warehouse.tables import declared_tables
+
+
+def test_every_table_has_a_schema_check():
+    assert sorted(table for tables in TABLES_OF_ASSET.values() for table in tables) == sorted(declared_tables())
+
+
+@pytest.mark.parametrize("table", [table for table in declared_tables() if table != "failures"])
+def test_a_repeated_row_or_a_lost_column_breaks_the_contract(finished, table):
+    rows = finished.tables.read(table)
+    assert violations(table, rows) == []
+    assert violations(table, pl.concat([rows, rows.head(1)]))
+    assert violations(table, rows.with_columns(pl.lit(None, rows.dtypes[0]).alias(rows.columns[0])))
+
+
+@pytest.mark.parametrize(
+    ("table", "fault"),
+    [
+        ("raw_observations", {"cost_ns": -pl.col("cost_ns")}),
+        ("raw_observations", {"action": pl.col("action") + "0"}),
+        ("filtered_observations", {"gain": pl.lit(float("nan"))}),
+        ("features", {"features": pl.col("features").list.head(5)}),
+        ("validations", {"outputs_match": pl.lit(False)}),
+        ("validations", {"speedup": pl.col("ci_high") + 1}),
+    ],
+)
+def test_a_wrong_value_breaks_the_contract(finished, table, fault):
+    assert violations(table, finished.tables.read(table).with_columns(**fault))
+
+
+def test_the_suite_notices_noise_and_a_second_machine(finished):
+    raw, filtered = finished.tables.scan("raw_observations"), finished.tables.scan("filtered_observations")
+    calm = raw.with_columns(rejected=0, probe_ticks=60.0), filtered.with_columns(twin_gap=0.001, gain=0.0)
+    assert unmet_expectations(*calm) == []
+    unmet = unmet_expectations(calm[0].with_columns(machine="program"), calm[1].with_columns(twin_gap=0.05))
+    assert sorted(unmet) == ["all observations are of one machine", "identical forks agree within 1.5% at the median"]

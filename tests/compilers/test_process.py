@@ -1,0 +1,38 @@
+import os
+import threading
+from pathlib import Path
+
+from compilers import process
+from compilers.cores import CORES, Cores
+
+
+def test_a_time_out_ends_the_children_too(tmp_path):
+    finished = process.run(["sh", "-c", "sleep 600 & echo $!; wait"], timeout=1)
+    assert finished.timed_out
+    assert not finished.ok
+    status = Path(f"/proc/{finished.output.strip()}/stat")
+    for _ in range(500):
+        if not status.exists() or status.read_text().split()[2] == "Z":
+            return
+        threading.Event().wait(0.01)
+    raise AssertionError("the grandchild still runs")
+
+
+def test_a_missing_command_is_a_result_and_not_an_exception():
+    assert "cannot start no-such-command" in process.run(["no-such-command"]).output
+
+
+def test_no_core_is_leased_twice(tmp_path):
+    cores, holders, clashes = Cores(tmp_path), set(), []
+
+    def work(index):
+        with cores.all() if index % 3 == 0 else cores.one():
+            mine = os.sched_getaffinity(0)
+            clashes.extend(holders & mine)
+            holders.update(mine)
+            seen = process.run(["nproc"], env={"OMP_NUM_THREADS": ""}).output
+            holders.difference_update(mine)
+        return int(seen)
+
+    assert process.in_parallel(work, range(12)) == [len(CORES), 1, 1] * 4
+    assert not clashes

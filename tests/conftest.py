@@ -1,0 +1,98 @@
+import json
+import os
+import shutil
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+from resources import toolchains
+from warehouse.store import open_store
+
+os.environ["DAGSTER_DISABLE_TELEMETRY"] = "1"
+os.environ["GX_ANALYTICS_ENABLED"] = "false"
+
+ROOT = Path(__file__).parents[1]
+TINY_CORPUS = ROOT / "tests" / "tiny_corpus"
+
+
+@pytest.fixture(scope="session")
+def toolchain():
+    return toolchains.llvm()
+
+
+@pytest.fixture(scope="session")
+def workshop():
+    return toolchains.workshop()
+
+
+@dataclass
+class Session:
+    """A user with a home and a corpus of their own."""
+
+    folder: Path
+
+    @property
+    def home(self):
+        return self.folder / "home"
+
+    @property
+    def corpus(self):
+        return self.folder / "corpus"
+
+    @property
+    def env(self):
+        ours = {"FORKWISE_HOME": str(self.home), "FORKWISE_CORPUS": str(self.corpus)}
+        return {name: value for name, value in os.environ.items() if name != "DAGSTER_HOME"} | ours
+
+    @property
+    def tables(self):
+        return open_store(self.home).tables
+
+    def command(self, *words):
+        return [sys.executable, "-m", "forkwise", *map(str, words)]
+
+    def forkwise(self, *words, status=0, env=None):
+        done = subprocess.run(
+            self.command(*words), env=self.env | (env or {}), cwd=ROOT, capture_output=True, text=True, timeout=900
+        )
+        assert done.returncode == status, done.stdout + done.stderr
+        assert "Traceback" not in done.stdout + done.stderr
+        return done
+
+    def json(self, *words, **options):
+        return json.loads(self.forkwise(*words, "--json", **options).stdout)
+
+    def sql(self, query):
+        return self.json("sql", query)
+
+    def program(self, name, source, manifest=""):
+        """Write a one-file program outside the corpus. `manifest` continues its [run] table."""
+        folder = self.folder / name
+        folder.mkdir()
+        (folder / "main.c").write_text(source)
+        text = f'name = "{name}"\n[build]\nsources = ["main.c"]\n[run]\ntrain = ["{{exe}}"]\nvalidate = ["{{exe}}"]\n'
+        (folder / "program.toml").write_text(text + manifest)
+        return folder / "program.toml"
+
+
+def _session(folder):
+    shutil.copytree(TINY_CORPUS, folder / "corpus")
+    return Session(folder)
+
+
+@pytest.fixture
+def session(tmp_path, toolchain):
+    return _session(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def finished(tmp_path_factory, toolchain):
+    """A session in which Dagster's own command has run the whole chain over the tiny corpus."""
+    session = _session(tmp_path_factory.mktemp("finished run [é]"))
+    command = [sys.executable, "-m", "dagster", "job", "execute", "-m", "pipelines.definitions", "-j", "quick"]
+    done = subprocess.run(command, env=session.env, cwd=ROOT, capture_output=True, text=True, timeout=900)
+    assert done.returncode == 0, done.stderr[-4000:]
+    return session

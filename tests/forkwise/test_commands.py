@@ -1,0 +1,134 @@
+import json
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from compilers.llvm.policy import CARD_FILE, POLICY_FILE, PolicyModel, write_policy
+
+MANIFEST = 'name = "own"\n[build]\n{}\n[run]\ntrain = ["{{exe}}", "3000"]\nvalidate = ["{{exe}}", "300"]\n'
+
+
+def snapshot(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def promote(session, action):
+    folder = session.home / "models" / "promoted"
+    folder.mkdir(parents=True)
+    write_policy(folder / POLICY_FILE, [PolicyModel("unroll", [action], 0.0, None)])
+    (folder / CARD_FILE).write_text("{}")
+
+
+@pytest.fixture(params=["sources", "command", "compile_commands"])
+def own(request, session):
+    """The user's own program, built in each of the three ways."""
+    folder = session.folder / "my project"
+    (folder / "src").mkdir(parents=True)
+    (folder / "src" / "blur.c").write_text((session.corpus / "blur" / "blur.c").read_text())
+    (folder / "Makefile").write_text("CFLAGS = -O3\nout/app: src/blur.o\n\tmkdir -p out && $(CC) $^ -o $@\n")
+    entry = {"directory": str(folder), "file": "src/blur.c", "command": "cc -O3 -c src/blur.c -o blur.o"}
+    (folder / "compile_commands.json").write_text(json.dumps([entry]))
+    build = {
+        "sources": 'sources = ["src/*.c"]',
+        "command": 'command = "make"\nexe = "out/app"',
+        "compile_commands": 'compile_commands = "compile_commands.json"',
+    }
+    (folder / "own.toml").write_text(MANIFEST.format(build[request.param]))
+    return folder / "own.toml"
+
+
+def test_audit_and_compare_work_on_a_users_build_without_writing_to_it(session, own):
+    before = snapshot(own.parent)
+    audit = session.json("audit", own, "--runs", 2)
+    assert audit["outputs_match"]
+    assert audit["measured"] + len(audit["unmeasured"]) >= 3
+    assert all(site["file"].endswith("src/blur.c") for site in audit["sites"] + audit["unmeasured"])
+    assert "Where LLVM's heuristics are right" in Path(audit["report"]).read_text()
+
+    promote(session, "unroll16")
+    found = session.json("compare", own, "--layouts", 6)
+    assert found["outputs_match"]
+    assert found["ci_low"] <= found["speedup"] <= found["ci_high"]
+    assert found["verdict"] in ("faster", "slower", "no difference")
+    assert found["code_size"] > 1
+    assert snapshot(own.parent) == before
+
+
+# Its output depends on the size of its own code.
+VAIN = r"""
+#include <stdio.h>
+extern char etext, __executable_start;
+__attribute__((noinline)) float sum(float *x, int n) { float s = 0; for (int i = 0; i < n; i++) s += x[i]; return s; }
+float x[100];
+int main(int argc, char **argv) { printf("%f %d\n", sum(x, 90 + argc + !argv), &etext - &__executable_start > LIMIT); }
+"""
+
+
+def test_a_build_that_changes_the_output_never_wins(session):
+    many = "".join(
+        f"float f{k}(float *x, int n) {{ float s = {k}; while (n--) s += x[n]; return s; }}\n" for k in range(300)
+    )
+    probe = session.program("probe", many + VAIN.replace("> LIMIT", "").replace("%d", "%ld"))
+    toolchain = session.json("flags")["clang"]
+    subprocess.run([toolchain, "-O3", "-fuse-ld=lld", "main.c"], cwd=probe.parent, check=True)
+    size = int(subprocess.check_output(probe.parent / "a.out").split()[1])
+    manifest = session.program("vain", many + VAIN.replace("LIMIT", str(size + 2000)))
+    promote(session, "unroll32")
+    found = session.json("compare", manifest, "--layouts", 6, status=1)
+    assert (found["outputs_match"], found["speedup"], found["verdict"]) == (False, None, "no difference")
+    assert session.json("audit", manifest, status=1)["outputs_match"] is False
+
+
+def test_flags_apply_the_promoted_model_or_else_the_shipped_one(session, toolchain):
+    shipped = session.json("flags")
+    assert shipped["model"] == "shipped"
+    assert shipped["card"]["command"] == "forkwise run full"
+    promote(session, "unroll2")
+    flags = session.forkwise("flags").stdout.split()
+    assert flags != shipped["flags"]
+    command = [
+        toolchain.clang,
+        "-O3",
+        *flags,
+        "-Rpass=forkwise",
+        "-c",
+        session.corpus / "sums" / "sums.c",
+        "-o",
+        "/dev/null",
+    ]
+    assert "the unroll model chose unroll2" in subprocess.run(command, capture_output=True, text=True).stderr
+
+
+def test_doctor_reports_the_toolchain_and_the_noise(session, toolchain):
+    found = session.json("doctor")
+    assert (found["ok"], found["llvm"]) == (True, toolchain.name)
+    assert found["noise_between_runs"] >= 0
+    broken = session.json("doctor", status=1, env={"FORKWISE_LLVM": str(session.folder)})
+    assert "has no bin/clang" in broken["problems"][0]
+
+
+def test_sql_prints_values_as_text_or_as_json(session):
+    query = "SELECT '[bold]x[/bold]' AS text, 'nan'::DOUBLE AS number, 1.5 AS exact"
+    assert "[bold]x[/bold]" in session.forkwise("sql", query).stdout
+    assert session.sql(query) == [{"text": "[bold]x[/bold]", "number": None, "exact": 1.5}]
+
+
+@pytest.mark.parametrize(
+    ("words", "env", "cause"),
+    [
+        (["run", "slow"], {}, "no job called 'slow'"),
+        (["run"], {"FORKWISE_LLVM": "/nowhere"}, "FORKWISE_LLVM: /nowhere has no bin/clang"),
+        (["run"], {"FORKWISE_CORPUS": "/nowhere"}, "FORKWISE_CORPUS: /nowhere holds no"),
+        (["run"], {"FORKWISE_HOME": "/dev/null/home"}, "cannot use /dev/null/home as FORKWISE_HOME"),
+        (["compare", "/nowhere.toml"], {}, "/nowhere.toml"),
+        (["flags", "--model", "latest"], {}, "there is no latest model"),
+        (["sql", "SELECT * FROM nothing"], {}, "nothing does not exist"),
+        (["report"], {}, "there is no report"),
+    ],
+)
+def test_bad_input_gets_a_message_that_names_the_cause(session, words, env, cause):
+    done = session.forkwise(*words, status=1, env=env)
+    assert "error: " in done.stderr
+    assert cause in done.stderr
+    assert done.stdout == ""
