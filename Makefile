@@ -22,7 +22,7 @@ lint: .venv/installed-dev
 full: .venv/installed-dev
 	@$(BIN)/forkwise run full
 
-benchmark: .venv/installed
+benchmark: .venv/installed-dev
 	@$(BIN)/python -m benchmarks
 
 # Puts the latest model and its card into the package.

@@ -20,18 +20,20 @@ _SITE = ["program", "site"]
 @dataclass(frozen=True)
 class Labelling:
     # The log speedup that 1,000 more bytes of code must bring.
-    price_of_kilobyte: float = 0.04
+    price_of_kilobyte: float = 0.08
     # Beyond this, a gain says more about one loop's accident than about its kind.
-    max_gain: float = 0.7
+    max_gain: float = 0.5
     # How much more a site of a real program counts than a generated one.
-    real_weight: float = 8.0
+    real_weight: float = 2.0
+    # How fast a loss gains weight with its size.
+    caution: float = 2.0
 
 
 @dataclass(frozen=True)
 class Measured:
     """A row a site, a column an action. NaN is "not measured"."""
 
-    # program, site, role, group, seconds, program_seconds, llvm (what LLVM does unasked)
+    # program, site, role, group, seconds, program_seconds, llvm (what LLVM does unasked), aligned_gain
     sites: pl.DataFrame
     feature_names: Sequence[str]
     features: Floats
@@ -60,25 +62,21 @@ def arrange(heuristic: Heuristic, observations: pl.DataFrame, sites: pl.DataFram
     values = ["gain", "gain_picking", "gain_scoring", "added_bytes"]
     # Requests that LLVM answered with the same code are the same action, measured more than once.
     pooled = kept.with_columns(pl.col(values[:3]).mean().over(*_SITE, "applied"))
-    own = pooled.filter(action=DEFAULT).select(*_SITE, "seconds", llvm="applied")
-    # A request that changed nothing would teach the model to ask for it.
-    effective = pooled.join(own, on=_SITE).filter((pl.col("applied") != pl.col("llvm")) | (pl.col("action") == DEFAULT))
+    own = pooled.filter(action=DEFAULT).select(*_SITE, "seconds", llvm="applied", aligned_gain="gain")
     relevant = pl.col("actions").list.eval(pl.element().is_in(heuristic.actions)).list.any() | (
         ALIGN in heuristic.actions
     )
     rows = sites.join(own, on=_SITE).filter(relevant).sort(_SITE).with_row_index("row")
 
-    def matrix(source: pl.DataFrame, value: str) -> Floats:
+    def matrix(value: str) -> Floats:
         column = pl.col("action").replace(DEFAULT, ALIGN)
-        cells = source.join(rows.select(*_SITE, "row"), on=_SITE).filter(column.is_in(heuristic.actions))
+        cells = pooled.join(rows.select(*_SITE, "row"), on=_SITE).filter(column.is_in(heuristic.actions))
         index = cells.select(column.replace_strict(heuristic.actions, range(len(heuristic.actions)), default=0))
         result = np.full((len(rows), len(heuristic.actions)), np.nan, dtype=np.float32)
         result[cells["row"].to_numpy(), index.to_series().to_numpy()] = cells[value].cast(pl.Float32).to_numpy()
         return result
 
-    matrices = {value: matrix(pooled, value) for value in values}
-    no_effect = ~np.isnan(matrices["gain"]) & np.isnan(matrix(effective, "gain"))
-    matrices["added_bytes"][no_effect] += 1
+    matrices = {value: matrix(value) for value in values}
     available = np.column_stack(
         [rows["actions"].list.contains(action).to_numpy() | (action == ALIGN) for action in heuristic.actions]
     ).astype(bool)
@@ -93,12 +91,14 @@ def arrange(heuristic: Heuristic, observations: pl.DataFrame, sites: pl.DataFram
 def examples(heuristic: Heuristic, data: Measured, settings: Labelling) -> Examples:
     """As in paper 000, the loss is weighted by the speedup and by the time that is at stake."""
     price = settings.price_of_kilobyte * np.nan_to_num(data.added_bytes) / 1000
-    worth = np.clip(data.gain, -settings.max_gain, settings.max_gain) - price
+    # The shifts are the noisiest forks, so only the label of `align` itself rests on them.
+    gain = data.gain - np.outer(data.sites["aligned_gain"].to_numpy(), np.array(heuristic.actions) != ALIGN)
+    worth = np.clip(gain, -settings.max_gain, settings.max_gain) - price
     share = (data.sites["seconds"] / data.sites["program_seconds"]).to_numpy()
     by_time = np.clip(np.sqrt(share / 0.01), 0.3, 3) * np.where(data.has_role("synthetic"), 1, settings.real_weight)
     if heuristic.task == "regression":
         # Only losses are weighted by their size. Weighting gains too would make the model a gambler.
-        targets, by_speedup = worth, 1 + 2 * np.maximum(-worth, 0)
+        targets, by_speedup = worth, 1 + settings.caution * np.maximum(-worth, 0)
     else:
         # With these weights, the logit is positive where the expected worth is.
         targets, by_speedup = np.where(np.isnan(worth), np.nan, worth > 0), 10 * np.abs(worth)

@@ -59,7 +59,10 @@ def catalogue() -> Catalogue:
         return Catalogue(dict(found), list(found))
     own, shipped = find_manifests(locations.home() / "corpus"), find_manifests(SHIPPED)
     quick = own | {name: path for name, path in shipped.items() if name not in own and _is_quick(path)}
-    rest: dict[str, Path | KernelProgram] = {**shipped, **{program.name: program for program in kernel_programs()}}
+    rest: dict[str, Path | KernelProgram] = {
+        **shipped,
+        **{program.name: program for program in kernel_programs()[:220]},
+    }
     return Catalogue(quick | {name: entry for name, entry in rest.items() if name not in quick}, list(quick))
 
 

@@ -18,5 +18,5 @@ UNROLL = Heuristic(
         "interchange",
     ),
     task="regression",
-    threshold=0.01,
+    threshold=0.015,
 )

@@ -10,7 +10,7 @@ class Settings:
     # An output with fewer labels abstains.
     min_labels: int = 5
     # Fixed rather than taken from the machine, because the order of a sum depends on it.
-    threads: int = 1
+    threads: int = 2
 
     trees: int = 80
     depth: int = 6
@@ -31,10 +31,11 @@ class Settings:
 
 
 # Trees that memorise their examples: the bound on what the features can express (paper 000, section 5.5).
+# The paper has 500. Unregularised, each tree takes 30% of the error, so 40 leave less than a millionth of it.
 OVERFIT = Settings(
     min_varying_share=0.0,
     min_labels=1,
-    trees=500,
+    trees=40,
     depth=12,
     shrinkage=0.3,
     min_child_weight=0.0,

@@ -2,6 +2,7 @@
 
 import json
 import math
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -64,19 +65,25 @@ def fit_trees(examples: Examples, seed: int, settings: Settings) -> Trees:
     is_classifier = examples.task == "classification"
     parameters = _parameters(is_classifier, seed, settings)
     bases = [examples.abstention] * examples.outputs
-    boosters = {}
-    for output, rows in enumerate(examples.labelled(settings.min_labels).T):
-        if not rows.any():
-            continue
+    labelled = examples.labelled(settings.min_labels)
+
+    def boost(output: int) -> xgboost.Booster:
+        rows = labelled[:, output]
         targets, weights = examples.targets[rows, output], examples.weights[rows, output].astype(np.float64)
         # Regularisation is measured in weight, so it would otherwise depend on the weights' unit.
         weights /= weights.mean()
         bases[output] = _prior(targets, float(weights @ targets), is_classifier)
         margins = np.full(len(targets), bases[output], dtype=np.float32)
-        data = xgboost.DMatrix(features[rows], targets, weight=weights, base_margin=margins, nthread=settings.threads)
+        data = xgboost.DMatrix(features[rows], targets, weight=weights, base_margin=margins, nthread=1)
         # The copy lets go of the training data, which the booster caches.
-        boosters[output] = xgboost.train(parameters, data, settings.trees).copy()
-        boosters[output].set_param({"nthread": settings.threads})
+        booster = xgboost.train(parameters, data, settings.trees).copy()
+        booster.set_param({"nthread": 1})
+        return booster
+
+    # The boosters are small, so a thread for each does better than several threads in one.
+    outputs: list[int] = np.flatnonzero(labelled.any(axis=0)).tolist()
+    with ThreadPoolExecutor(settings.threads) as pool:
+        boosters = dict(zip(outputs, pool.map(boost, outputs), strict=True))
     gains = [booster.get_score(importance_type="total_gain") for booster in boosters.values()]
     influence = [float(np.sum([gain.get(f"f{index}", 0.0) for gain in gains])) for index in range(len(columns))]
     return Trees(Inputs(list(examples.feature_names), columns, influence), bases, boosters)
@@ -100,7 +107,7 @@ def _parameters(is_classifier: bool, seed: int, settings: Settings) -> dict[str,
         "subsample": settings.row_share,
         "colsample_bytree": settings.column_share,
         "max_bin": settings.bins,
-        "nthread": settings.threads,
+        "nthread": 1,
         "seed": seed,
     }
 

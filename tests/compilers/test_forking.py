@@ -143,8 +143,9 @@ def test_a_refused_request_is_recorded_as_what_happened_and_adds_no_warning(lab)
 
 
 def test_function_forks_can_reshape_a_nest(lab):
-    lab.write(ARRAYS).fork("columns", "function", ["default", "interchange", "jam2"])
-    assert "interchange" in lab.applied["interchange"] or "jam2" in lab.applied["jam2"]
+    lab.write(NEST).fork("product", "function", ["default", "jam2", "interchange"])
+    assert "jam2" in lab.applied["jam2"]
+    assert "jam" not in lab.applied["default"]
 
 
 @both_scopes
@@ -171,15 +172,27 @@ int main(void) {
 }
 """
 
+NEST = r"""
+#include <stdio.h>
+float matrix[60][60], in[60], out[60];
+__attribute__((noinline)) void product(void) {
+  for (long i = 0; i < 60; i++) { float s = 0; for (long j = 0; j < 60; j++) s += matrix[i][j] * in[j]; out[i] = s; }
+}
+int main(void) {
+  for (int r = 0; r < 3600; r++) { matrix[r / 60][r % 60] = in[r % 60] = 1.0f / (r + 1); product(); }
+  printf("%a %a\n", out[0], out[59]);
+}
+"""
+
 AWKWARD = {
     "recursion": r"""
         #include <stdio.h>
         __attribute__((noinline)) unsigned work(unsigned depth, unsigned n) {
           unsigned h = depth;
-          for (unsigned i = 0; i < n; i++) h = h * 31 + (i == 3 && depth ? work(depth - 1, n) : i);
+          for (unsigned i = 0; i < n; i++) h = h * 31 + (h % 16 == 3 ? work(depth / 2, n / 2) : i);
           return h;
         }
-        int main(int argc, char **argv) { unsigned t = !argv; for (int r = 0; r < 500; r++) t += work(4, 20 + argc + t % 2); printf("%u\n", t); }
+        int main(int argc, char **argv) { unsigned t = !argv; for (int r = 0; r < 500; r++) t += work(r, 40 + argc + t % 2); printf("%u\n", t); }
     """,
     "threads": r"""
         #include <pthread.h>

@@ -123,7 +123,9 @@ def test_a_sample_of_forks_keeps_the_controls_and_is_seeded():
 def test_a_refused_request_is_labelled_as_what_llvm_did():
     data = measured(filtered(raw("s", {"unroll16": 0.98, "unroll4": 0.5}, applied={"unroll16": "unroll2"})))
     targets = dict(zip(UNROLL.actions, examples(UNROLL, data, Labelling()).targets[0], strict=True))
-    assert targets["unroll4"] > 0.6 > targets["align"] > targets["unroll16"] > targets["align"] - 0.001
+    price = 48 * Labelling.price_of_kilobyte / 1000
+    assert targets["unroll16"] == pytest.approx(-price)
+    assert targets["unroll4"] == pytest.approx(Labelling.max_gain - price)
     assert np.isnan(targets["width8"])
 
 
