@@ -12,6 +12,7 @@ class FilterConfig(Config):
     min_samples: int = Thresholds.min_samples
     min_probes: float = Thresholds.min_probes
     max_twin_gap: float = Thresholds.max_twin_gap
+    max_rejected: float = Thresholds.max_rejected
 
 
 @program_asset("measure", forked_measurements)

@@ -5,6 +5,7 @@ from dagster import AssetCheckResult, AssetChecksDefinition, AssetCheckSeverity,
 
 from resources.lab import Lab
 from resources.programs import catalogue
+from resources.steps.models import usable_programs
 from resources.steps.results import validated_programs
 from warehouse.tables import WHOLE
 
@@ -27,8 +28,11 @@ TABLES_OF_ASSET = {
 
 def _corpus_rows(lab: Lab, table: str) -> pl.LazyFrame:
     """Without the programs that failed earlier, whose rows are left from an older run and are not used."""
-    names = [name for name in catalogue().entries if table == "failures" or not lab.store.tables.key("failures", name)]
-    return lab.store.tables.scan(table, [WHOLE, *names])
+    tables = lab.store.tables
+    names = [name for name in catalogue().entries if table == "failures" or not tables.key("failures", name)]
+    # Features of an older plugin are not trained on either.
+    names = usable_programs(lab) if table == "features" else names
+    return tables.scan(table, [WHOLE, *names])
 
 
 def _result(problems: list[str], severity: AssetCheckSeverity = AssetCheckSeverity.ERROR) -> AssetCheckResult:

@@ -4,8 +4,8 @@ import os
 
 import polars as pl
 
-from learning.filtering import TOO_FEW, TOO_SHORT
-from learning.forking import DEFAULT
+from learning.filtering import noise_between_forks_and_runs
+from learning.forking import DEFAULT, TWIN
 
 _MAX_MEDIAN_TWIN_GAP = 0.015
 
@@ -20,8 +20,10 @@ def unmet_expectations(raw: pl.LazyFrame, filtered: pl.LazyFrame) -> list[str]:
     unit = ["program", "site", "scope"]
     rejected = pl.col("rejected").sum() / (pl.col("rejected") + pl.col("samples")).sum()
     timer = raw.filter(action=DEFAULT).group_by(unit).agg(pl.col("machine", "probe_ticks").first(), rejected=rejected)
-    timeable = filtered.filter(~pl.col("dropped").is_in([TOO_FEW, TOO_SHORT]).fill_null(False), action=DEFAULT)
-    sites = timeable.select(*unit, "gain", "twin_gap").join(timer, on=unit).collect()
+    twins = raw.filter(pl.col("action").is_in([DEFAULT, TWIN])).collect()
+    own = filtered.filter(action=DEFAULT).collect()
+    gaps = noise_between_forks_and_runs(twins, own).group_by(unit).agg(twin_gap=pl.col("identical_forks").median())
+    sites = gaps.join(own.select(*unit, "gain"), on=unit).join(timer.collect(), on=unit)
     if sites.is_empty():
         return ["no site was entered often and long enough to be timed"]
     suite = {

@@ -41,6 +41,8 @@ class Runner:
         """`patience` multiplies the time-out, for instrumented builds."""
         settings = self._manifest.run
         for name in (_EXE_NAME, *settings.outputs, *filter(None, [settings.regions])):
+            if (self._root / name).is_dir():
+                raise ProgramError(f"{self._manifest.path}: [run] names the folder {name!r}. List the files in it.")
             (self._root / name).unlink(missing_ok=True)
         (self._root / _EXE_NAME).symlink_to(exe)
         finished = process.run(

@@ -7,11 +7,8 @@ from corpus.errors import ProgramError
 from corpus.manifest import load_manifest
 
 SHIPPED = Path(__file__).resolve().parent / "programs"
-
-
-def shipped_manifests() -> list[Path]:
-    """The programs that come with Forkwise."""
-    return sorted(SHIPPED.glob("*/program.toml"))
+# As the shipped manifests name it.
+SHARED_DRIVER_CODE = "../common/"
 
 
 def find_manifests(folder: Path) -> dict[str, Path]:

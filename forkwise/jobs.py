@@ -5,16 +5,18 @@ import os
 import signal
 import sys
 import warnings
-from contextlib import redirect_stdout
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout
 from typing import Any
 
 from dagster import DagsterInstance, ExecuteInProcessResult
-from filelock import FileLock
+from filelock import FileLock, Timeout
 from rich.console import Console
 
 from forkwise.instance import dagster_environment
 from forkwise.output import JobError, warn
-from resources import progress, toolchains
+from resources import locations, progress, toolchains
+from warehouse.store import open_store
 
 
 def execute(
@@ -48,6 +50,21 @@ def execute(
     if not result.success:
         raise JobError(_cause(result))
     return result
+
+
+@contextmanager
+def alone() -> Iterator[None]:
+    """One run of the chain at a time in a home, since each reports on the models that are current when it ends."""
+    lock = FileLock(open_store(locations.home()).home / "locks" / "_chain.lock")
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        warn("another run is using this FORKWISE_HOME. Waiting for it to end.")
+        lock.acquire()
+    try:
+        yield
+    finally:
+        lock.release()
 
 
 def _cause(result: ExecuteInProcessResult) -> str:

@@ -11,8 +11,6 @@ OTHER_SCOPE = "the other scope measured better"
 REASONS = (TOO_FEW, TOO_SHORT, TOO_NOISY, OTHER_SCOPE)
 
 _UNIT = ["program", "site", "scope"]
-# The mean padding in front of an aligned loop and its function.
-_ALIGNMENT_BYTES = 48
 # Function forks have no fence at each entry of the loop, so they are nearer the truth and win close calls.
 _FUNCTION_SCOPE_BONUS = 0.005
 
@@ -23,6 +21,8 @@ class Thresholds:
     # A timed stretch must be this many times as long as reading the timer.
     min_probes: float = 1.5
     max_twin_gap: float = 0.03
+    # With more outliers than this, the work varies in a way that trip counts miss, and forks keep different samples.
+    max_rejected: float = 0.2
 
 
 def _of(action: str, value: pl.Expr, keys: list[str]) -> pl.Expr:
@@ -47,18 +47,22 @@ def filter_observations(raw: pl.DataFrame, limits: Thresholds) -> pl.DataFrame:
         samples=pl.col("samples").sum(),
         gain_picking=pl.col("gain").filter("picking").median(),
         gain_scoring=pl.col("gain").filter(~pl.col("picking")).median(),
-        twin_gap=pl.col("twin_gap").median().abs(),
+        # Large gaps of both signs can cancel by luck, so the standard error is a floor.
+        twin_gap=pl.max_horizontal(
+            pl.col("twin_gap").median().abs(), pl.col("twin_gap").abs().median() / pl.len().sqrt()
+        ),
+        rejected=pl.col("rejected").sum() / (pl.col("rejected") + pl.col("samples")).sum(),
         probes=pl.col("ticks").sum() / (pl.col("segments") * pl.col("probe_ticks")).sum(),
     )
     too_few = (pl.col("samples") < limits.min_samples) | pl.col("gain").is_null()
     is_control = pl.col("action").is_in([DEFAULT, TWIN, *SHIFTS])
     judged = forks.with_columns(
-        added_bytes=pl.col("code_bytes") - _of(DEFAULT, pl.col("code_bytes"), _UNIT) + _ALIGNMENT_BYTES,
+        added_bytes=pl.col("code_bytes") - _of(DEFAULT, pl.col("code_bytes"), _UNIT),
         dropped=pl.when(too_few | (too_few & is_control).any().over(_UNIT))
         .then(pl.lit(TOO_FEW))
         .when(_of(DEFAULT, pl.col("probes"), _UNIT) < limits.min_probes)
         .then(pl.lit(TOO_SHORT))
-        .when(pl.col("twin_gap") > limits.max_twin_gap)
+        .when((pl.col("twin_gap") > limits.max_twin_gap) | (pl.col("rejected") > limits.max_rejected))
         .then(pl.lit(TOO_NOISY)),
     )
     return _better_scope(judged).sort(*_UNIT, "action")

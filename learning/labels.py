@@ -15,6 +15,8 @@ from learning.models import Examples
 Floats = NDArray[np.float32]
 Mask = NDArray[np.bool_]
 _SITE = ["program", "site"]
+# The mean padding in front of an aligned loop and its function.
+_ALIGNMENT_BYTES = 48
 
 
 @dataclass(frozen=True)
@@ -90,9 +92,10 @@ def arrange(heuristic: Heuristic, observations: pl.DataFrame, sites: pl.DataFram
 
 def examples(heuristic: Heuristic, data: Measured, settings: Labelling) -> Examples:
     """As in paper 000, the loss is weighted by the speedup and by the time that is at stake."""
-    price = settings.price_of_kilobyte * np.nan_to_num(data.added_bytes) / 1000
-    # The shifts are the noisiest forks, so only the label of `align` itself rests on them.
-    gain = data.gain - np.outer(data.sites["aligned_gain"].to_numpy(), np.array(heuristic.actions) != ALIGN)
+    is_align = np.array(heuristic.actions) == ALIGN
+    price = settings.price_of_kilobyte * (np.nan_to_num(data.added_bytes) + _ALIGNMENT_BYTES * is_align) / 1000
+    # The shifts are the noisiest forks, so only the label of `align` rests on them. The others are on top of it.
+    gain = data.gain - np.outer(data.sites["aligned_gain"].to_numpy(), ~is_align)
     worth = np.clip(gain, -settings.max_gain, settings.max_gain) - price
     share = (data.sites["seconds"] / data.sites["program_seconds"]).to_numpy()
     by_time = np.clip(np.sqrt(share / 0.01), 0.3, 3) * np.where(data.has_role("synthetic"), 1, settings.real_weight)

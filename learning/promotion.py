@@ -1,20 +1,29 @@
 """Decides whether a newly trained policy replaces the one in use."""
 
+from collections.abc import Mapping
+
 import polars as pl
 
-from learning.statistics import Speedup
-
 _WORST_TOLERATED = 0.97
+_MOST_GROWTH = 1.05
+
+# A geomean over real programs: programs, speedup, ci_low, code_size and compile_time.
+Geomean = Mapping[str, float]
 
 
-def objection(validations: pl.DataFrame, gain: Speedup | None, champion: float) -> str | None:
-    """Why not, if there is a reason. `champion` is the held-out geomean on the card of the policy in use."""
+def objection(validations: pl.DataFrame, gain: Geomean | None, champion: Geomean | None) -> str | None:
+    """Why not, if there is a reason. `champion` is from the card of the policy in use."""
     if wrong := validations.filter(~pl.col("outputs_match"))["program"].to_list():
         return f"it changed the results of {', '.join(wrong)}"
     if slow := validations.filter(pl.col("ci_high") < _WORST_TOLERATED)["program"].to_list():
         return f"it made {', '.join(slow)} more than 3% slower"
     if gain is None:
-        return "no program was validated"
-    if gain.ci_low <= max(1.0, champion):
-        return f"its geomean, at least {gain.ci_low:.3f}, is not surely above {max(1.0, champion):.3f}"
+        return "no real program was validated"
+    if champion and gain["programs"] < champion["programs"]:
+        return f"it was validated on {gain['programs']} programs, and the model in use on {champion['programs']}"
+    bar = max(1.0, champion["speedup"]) if champion else 1.0
+    if gain["ci_low"] <= bar:
+        return f"its geomean, at least {gain['ci_low']:.3f}, is not surely above {bar:.3f}"
+    if costs := [name for name in ("code_size", "compile_time") if gain[name] > _MOST_GROWTH]:
+        return f"its {costs[0].replace('_', ' ')} is more than 5% up"
     return None

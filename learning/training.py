@@ -75,7 +75,16 @@ def train(
     def label(part: Measured) -> Examples:
         return examples(heuristic, part, training.labelling)
 
-    return cross_validate(data, folds, kind, training, label, len(heuristic.actions))
+    result = cross_validate(data, folds, kind, training, label, len(heuristic.actions))
+    return CrossValidated(result.models, total_scores(heuristic, result.scores))
+
+
+def total_scores(heuristic: Heuristic, outputs: Floats) -> Floats:
+    """What the plugin makes of a model's outputs."""
+    totals = outputs.copy()
+    if heuristic.adds_first_score:
+        totals[:, 1:] += outputs[:, :1]
+    return totals
 
 
 def baselines(
@@ -103,4 +112,4 @@ def _overfitted(heuristic: Heuristic, data: Measured, training: Training) -> Flo
         rows = (data.sites["program"] == program).to_numpy()
         taught = examples(heuristic, data.where(rows), training.labelling)
         scores[rows] = fit("trees", taught, training.seed, OVERFIT).predict(taught.features)
-    return scores
+    return total_scores(heuristic, scores)

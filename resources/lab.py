@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 import polars as pl
 from dagster import ConfigurableResource
+from filelock import BaseFileLock, FileLock
 
 from compilers.process import in_parallel
 from corpus.errors import ProgramError
@@ -79,7 +80,7 @@ class Lab(ConfigurableResource["Lab"]):
                 try:
                     made = self.refresh(step, known.load(name, store.artefacts))
                     (outcome.made if made else outcome.reused).append(name)
-                except ProgramError as error:
+                except (ProgramError, OSError) as error:
                     self.record_failure(name, step.table, str(error))
                     outcome.failed[name] = str(error)
             advance()
@@ -92,19 +93,39 @@ class Lab(ConfigurableResource["Lab"]):
     def refresh(self, step: Step, program: Program) -> bool:
         """Whether the partition had to be made. Raises ProgramError."""
         tables = self.store.tables
-        if missing := [table for table in step.needs if not tables.key(table, program.name)]:
-            raise ProgramError(f"{program.manifest.path}: has no {missing[0]} yet. Materialise that stage first.")
-        key = self._key(step, program)
-        made = not tables.restore(step.table, program.name, key)
-        if made:
-            tables.write(
-                step.table, program.name, key, step.make(self, program).with_columns(program=pl.lit(program.name))
-            )
-        tables.clear("failures", program.name)
+        with self.holding(program):
+            if missing := [table for table in step.needs if not tables.key(table, program.name)]:
+                raise ProgramError(f"{program.manifest.path}: has no {missing[0]} yet. Materialise that stage first.")
+            if step.table != STAGES[0] and program.key not in self.read(STAGES[0], program)["source_key"]:
+                raise ProgramError(f"{program.manifest.path}: its files changed since they were read. Start again.")
+            key = self._key(step, program)
+            made = not tables.restore(step.table, program.name, key)
+            if made:
+                rows = step.make(self, program).with_columns(program=pl.lit(program.name))
+                tables.write(step.table, program.name, key, rows)
+            # A later stage's failure stands until that stage is tried again.
+            if (failed := self._failure(program.name)) and STAGES.index(failed[0]) <= STAGES.index(step.table):
+                tables.clear("failures", program.name)
         return made
 
-    def is_current(self, step: Step, program: Program) -> bool:
-        return self.store.tables.key(step.table, program.name) == self._key(step, program)
+    def holding(self, program: Program) -> BaseFileLock:
+        """Keeps another run from moving the program's partitions between the making of a key and of its rows."""
+        return FileLock(self.store.home / "locks" / f"{program.name}.lock", is_singleton=True)
+
+    def current(self, names: Sequence[str], steps: Sequence[Step]) -> list[str]:
+        """The programs for which these steps have nothing left to do."""
+        store, known = self.store, catalogue()
+
+        def is_current(name: str) -> bool:
+            if not all(store.tables.key(step.table, name) for step in steps):
+                return False
+            try:
+                program = known.load(name, store.artefacts)
+                return all(store.tables.key(step.table, name) == self._key(step, program) for step in steps)
+            except ProgramError:
+                return False
+
+        return list(filter(is_current, names))
 
     def _key(self, step: Step, program: Program) -> str:
         upstream = {table: self.store.tables.key(table, program.name) for table in step.needs}
@@ -125,7 +146,9 @@ class Lab(ConfigurableResource["Lab"]):
 
     def failure(self, name: str, before: str) -> str | None:
         """Why the program failed at a stage before this one, if it did."""
-        if not self.store.tables.key("failures", name):
-            return None
-        stage, cause = self.store.tables.read("failures", [name]).select("stage", "cause").row(0)
-        return str(cause) if STAGES.index(stage) < STAGES.index(before) else None
+        failed = self._failure(name)
+        return failed[1] if failed and STAGES.index(failed[0]) < STAGES.index(before) else None
+
+    def _failure(self, name: str) -> tuple[str, str] | None:
+        tables = self.store.tables
+        return tables.read("failures", [name]).select("stage", "cause").row(0) if tables.key("failures", name) else None

@@ -47,7 +47,7 @@ CREATE TABLE features (program VARCHAR, site VARCHAR, measured BOOLEAN, names VA
 -- Whole. Fold -1 is trained on everything; the others leave out the groups in `held_out`.
 CREATE TABLE models (
     compiler VARCHAR, heuristic VARCHAR, kind VARCHAR, fold BIGINT, held_out VARCHAR[], sites BIGINT,
-    held_out_speedup DOUBLE, chosen BOOLEAN, artefact VARCHAR
+    held_out_speedup DOUBLE, chosen BOOLEAN, main_features VARCHAR, artefact VARCHAR
 );
 
 -- Whole. What each policy would gain, by the forks of programs that it never saw.
@@ -67,7 +67,8 @@ CREATE TABLE plugins (fold BIGINT, held_out VARCHAR[], policy VARCHAR, plugin VA
 
 -- A side is baseline, control (the baseline in other layouts) or candidate. `region` is null for a whole run.
 CREATE TABLE validation_runs (
-    program VARCHAR, compiler VARCHAR, heuristic VARCHAR, policy VARCHAR, side VARCHAR, layout BIGINT, "repeat" BIGINT,
+    program VARCHAR, compiler VARCHAR, heuristic VARCHAR, policy VARCHAR, policy_file VARCHAR,
+    side VARCHAR, layout BIGINT, "repeat" BIGINT,
     region VARCHAR, seconds DOUBLE, wall_seconds DOUBLE, difference VARCHAR, code_bytes BIGINT, compile_seconds DOUBLE,
     toolchain VARCHAR, machine VARCHAR
 );

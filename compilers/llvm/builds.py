@@ -1,7 +1,6 @@
 """Compiles and links a user's program with clang, from a file list, a compile database or a command."""
 
 import os
-import shlex
 import shutil
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -9,6 +8,7 @@ from pathlib import Path
 
 from compilers import process
 from compilers.cores import Cores
+from compilers.llvm import wrappers
 from compilers.llvm.toolchain import Toolchain
 from compilers.tree import Tree
 from corpus.errors import ProgramError
@@ -75,7 +75,7 @@ class Build:
         """Run one step, and return the processor time that it took."""
         if not units:
             shutil.copytree(self.sources.top, self.tree.top, symlinks=True)
-            return self._run_command(layout=None)
+            return self._run_command()
         unit = units[step]
         command: list[str | Path] = [self._driver(unit.cxx), *unit.flags, *self._added_flags()]
         with self.cores.one():
@@ -92,13 +92,8 @@ class Build:
         """The program linked once for each seed, with its functions in a random order."""
         # Beside the executable, so that libraries that it finds through $ORIGIN are still found.
         targets = [self.exe.with_name(f"{self.exe.name}.layout{seed}") for seed in seeds]
-        if not self.manifest.build.command:
-            process.in_parallel(lambda pair: self._link(*pair), zip(targets, seeds, strict=True))
-            return targets
-        for target, seed in zip(targets, seeds, strict=True):
-            self.exe.unlink()
-            self._run_command(layout=seed)
-            shutil.copy2(self.exe, target)
+        link = self._relink if self.manifest.build.command else self._link
+        process.in_parallel(lambda pair: link(*pair), zip(targets, seeds, strict=True))
         return targets
 
     def code_bytes(self) -> int:
@@ -146,27 +141,29 @@ class Build:
         with self.cores.one():
             self._checked(process.run([*command, "-o", target], cwd=self.sources.root), "linking")
 
-    def _run_command(self, layout: int | None) -> float:
-        """Our flags go into the compiler's wrapper, because many makefiles overwrite CFLAGS and LDFLAGS."""
+    def _run_command(self) -> float:
         build = self.manifest.build
-        added = ["--start-no-unused-arguments", *self._added_flags(), *self._link_flags(layout)]
-        flags = " ".join(build.flags)
-        env = {"CFLAGS": flags, "CXXFLAGS": flags, "LDLIBS": " ".join(build.libs), "LIBS": " ".join(build.libs)}
-        for variable, cxx in (("CC", False), ("CXX", True)):
-            wrapper = self.folder / ("clang++" if cxx else "clang")
-            driver, rest = shlex.quote(str(self._driver(cxx))), shlex.join([*added, "--end-no-unused-arguments"])
-            wrapper.write_text(f'#!/bin/sh\nexec {driver} "$@" {rest}\n')
-            wrapper.chmod(0o755)
-            env[variable] = wrapper.name
-        # By name, not by path: build tools split $CC at spaces. A cache would skip the plugin's logging.
-        env |= {"PATH": f"{self.folder}{os.pathsep}{os.environ.get('PATH', os.defpath)}", "CCACHE_DISABLE": "1"}
-        env |= {"MAKEFLAGS": "", "MAKELEVEL": ""}
+        flags, libs = " ".join(build.flags), " ".join(build.libs)
+        env = {"CFLAGS": flags, "CXXFLAGS": flags, "LDLIBS": libs, "LIBS": libs, **self.variant.env}
+        env |= wrappers.install(self.folder, self.toolchain, [*self._added_flags(), *self._link_flags(None)])
         with self.cores.all():
-            finished = process.run(["sh", "-c", str(build.command)], cwd=self.tree.root, env=env | {**self.variant.env})
+            finished = process.run(["sh", "-c", str(build.command)], cwd=self.tree.root, env=env)
         self._checked(finished, f"[build] command `{build.command}`")
         if not self.exe.is_file():
             raise ProgramError(f"{self.manifest.path}: [build] command succeeded but did not make exe {build.exe!r}.")
+        if not wrappers.link_of(self.folder, self.exe):
+            raise ProgramError(
+                f"{self.manifest.path}: [build] command linked nothing with $CC or $CXX. Make it use them."
+            )
         return finished.cpu_seconds
+
+    def _relink(self, target: Path, layout: int) -> None:
+        """Repeat only the command's link. Running all of it again might do nothing, or undo the first run."""
+        link = wrappers.link_of(self.folder, self.exe)
+        assert link
+        with self.cores.one():
+            finished = process.run([*link.command, *self._link_flags(layout), "-o", target], cwd=link.directory)
+        self._checked(finished, "repeating the link of [build] command, whose objects must outlast it,")
 
     def _checked(self, finished: process.Finished, what: str) -> process.Finished:
         if not finished.ok:

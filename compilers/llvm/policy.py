@@ -31,6 +31,8 @@ class PolicyModel:
     actions: Sequence[str]
     threshold: float
     portable: dict[str, Any] | None
+    # The outputs after the first are gains on top of the first.
+    adds_first_score: bool = False
 
 
 def write_policy(path: Path, models: Sequence[PolicyModel]) -> None:
@@ -104,6 +106,8 @@ def _adapter(model: PolicyModel) -> str:
     position = {feature: index for index, feature in enumerate(loop_features())}
     inputs = ", ".join(f"x[{position[feature]}]" for feature in model.portable["feature_names"])
     body = f"  const float inputs[] = {{{inputs}}};\n  {symbol}(inputs, scores);\n"
+    if model.adds_first_score:
+        body += f"  for (int i = 1; i < {len(model.actions)}; i++)\n    scores[i] += scores[0];\n"
     return f"{text}void {symbol}(const float *, float *);\n{head} {{\n{body}}}\n"
 
 

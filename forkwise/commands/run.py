@@ -19,9 +19,10 @@ def run(
     """Take the programs through the whole chain, and print each one's speedup with a model that never saw it."""
     if job not in JOBS:
         raise JobError(f"there is no job called {job!r}. The jobs are {' and '.join(JOBS)}.")
-    from forkwise.jobs import execute
+    from forkwise.jobs import alone, execute
 
-    result = execute(job, timer={"layouts": layouts, "seed": seed})
+    with alone():
+        result = execute(job, timer={"layouts": layouts, "seed": seed})
     report, promotion = (
         {key: entry.value for key, entry in result.asset_materializations_for_node(asset)[0].metadata.items()}
         for asset in ("report", "promoted_model")

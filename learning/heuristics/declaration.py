@@ -24,5 +24,10 @@ class Heuristic:
     optional: bool = False
 
     @property
+    def adds_first_score(self) -> bool:
+        """Every action also aligns the loop. Where `align` is the first action, the other scores are on top of its."""
+        return self.actions[0] == ALIGN
+
+    @property
     def forks(self) -> tuple[str, ...]:
         return tuple(action for action in self.actions + self.other_forks if action != ALIGN)

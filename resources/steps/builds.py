@@ -80,7 +80,7 @@ def run_instrumented(lab: Lab, program: Program, build: Build, folder: Path, see
     """Run the training workload with its timings going into `folder`, check its output, and return its seconds."""
     plain, expected = plain_build(lab, program), expected_digest(lab, program, "train")
     where = f"{program.manifest.path}: [run] train"
-    with runner(program.manifest, plain.tree) as workload_runner, lab.timer.cores.one():
+    with lab.timer.cores.one(), runner(program.manifest, plain.tree) as workload_runner:
         outcome = workload_runner.run(build.exe, "train", timings.environment(folder, seed), _INSTRUMENTED_SLOWDOWN)
         if difference := workload_runner.difference(outcome, expected, plain.exe, "train"):
             raise ChangedOutputError(
@@ -107,7 +107,7 @@ def _instruments(lab: Lab) -> object:
 def _baselines(lab: Lab, program: Program) -> pl.DataFrame:
     build = plain_build(lab, program)
     workloads: list[Workload] = ["train"] if program.role == "synthetic" else ["train", "validate"]
-    with runner(program.manifest, build.tree) as workload_runner, lab.timer.cores.one():
+    with lab.timer.cores.one(), runner(program.manifest, build.tree) as workload_runner:
         outcomes = {workload: workload_runner.reference(build.exe, workload) for workload in workloads}
     rows = [{"workload": w, "digest": o.digest, "seconds": o.finished.cpu_seconds} for w, o in outcomes.items()]
     return pl.DataFrame(rows).with_columns(code_bytes=build.code_bytes())
@@ -115,7 +115,11 @@ def _baselines(lab: Lab, program: Program) -> pl.DataFrame:
 
 def _sites(lab: Lab, program: Program) -> pl.DataFrame:
     build = instrumented_build(lab, program, Plan("count", actions=list(HEURISTIC_OF_FORK)))
-    records = {record["site"]: record for record in read_log(build.folder)}
+    logged = read_log(build.folder)
+    records = {record["site"]: record for record in logged}
+    # A file that is compiled twice with other macros has two loops under one id, whose timings would be mixed.
+    for site in {record["site"] for record in logged if record != records[record["site"]]}:
+        del records[site]
     if not records:
         return pl.DataFrame()
     for record in records.values():

@@ -21,18 +21,20 @@ from learning.labels import Measured, arrange
 from learning.training import Training, assign_folds, baselines, train
 from resources.lab import Lab
 from resources.programs import catalogue
+from resources.steps.builds import BASELINES, FORKS, SITES
+from resources.steps.observations import FEATURES, RAW_OBSERVATIONS
 from warehouse.files import code_of, key_of
 
 _LEARNING_CODE = ("heuristics", "models", "labels.py", "mloop.py", "evaluation.py", "training.py")
 _MIN_OPTIONAL_SPEEDUP = 1.002
 _PROBED_SITES = 2000
+_MAIN_FEATURES = 6
 
 
 def usable_programs(lab: Lab) -> list[str]:
-    """The corpus's programs that reached the features, whichever job took them there."""
-    tables = lab.store.tables
-    names = catalogue().entries
-    return [name for name in names if tables.key("features", name) and not lab.failure(name, before="validation_runs")]
+    """The corpus's programs that reached the features, in whichever job, with today's sources, compiler and machine."""
+    names = [name for name in catalogue().entries if not lab.failure(name, before="validation_runs")]
+    return lab.current(names, [FEATURES, RAW_OBSERVATIONS, FORKS, SITES, BASELINES])
 
 
 def measured(lab: Lab, heuristic: Heuristic, names: Sequence[str]) -> Measured:
@@ -56,7 +58,9 @@ def train_models(lab: Lab, training: Training) -> pl.DataFrame:
         causes = "\n".join(store.tables.read("failures", catalogue().entries)["cause"])
         raise ProgramError(f"no program reached the features, so there is nothing to learn from.\n{causes}".strip())
     data_keys = [store.tables.key(table, name) for table in ("programs", "features") for name in names]
-    key = key_of(data_keys, training, code_of(*(f"learning/{name}" for name in _LEARNING_CODE)))
+    key = key_of(
+        data_keys, training, code_of(*(f"learning/{name}" for name in _LEARNING_CODE), "resources/steps/models.py")
+    )
     folder = store.artefacts.ensure("models", key, lambda folder: _train(lab, names, training, folder))
     lab.refresh_whole("evaluations", key, lambda: pl.read_parquet(folder / "evaluations.parquet", glob=False))
     return lab.refresh_whole("models", key, lambda: pl.read_parquet(folder / "models.parquet", glob=False))
@@ -85,6 +89,8 @@ def _train(lab: Lab, names: Sequence[str], training: Training, folder: Path) -> 
                     "sites": len(data) - len(unseen),
                 }
                 row |= {"held_out_speedup": speedups[kind], "chosen": wanted and kind == best, "artefact": folder.name}
+                influence = model.importances()
+                row["main_features"] = ", ".join(sorted(influence, key=lambda name: -influence[name])[:_MAIN_FEATURES])
                 rows.append(labels | row)
         np.save(folder / f"{heuristic.name}-features.npy", data.features[:: len(data) // _PROBED_SITES + 1])
         for policy, result in results.items():
@@ -128,6 +134,8 @@ def export_models(lab: Lab) -> pl.DataFrame:
 def build_plugins(lab: Lab) -> pl.DataFrame:
     """One policy and one plugin for each fold. A fold that had no data gets a policy that always abstains."""
     store, exports = lab.store, lab.store.tables.read("exports")
+    if exports["mismatches"].sum():
+        raise ProgramError("the exported C differs from its model, so no plugin is built. See exported_models' check.")
     folds = json.loads((store.artefacts.path("models", _current(lab, "models")) / "folds.json").read_text())
 
     def write(fold: int, folder: Path) -> None:
@@ -135,7 +143,8 @@ def build_plugins(lab: Lab) -> pl.DataFrame:
         for heuristic in HEURISTICS:
             for artefact in exports.filter(fold=fold, heuristic=heuristic.name)["artefact"]:
                 portable = json.loads((store.artefacts.path("exports", artefact) / "portable.json").read_text())
-                chosen.append(PolicyModel(heuristic.name, heuristic.actions, heuristic.threshold, portable))
+                rule = heuristic.threshold, portable, heuristic.adds_first_score
+                chosen.append(PolicyModel(heuristic.name, heuristic.actions, *rule))
         write_policy(folder / POLICY_FILE, chosen)
 
     rows = []

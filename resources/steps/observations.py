@@ -10,6 +10,7 @@ from compilers.llvm.builds import Build
 from compilers.llvm.features import loop_features
 from compilers.machine import machine
 from compilers.timer.timings import read_timings
+from corpus.catalogue import SHARED_DRIVER_CODE
 from learning.costs import fork_costs
 from learning.filtering import Thresholds, filter_observations
 from resources.lab import Lab, Step
@@ -76,8 +77,9 @@ def filtering(thresholds: Thresholds) -> Step:
 
 def _features(lab: Lab, program: Program) -> pl.DataFrame:
     kept = lab.read("filtered_observations", program).filter(pl.col("dropped").is_null())["site"]
-    # A generated program's driver is the same in all of them, and no part of the data.
-    sites = lab.read("sites", program).filter(pl.col("skipped").ne_missing("driver"))
+    # Drivers' shared code is in many programs, so no fold could hold it out.
+    shared = pl.col("skipped").eq_missing("driver") | pl.col("file").str.starts_with(SHARED_DRIVER_CODE)
+    sites = lab.read("sites", program).filter(~shared)
     names = pl.lit(list(loop_features()))
     return sites.select("site", "features", names=names, measured=pl.col("site").is_in(kept.implode()))
 

@@ -24,15 +24,21 @@ def compare(lab: Lab, manifest: Path, model: str | None) -> dict[str, Any]:
     name, folder = policies.policy_folder(model)
     runs = validation.validation_runs(lambda *_: {f"{name} model": folder / POLICY_FILE})
     program = _load(manifest)
-    _run(lab, program, [sources.PROGRAMS, builds.BASELINES, runs, validation.VALIDATIONS])
-    seconds = lab.read("baselines", program).filter(workload="validate")["seconds"].item()
-    return lab.read("validations", program).row(0, named=True) | {"seconds": seconds}
+    with lab.holding(program):
+        _run(lab, program, [sources.PROGRAMS, builds.BASELINES, runs, validation.VALIDATIONS])
+        seconds = lab.read("baselines", program).filter(workload="validate")["seconds"].item()
+        return lab.read("validations", program).row(0, named=True) | {"seconds": seconds}
 
 
 def audit(lab: Lab, manifest: Path) -> dict[str, Any]:
+    program = _load(manifest)
+    with lab.holding(program):
+        return _audit(lab, program)
+
+
+def _audit(lab: Lab, program: Program) -> dict[str, Any]:
     from reports.pages import audit_report
 
-    program = _load(manifest)
     steps = [sources.PROGRAMS, builds.BASELINES, builds.SITES, builds.FORKS, observations.MEASUREMENTS]
     steps += [observations.RAW_OBSERVATIONS, observations.filtering(Thresholds()), observations.FEATURES]
     try:

@@ -18,16 +18,15 @@ from resources import locations, policies
 from resources.lab import Lab
 from resources.programs import catalogue
 from resources.steps.models import usable_programs
-from resources.steps.validation import HELD_OUT, held_out_policies, validation_runs
+from resources.steps.validation import HELD_OUT, VALIDATIONS, held_out_policies, validation_runs
 from warehouse.files import code_of, key_of, replacing
 
 
 def validated_programs(lab: Lab) -> list[str]:
     """Those whose validation is of the current models. An older one says nothing about these."""
-    tables, known, step = lab.store.tables, catalogue(), validation_runs(held_out_policies)
-    real = tables.read("programs", usable_programs(lab)).filter(pl.col("role") != "synthetic")["program"]
-    passed = (name for name in real if not lab.failure(name, before="validations") and tables.key("validations", name))
-    return [name for name in passed if lab.is_current(step, known.load(name, lab.store.artefacts))]
+    real = lab.store.tables.read("programs", usable_programs(lab)).filter(pl.col("role") != "synthetic")["program"]
+    passed = [name for name in real if not lab.failure(name, before="validations")]
+    return lab.current(passed, [VALIDATIONS, validation_runs(held_out_policies)])
 
 
 def summary(lab: Lab) -> dict[str, Any]:
@@ -54,8 +53,7 @@ def promote(lab: Lab, job: str) -> dict[str, Any]:
     policy = Path(store.tables.read("plugins").filter(fold=FINAL)["policy"].item())
     names = validated_programs(lab)
     validations = store.tables.read("validations", names).filter(policy=HELD_OUT)
-    real = [row["program"] for row in found["programs"] if row["role"] == "train"]
-    reason = objection(validations, overall(store.tables.read("validation_runs", real)), _champion(policy))
+    reason = objection(validations, found["geomean"], _champion(policy))
     if unbuilt := [row["program"] for row in found["failures"] if row["stage"] == "validation_runs"]:
         reason = f"the validation of {', '.join(unbuilt)} failed"
     card = _card(lab, found, job)
@@ -70,14 +68,15 @@ def promote(lab: Lab, job: str) -> dict[str, Any]:
     return {"promoted": reason is None, "reason": reason, "folder": str(folder)}
 
 
-def _champion(challenger: Path) -> float:
+def _champion(challenger: Path) -> dict[str, float] | None:
+    """The held-out figures of the policy in use, unless that is the challenger itself."""
     try:
         _, folder = policies.policy_folder()
     except ToolchainError:
-        return 1.0
+        return None
     if (folder / POLICY_FILE).read_bytes() == challenger.read_bytes():
-        return 1.0
-    return float((policies.card(folder)["held_out"]["real_programs"] or {"speedup": 1.0})["speedup"])
+        return None
+    return dict(policies.card(folder)["held_out"]["real_programs"] or {}) or None
 
 
 def _card(lab: Lab, found: dict[str, Any], job: str) -> dict[str, Any]:

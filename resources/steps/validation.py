@@ -39,7 +39,11 @@ def held_out_policies(lab: Lab, program: Program) -> dict[str, Path]:
     plugins = lab.store.tables.read("plugins")
     if plugins.is_empty():
         raise ProgramError("there are no plugins yet. Materialise that stage first.")
-    unseen = plugins.filter(pl.col("held_out").list.contains(program.manifest.learning.group))
+    group = program.manifest.learning.group
+    unseen = plugins.filter(pl.col("held_out").list.contains(group))
+    # Only a test set, or a program that came after training, may meet the final model.
+    if unseen.is_empty() and program.name in lab.store.tables.read("evaluations").filter(role="train")["program"]:
+        raise ProgramError(f"{program.manifest.path}: no model held out its group {group!r}. Train again first.")
     policies = {HELD_OUT: Path((unseen if len(unseen) else plugins.filter(fold=FINAL))["policy"][0])}
     if program.role == "test":
         own = lab.store.tables.read("evaluations").filter(program=program.name, heuristic=UNROLL.name)
@@ -72,6 +76,7 @@ def validation_runs(policies: Policies) -> Step:
 def _race(lab: Lab, program: Program, policy: Path) -> list[dict[str, Any]]:
     chance, count = random.Random(f"{lab.timer.seed} {program.key}"), lab.timer.layouts
     facts = {"compiler": "llvm", "toolchain": lab.llvm.toolchain.name, "machine": machine()}
+    facts["policy_file"] = str(policy.resolve())
     facts["heuristic"] = "+".join(model.heuristic for model in read_policy(policy)) or UNROLL.name
     with tempfile.TemporaryDirectory(prefix="forkwise-") as scratch:
         # The folders' names are of one length, in case a path ends up in the program.
@@ -109,7 +114,7 @@ def _time(lab: Lab, program: Program, exes: dict[str, list[Path]], chance: rando
     """Each layout's sides run close together, in a new order each time."""
     plain, expected = plain_build(lab, program), expected_digest(lab, program, "validate")
     rows: list[dict[str, Any]] = []
-    with runner(program.manifest, plain.tree) as workload, lab.timer.cores.all(pin_to_one=True):
+    with lab.timer.cores.all(pin_to_one=True), runner(program.manifest, plain.tree) as workload:
         for layout in range(lab.timer.layouts):
             for repeat in range(lab.timer.repeats):
                 for side in chance.sample(list(exes), len(exes)):

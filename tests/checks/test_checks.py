@@ -38,7 +38,8 @@ def test_a_wrong_value_breaks_the_contract(finished, table, fault):
 
 def test_the_suite_notices_noise_and_a_second_machine(finished):
     raw, filtered = finished.tables.scan("raw_observations"), finished.tables.scan("filtered_observations")
-    calm = raw.with_columns(rejected=0, probe_ticks=60.0), filtered.with_columns(twin_gap=0.001, gain=0.0)
+    calm = raw.with_columns(rejected=0, probe_ticks=60.0, cost_ns=1.0), filtered.with_columns(gain=0.0)
     assert unmet_expectations(*calm) == []
-    unmet = unmet_expectations(calm[0].with_columns(machine="program"), calm[1].with_columns(twin_gap=0.05))
+    noisy = calm[0].with_columns(machine="program", cost_ns=1 + 0.05 * (pl.col("action") == "twin"))
+    unmet = unmet_expectations(noisy, calm[1])
     assert sorted(unmet) == ["all observations are of one machine", "identical forks agree within 1.5% at the median"]

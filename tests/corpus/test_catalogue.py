@@ -1,4 +1,4 @@
-from corpus.catalogue import find_manifests, shipped_manifests
+from corpus.catalogue import SHIPPED, find_manifests
 from corpus.manifest import load_manifest
 from corpus.tree import source_key
 
@@ -20,7 +20,7 @@ def test_a_duplicate_name_hides_no_program(tmp_path, program, write):
 
 
 def test_shipped_programs_are_pinned_and_have_two_workloads():
-    manifests = [load_manifest(path) for path in shipped_manifests()]
+    manifests = [load_manifest(path) for path in find_manifests(SHIPPED).values()]
     for manifest in manifests:
         assert manifest.name == manifest.path.parent.name
         assert manifest.source and manifest.licence and manifest.description

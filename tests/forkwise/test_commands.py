@@ -31,7 +31,7 @@ def own(request, session):
     (folder / "compile_commands.json").write_text(json.dumps([entry]))
     build = {
         "sources": 'sources = ["src/*.c"]',
-        "command": 'command = "make"\nexe = "out/app"',
+        "command": 'command = "mkdir bin && make && cp out/app bin/tool"\nexe = "bin/tool"',
         "compile_commands": 'compile_commands = "compile_commands.json"',
     }
     (folder / "own.toml").write_text(MANIFEST.format(build[request.param]))

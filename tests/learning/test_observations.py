@@ -20,7 +20,7 @@ from learning.training import FINAL, Training, assign_folds, cross_validate
 NAMES = ["loop_depth", "marker"]
 
 
-def raw(site, costs, scope="loop", samples=50, ticks_per_segment=1000, program="p", applied=None):
+def raw(site, costs, scope="loop", samples=50, ticks_per_segment=1000, program="p", applied=None, rejected=0):
     """`costs` has each action's cost, or its cost in each of four runs. The controls cost 1 unless they are named."""
     rows = []
     for action, cost in ({"default": 1, "twin": 1, "shift0": 1} | costs).items():
@@ -28,6 +28,7 @@ def raw(site, costs, scope="loop", samples=50, ticks_per_segment=1000, program="
         for run in range(4):
             row = {"program": program, "compiler": "llvm", "heuristic": "unroll", "site": site, "scope": scope}
             row |= {"action": action, "applied": done, "run": run, "samples": samples, "segments": samples}
+            row |= {"rejected": rejected}
             row |= {"cost_ns": float(cost[run] if isinstance(cost, list) else cost), "executions": 10**8}
             rows.append(row | {"ticks": samples * ticks_per_segment, "probe_ticks": 60.0, "code_bytes": 100})
     return pl.DataFrame(rows)
@@ -65,6 +66,8 @@ def test_every_dropped_row_keeps_its_reason():
         raw("rare", {}, samples=2),
         raw("short", {}, ticks_per_segment=70),
         raw("noisy", {"twin": 1.1}),
+        raw("swaying", {"twin": [0.8, 1.25, 0.8, 1.25]}),
+        raw("uneven", {}, rejected=20),
         raw("both", {"twin": 1.02}),
         raw("both", {}, scope="function"),
     )
@@ -75,6 +78,8 @@ def test_every_dropped_row_keeps_its_reason():
         ("noisy", "loop", "too noisy"),
         ("rare", "loop", "too few invocations"),
         ("short", "loop", "too short"),
+        ("swaying", "loop", "too noisy"),
+        ("uneven", "loop", "too noisy"),
     ]
     assert result.filter(action="unroll4").select("gain", "seconds").row(0) == pytest.approx((math.log(1.25), 0.1))
 
@@ -123,9 +128,8 @@ def test_a_sample_of_forks_keeps_the_controls_and_is_seeded():
 def test_a_refused_request_is_labelled_as_what_llvm_did():
     data = measured(filtered(raw("s", {"unroll16": 0.98, "unroll4": 0.5}, applied={"unroll16": "unroll2"})))
     targets = dict(zip(UNROLL.actions, examples(UNROLL, data, Labelling()).targets[0], strict=True))
-    price = 48 * Labelling.price_of_kilobyte / 1000
-    assert targets["unroll16"] == pytest.approx(-price)
-    assert targets["unroll4"] == pytest.approx(Labelling.max_gain - price)
+    assert targets["unroll16"] == pytest.approx(0, abs=1e-6)
+    assert targets["unroll4"] == pytest.approx(Labelling.max_gain)
     assert np.isnan(targets["width8"])
 
 

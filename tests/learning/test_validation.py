@@ -39,18 +39,22 @@ def test_a_wrong_build_can_never_win():
     assert overall(pl.concat([wrong, runs(1.1)])).speedup == pytest.approx(1.1, rel=0.02)
 
 
+GOOD = {"programs": 6, "speedup": 1.1, "ci_low": 1.08, "code_size": 1.02, "compile_time": 1.02}
+
+
 @pytest.mark.parametrize(
-    ("speedups", "difference", "champion", "reason"),
+    ("program", "gain", "champion", "reason"),
     [
-        ((1.1, 1.1), None, 1.0, None),
-        ((1.0, 1.0), None, 0.9, "not surely above 1.000"),
-        ((1.1, 1.1), None, 1.2, "not surely above 1.200"),
-        ((1.5, 0.9), None, 1.0, "made p1 more than 3% slower"),
-        ((1.1, 1.1), "changed the output", 1.0, "changed the results"),
+        ({}, {}, {"speedup": 1.05}, None),
+        ({}, {"ci_low": 0.99}, {"speedup": 0.9}, "not surely above 1.000"),
+        ({}, {}, {"speedup": 1.09}, "not surely above 1.090"),
+        ({}, {}, {"speedup": 1.0, "programs": 28}, "validated on 6 programs, and the model in use on 28"),
+        ({}, {"code_size": 1.06}, {"speedup": 1.0}, "code size is more than 5% up"),
+        ({"ci_high": 0.96}, {}, {"speedup": 1.0}, "made p more than 3% slower"),
+        ({"outputs_match": False}, {}, {"speedup": 1.0}, "changed the results of p"),
     ],
 )
-def test_only_a_sure_and_harmless_gain_is_promoted(speedups, difference, champion, reason):
-    frames = [runs(speedup, f"p{index}", difference) for index, speedup in enumerate(speedups)]
-    rows = [summarise(frame) | {"program": frame["program"][0]} for frame in frames]
-    found = objection(pl.DataFrame(rows), overall(pl.concat(frames)), champion)
+def test_only_a_sure_and_harmless_gain_is_promoted(program, gain, champion, reason):
+    validations = pl.DataFrame([{"program": "p", "outputs_match": True, "ci_high": 1.2} | program])
+    found = objection(validations, GOOD | gain, GOOD | champion)
     assert found is None if reason is None else reason in found

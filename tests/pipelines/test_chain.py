@@ -24,8 +24,8 @@ def test_every_program_is_validated_with_a_model_that_never_saw_it(finished):
         "SELECT program, outputs_match, pairs, ci_low <= ci_high AS ordered FROM validations ORDER BY 1"
     )
     assert rows == [{"program": name, "outputs_match": True, "pairs": 16, "ordered": True} for name in PROGRAMS]
-    held_out = finished.sql("SELECT unnest(held_out) AS name FROM stored.plugins ORDER BY 1")
-    assert [row["name"] for row in held_out] == PROGRAMS
+    used = "SELECT DISTINCT program, held_out FROM validation_runs JOIN stored.plugins p ON policy_file = p.policy"
+    assert finished.sql(f"{used} ORDER BY 1") == [{"program": name, "held_out": [name]} for name in PROGRAMS]
 
 
 def test_observations_say_where_they_come_from(finished, toolchain):
@@ -60,12 +60,14 @@ def test_bad_programs_are_bad_rows_and_the_others_go_on(session):
         "unknown": ("", "timeuot = 3\n", "Did you mean 'timeout'"),
         "malformed": ("", "[[[", "is not valid TOML"),
         "forged": ("", f'[source]\narchive = "main.c"\nsha256 = "{"0" * 64}"\n', "sha256"),
+        "folder": ("int main(void) { return 0; }", 'outputs = ["results"]\n', "names the folder 'results'"),
         "markup": ("#error <script>alert(1)</script> [bold]", "", "<script>alert(1)</script> [bold]"),
     }
     for name, (source, manifest, _) in bad.items():
         shutil.move(session.program(name, source, manifest).parent, session.corpus)
     shutil.move(session.program("loopless", "int main(void) { return 0; }").parent, session.corpus)
     shutil.rmtree(session.corpus / "sums")
+    (session.corpus / "folder" / "results").mkdir()
 
     done = session.forkwise("run", "--layouts", 6, "--json")
     found = json.loads(done.stdout)

@@ -6,7 +6,10 @@
 using namespace llvm;
 
 static void registerPasses(PassBuilder &PB) {
-  PB.registerOptimizerEarlyEPCallback([](ModulePassManager &Passes, OptimizationLevel Level, auto...) {
+  PB.registerOptimizerEarlyEPCallback([](ModulePassManager &Passes, OptimizationLevel Level, auto... Phase) {
+    // ThinLTO unrolls and vectorises only when it links. LLVM 19 does not say which phase this is.
+    if (((Phase == ThinOrFullLTOPhase::ThinLTOPreLink) || ...))
+      return;
     if (Level == OptimizationLevel::O2 || Level == OptimizationLevel::O3)
       Passes.addPass(forkwise::DecideLoopsPass());
   });
