@@ -1,5 +1,8 @@
 """The checks that Dagster runs after each asset."""
 
+import json
+from pathlib import Path
+
 import polars as pl
 from dagster import AssetCheckResult, AssetChecksDefinition, AssetCheckSeverity, asset_check
 
@@ -7,6 +10,7 @@ from resources.lab import Lab
 from resources.programs import catalogue
 from resources.steps.models import usable_programs
 from resources.steps.results import validated_programs
+from warehouse.files import code_of, key_of
 from warehouse.tables import WHOLE
 
 TABLES_OF_ASSET = {
@@ -26,13 +30,17 @@ TABLES_OF_ASSET = {
 }
 
 
-def _corpus_rows(lab: Lab, table: str) -> pl.LazyFrame:
-    """Without the programs that failed earlier, whose rows are left from an older run and are not used."""
+def _programs(lab: Lab) -> list[str]:
+    """Without those that failed, whose rows are left from an older run and are not used."""
     tables = lab.store.tables
-    names = [name for name in catalogue().entries if table == "failures" or not tables.key("failures", name)]
-    # Features of an older plugin are not trained on either.
-    names = usable_programs(lab) if table == "features" else names
-    return tables.scan(table, [WHOLE, *names])
+    return [name for name in catalogue().entries if not tables.key("failures", name)]
+
+
+def _rows_in_use(lab: Lab, table: str) -> pl.DataFrame:
+    if table == "failures":
+        return lab.store.tables.read(table)
+    # Features of an older plugin are not trained on.
+    return lab.store.tables.read(table, usable_programs(lab) if table == "features" else [WHOLE, *_programs(lab)])
 
 
 def _result(problems: list[str], severity: AssetCheckSeverity = AssetCheckSeverity.ERROR) -> AssetCheckResult:
@@ -44,7 +52,7 @@ def _schema_check(asset: str, table: str) -> AssetChecksDefinition:
     def check(lab: Lab) -> AssetCheckResult:
         from checks.schemas import violations
 
-        return _result(violations(table, _corpus_rows(lab, table).collect()))
+        return _result(violations(table, _rows_in_use(lab, table)))
 
     return check
 
@@ -52,9 +60,17 @@ def _schema_check(asset: str, table: str) -> AssetChecksDefinition:
 @asset_check(asset="filtered_observations")
 def observations_look_healthy(lab: Lab) -> AssetCheckResult:
     """The Great Expectations suite. It warns, because the filters already keep noisy sites out of training."""
-    from checks.expectations import unmet_expectations
+    store, tables = lab.store, ("raw_observations", "filtered_observations")
 
-    unmet = unmet_expectations(_corpus_rows(lab, "raw_observations"), _corpus_rows(lab, "filtered_observations"))
+    def judge(folder: Path) -> None:
+        from checks.expectations import unmet_expectations
+
+        unmet = unmet_expectations(*(store.tables.scan(table, _programs(lab)) for table in tables))
+        (folder / "unmet.json").write_text(json.dumps(unmet))
+
+    # Importing the library takes longer than all else in a run that has nothing to do.
+    key = key_of(store.tables.current_files(tables[-1], _programs(lab)), code_of("checks/expectations.py"))
+    unmet = json.loads((store.artefacts.ensure("expectations", key, judge) / "unmet.json").read_text())
     return _result([f"not so: {expectation}" for expectation in unmet], AssetCheckSeverity.WARN)
 
 

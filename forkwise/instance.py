@@ -7,6 +7,8 @@ from warehouse.store import open_store
 _SETTINGS = """\
 telemetry:
   enabled: false
+nux:
+  enabled: false
 # Capturing output would take the terminal away from the progress bars. Dagster's own event log is kept.
 compute_logs:
   module: dagster._core.storage.noop_compute_log_manager

@@ -17,6 +17,7 @@ _FUNCTION_SCOPE_BONUS = 0.005
 
 @dataclass(frozen=True)
 class Thresholds:
+    # For each fork, in the mean run.
     min_samples: int = 10
     # A timed stretch must be this many times as long as reading the timer.
     min_probes: float = 1.5
@@ -44,6 +45,7 @@ def filter_observations(raw: pl.DataFrame, limits: Thresholds) -> pl.DataFrame:
     forks = per_run.group_by(*_UNIT, "action").agg(
         pl.col("compiler", "heuristic", "applied", "code_bytes").first(),
         pl.col("gain", "seconds").median(),
+        runs=pl.len(),
         samples=pl.col("samples").sum(),
         gain_picking=pl.col("gain").filter("picking").median(),
         gain_scoring=pl.col("gain").filter(~pl.col("picking")).median(),
@@ -54,7 +56,7 @@ def filter_observations(raw: pl.DataFrame, limits: Thresholds) -> pl.DataFrame:
         rejected=pl.col("rejected").sum() / (pl.col("rejected") + pl.col("samples")).sum(),
         probes=pl.col("ticks").sum() / (pl.col("segments") * pl.col("probe_ticks")).sum(),
     )
-    too_few = (pl.col("samples") < limits.min_samples) | pl.col("gain").is_null()
+    too_few = (pl.col("samples") < limits.min_samples * pl.col("runs")) | pl.col("gain").is_null()
     is_control = pl.col("action").is_in([DEFAULT, TWIN, *SHIFTS])
     judged = forks.with_columns(
         added_bytes=pl.col("code_bytes") - _of(DEFAULT, pl.col("code_bytes"), _UNIT),
@@ -77,18 +79,23 @@ def _better_scope(forks: pl.DataFrame) -> pl.DataFrame:
 
 
 def noise_between_forks_and_runs(raw: pl.DataFrame, filtered: pl.DataFrame) -> pl.DataFrame:
-    """For each site and run: how far identical forks differ in that run, and one fork from the run before.
+    """For each site and run, how far the same code differs from itself.
 
-    Sites that were dropped as too noisy count here. Leaving them out would flatter the figure.
+    `identical_forks` compares the twins as a label would, by the median over all runs. `identical_forks_in_one_run`
+    compares them in that run alone, and `separate_runs` one fork with itself in the run before. Sites that were
+    dropped as too noisy count here. Leaving them out would flatter the figures.
     """
-    timeable = filtered.filter(
-        pl.col("action") == DEFAULT, ~pl.col("dropped").is_in([TOO_FEW, TOO_SHORT]).fill_null(False)
-    )
+    untimeable = pl.col("dropped").is_in([TOO_FEW, TOO_SHORT]).fill_null(False)
     log_cost = pl.col("cost_ns").log()
+    gaps = {
+        "identical_forks": pl.col("gap").median().over(_UNIT),
+        "identical_forks_in_one_run": pl.col("gap"),
+        "separate_runs": log_cost.diff().over(_UNIT),
+    }
     return (
-        raw.join(timeable, on=_UNIT, how="semi")
-        .with_columns(identical_forks=(log_cost - _of(TWIN, log_cost, [*_UNIT, "run"])).abs().exp() - 1)
-        .filter(pl.col("action") == DEFAULT)
+        raw.join(filtered.filter(~untimeable, action=DEFAULT), on=_UNIT, how="semi")
+        .with_columns(gap=log_cost - _of(TWIN, log_cost, [*_UNIT, "run"]))
+        .filter(action=DEFAULT)
         .sort("run")
-        .select(*_UNIT, "identical_forks", separate_runs=log_cost.diff().over(_UNIT).abs().exp() - 1)
+        .select(*_UNIT, **{name: gap.abs().exp() - 1 for name, gap in gaps.items()})
     )

@@ -26,9 +26,9 @@ class Labelling:
     # Beyond this, a gain says more about one loop's accident than about its kind.
     max_gain: float = 0.5
     # How much more a site of a real program counts than a generated one.
-    real_weight: float = 2.0
+    real_weight: float = 4.0
     # How fast a loss gains weight with its size.
-    caution: float = 2.0
+    caution: float = 3.0
 
 
 @dataclass(frozen=True)

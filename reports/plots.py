@@ -11,6 +11,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator
 
+from reports.tables import NOISE
+
 _BLUE, _ORANGE, _GREY = "#2563a8", "#c8571b", "#8a8f98"
 _OUTCOMES = {"true positive": _BLUE, "true negative": "#a9c4e3", "false positive": _ORANGE, "false negative": "#f0b993"}
 _VERDICTS = {"faster": _BLUE, "slower": _ORANGE, "no difference": "#3b4048"}
@@ -50,9 +52,9 @@ def speedups(validations: Sequence[Mapping[str, Any]]) -> str:
 def noise(gaps: pl.DataFrame) -> str:
     figure, (axes,) = _figure(2.6)
     shares = np.linspace(0, 1, 201)
-    for name, colour in (("identical_forks", _BLUE), ("separate_runs", _ORANGE)):
+    for (name, label), colour in zip(NOISE.items(), (_BLUE, _GREY, _ORANGE), strict=True):
         if len(values := gaps[name].drop_nulls().to_numpy()):
-            axes.plot(100 * np.quantile(values, shares), 100 * shares, color=colour, label=name.replace("_", " "))
+            axes.plot(100 * np.quantile(values, shares), 100 * shares, color=colour, label=label)
             axes.legend(loc="lower right")
     axes.set(xlim=(0, 20), ylim=(0, 100), xlabel="difference, %", ylabel="% of measurements within it")
     return _svg(figure)

@@ -6,6 +6,11 @@ from learning.evaluation import best_constant
 from learning.forking import DEFAULT, SHIFTS, TWIN
 
 ROLES = {"train": "real programs", "synthetic": "kernels", "test": "test set"}
+NOISE = {
+    "identical_forks": "identical forks, over all runs",
+    "identical_forks_in_one_run": "identical forks, in one run",
+    "separate_runs": "one fork, in separate runs",
+}
 
 
 def model_quality(evaluations: pl.DataFrame) -> pl.DataFrame:
@@ -27,11 +32,11 @@ def model_quality(evaluations: pl.DataFrame) -> pl.DataFrame:
 def noise(gaps: pl.DataFrame) -> list[dict[str, float | str]]:
     return [
         {
-            "between": name.replace("_", " "),
+            "between": NOISE[name],
             "median": gaps.select(pl.col(name).median()).item(),
             "p90": gaps.select(pl.col(name).quantile(0.9)).item(),
         }
-        for name in ("identical_forks", "separate_runs")
+        for name in NOISE
         if gaps[name].count()
     ]
 

@@ -64,8 +64,19 @@ class Block:
 
 
 @dataclass(frozen=True)
+class Member:
+    stem: Dense
+    blocks: list[Block]
+    head_norm: Norm
+    head: Dense
+
+
+@dataclass(frozen=True)
 class Network:
-    """The features at `columns` are compressed, standardised and clipped before the stem."""
+    """The features at `columns` are compressed, standardised and clipped for each member.
+
+    An output is the members' mean, less their mean distance from it.
+    """
 
     features: int
     outputs: int
@@ -73,10 +84,7 @@ class Network:
     mean: Floats
     scale: Floats
     clip: float
-    stem: Dense
-    blocks: list[Block]
-    head_norm: Norm
-    head: Dense
+    members: list[Member]
 
 
 def parse(portable: dict[str, Any]) -> Trees | Network:
@@ -115,9 +123,9 @@ def _tree(data: object, features: int) -> Tree:
 
 
 def _network(data: object, features: int, outputs: int) -> Network:
-    inputs, width = len(_list(data, "columns")), len(_list(_field(data, "stem"), "bias"))
-    if inputs == 0 or width == 0:
-        raise ExportError("the model's 'columns' and 'stem' must not be empty")
+    inputs, members = len(_list(data, "columns")), _list(data, "members")
+    if inputs == 0 or not members:
+        raise ExportError("the model's 'columns' and 'members' must not be empty")
     return Network(
         features=features,
         outputs=outputs,
@@ -125,6 +133,14 @@ def _network(data: object, features: int, outputs: int) -> Network:
         mean=_floats(data, "mean", inputs),
         scale=_floats(data, "scale", inputs),
         clip=float(_finite([_field(data, "clip")], "clip")[0]),
+        members=[_member(member, inputs, outputs) for member in members],
+    )
+
+
+def _member(data: object, inputs: int, outputs: int) -> Member:
+    if not (width := len(_list(_field(data, "stem"), "bias"))):
+        raise ExportError("the model's 'stem' must not be empty")
+    return Member(
         stem=_dense(_field(data, "stem"), inputs, width),
         blocks=[_block(block, width) for block in _list(data, "blocks")],
         head_norm=_norm(_field(data, "head_norm"), width),

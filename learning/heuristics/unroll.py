@@ -12,11 +12,10 @@ UNROLL = Heuristic(
         *(f"unroll{factor}" for factor in FACTORS),
         *(f"interleave{count}" for count in (1, 2, 4, 8)),
         *(f"width{width}" for width in (1, 2, 4, 8, 16, 32)),
-        "distribute",
-        "jam2",
-        "jam4",
-        "interchange",
     ),
     task="regression",
-    threshold=0.015,
+    threshold=0.005,
+    # LLVM seldom carries these out, or they gain nothing on the whole, so no model could learn them. An audit can
+    # still find the loop where one of them wins.
+    other_forks=("distribute", "jam2", "jam4", "interchange"),
 )

@@ -1,5 +1,6 @@
 """The residual network of paper 000, section 5.5."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -44,11 +45,25 @@ class ResidualNetwork(nn.Module):
         return outputs
 
 
+class Committee(nn.Module):
+    """Networks that differ only in their seed. They disagree on what is unlike their data, and that lowers the score."""
+
+    def __init__(self, members: Sequence[ResidualNetwork]) -> None:
+        super().__init__()
+        self.members = list(members)
+        self.registered = nn.ModuleList(members)
+
+    def forward(self, features: Tensor) -> Tensor:
+        opinions = torch.stack([member(features) for member in self.members])
+        mean = opinions.mean(dim=0)
+        return mean - (opinions - mean).abs().mean(dim=0)
+
+
 class Network(Fitted):
     kind = "network"
 
-    def __init__(self, inputs: Inputs, scaling: Scaling, module: ResidualNetwork) -> None:
-        super().__init__(inputs, module.head.out_features)
+    def __init__(self, inputs: Inputs, scaling: Scaling, module: Committee) -> None:
+        super().__init__(inputs, module.members[0].head.out_features)
         self._scaling = scaling
         self._module = module.eval()
 
@@ -59,16 +74,12 @@ class Network(Fitted):
 
     @torch.no_grad()
     def _arrays(self) -> dict[str, Any]:
-        module = self._module
         return {
             "columns": list(self.inputs.columns),
             "mean": short_floats(self._scaling.mean),
             "scale": short_floats(self._scaling.scale),
             "clip": CLIP,
-            "stem": _dense(module.stem.weight, module.stem.bias),
-            "blocks": [_block(block) for block in module.blocks if isinstance(block, Block)],
-            "head_norm": _norm(module.head_norm),
-            "head": _dense(module.head.weight, module.head.bias),
+            "members": [_member(member) for member in self._module.members],
         }
 
     def _save(self, folder: Path) -> dict[str, Any]:
@@ -76,15 +87,26 @@ class Network(Fitted):
         np.savez(
             folder / _WEIGHTS_FILE, allow_pickle=False, mean=self._scaling.mean, scale=self._scaling.scale, **state
         )
-        return {"width": self._module.stem.out_features, "blocks": len(self._module.blocks)}
+        members = self._module.members
+        return {"members": len(members), "width": members[0].stem.out_features, "blocks": len(members[0].blocks)}
 
 
 def load_network(folder: Path, description: dict[str, Any]) -> Network:
     inputs = Inputs(**description["inputs"])
-    module = ResidualNetwork(len(inputs.columns), description["outputs"], description["width"], description["blocks"])
+    shape = len(inputs.columns), description["outputs"], description["width"], description["blocks"]
+    module = Committee([ResidualNetwork(*shape) for _ in range(description["members"])])
     with np.load(folder / _WEIGHTS_FILE, allow_pickle=False) as arrays:
         module.load_state_dict({name: torch.from_numpy(arrays[name]) for name in module.state_dict()})
         return Network(inputs, Scaling(arrays["mean"], arrays["scale"]), module)
+
+
+def _member(module: ResidualNetwork) -> dict[str, Any]:
+    return {
+        "stem": _dense(module.stem.weight, module.stem.bias),
+        "blocks": [_block(block) for block in module.blocks if isinstance(block, Block)],
+        "head_norm": _norm(module.head_norm),
+        "head": _dense(module.head.weight, module.head.bias),
+    }
 
 
 def _block(block: Block) -> dict[str, Any]:

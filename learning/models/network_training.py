@@ -12,7 +12,7 @@ from torch import Tensor, nn
 
 from learning.models.examples import Examples
 from learning.models.fitted import Inputs
-from learning.models.network import Network, ResidualNetwork
+from learning.models.network import Committee, Network, ResidualNetwork
 from learning.models.scaling import Scaling
 from learning.models.settings import Settings
 
@@ -43,28 +43,31 @@ def fit_network(examples: Examples, seed: int, settings: Settings) -> Network:
     columns = examples.informative_columns(settings.min_varying_share)
     scaling = Scaling.of(examples.features[:, columns])
     features = torch.from_numpy(scaling.apply(examples.features[:, columns]))
-    labelled = examples.labelled(max(settings.min_labels, _MIN_ROWS))
     with _repeatable(seed, settings.threads):
-        module = ResidualNetwork(len(columns), examples.outputs, settings.width, settings.blocks, settings.dropout)
-        # Starting from "no gain" leaves an undertrained network cautious rather than random.
-        nn.init.zeros_(module.head.weight)
-        nn.init.zeros_(module.head.bias)
-        unit = 1.0
-        if labelled.any():
-            targets = np.where(labelled, examples.targets, 0).astype(np.float32)
-            weights = np.where(labelled, examples.weights, 0).astype(np.float64)
-            is_classification = examples.task == "classification"
-            if not is_classification:
-                # Log speedups are a few hundredths, far too small for the optimiser's steps.
-                unit = math.sqrt(np.average(np.square(targets), weights=weights)) or 1.0
-            weights /= weights[labelled].mean()
-            data = _Data(
-                features, torch.from_numpy(targets / unit), torch.from_numpy(weights).float(), is_classification
-            )
-            _train(module, data, settings)
-        _finish_head(module.head, unit, torch.from_numpy(~labelled.any(axis=0)), examples.abstention)
+        module = Committee([_fit_member(examples, features, settings) for _ in range(settings.members)])
         influence = _influence(module.eval(), features)
     return Network(Inputs(list(examples.feature_names), columns, influence), scaling, module)
+
+
+def _fit_member(examples: Examples, features: Tensor, settings: Settings) -> ResidualNetwork:
+    labelled = examples.labelled(max(settings.min_labels, _MIN_ROWS))
+    module = ResidualNetwork(features.shape[1], examples.outputs, settings.width, settings.blocks, settings.dropout)
+    # Starting from "no gain" leaves an undertrained network cautious rather than random.
+    nn.init.zeros_(module.head.weight)
+    nn.init.zeros_(module.head.bias)
+    unit = 1.0
+    if labelled.any():
+        targets = np.where(labelled, examples.targets, 0).astype(np.float32)
+        weights = np.where(labelled, examples.weights, 0).astype(np.float64)
+        is_classification = examples.task == "classification"
+        if not is_classification:
+            # Log speedups are a few hundredths, far too small for the optimiser's steps.
+            unit = math.sqrt(np.average(np.square(targets), weights=weights)) or 1.0
+        weights /= weights[labelled].mean()
+        data = _Data(features, torch.from_numpy(targets / unit), torch.from_numpy(weights).float(), is_classification)
+        _train(module, data, settings)
+    _finish_head(module.head, unit, torch.from_numpy(~labelled.any(axis=0)), examples.abstention)
+    return module
 
 
 @contextmanager
@@ -116,7 +119,7 @@ def _finish_head(head: nn.Linear, unit: float, abstains: Tensor, abstention: flo
     head.bias.mul_(unit)[abstains] = abstention
 
 
-def _influence(module: ResidualNetwork, features: Tensor) -> list[float]:
+def _influence(module: Committee, features: Tensor) -> list[float]:
     """Gradient times input: how far each feature's distance from its mean moves the outputs."""
     sample = _shuffled(features)[:_INFLUENCE_ROWS].clone().requires_grad_()
     total = torch.zeros(features.shape[1])

@@ -21,6 +21,7 @@ class Settings:
     column_share: float = 0.7
     bins: int = 64
 
+    members: int = 4
     width: int = 96
     blocks: int = 3
     dropout: float = 0.1

@@ -100,7 +100,7 @@ def test_the_c_defines_one_symbol_and_needs_none(kind, toolchain):
         ("trees", ["forests", 0, 0, "value", 0], float("nan"), "finite"),
         ("trees", ["bases", 0], 1e39, "finite"),
         pytest.param("network", ["columns", 0], 6, "from 0 to 5", marks=NETWORK.marks),
-        pytest.param("network", ["head", "weights"], [1.0], "needs 96", marks=NETWORK.marks),
+        pytest.param("network", ["members", 0, "head", "weights"], [1.0], "needs 96", marks=NETWORK.marks),
     ],
 )
 def test_damaged_data_is_refused_with_its_cause(kind, path, value, message):
