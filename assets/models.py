@@ -1,4 +1,4 @@
-from dagster import Config, MaterializeResult, asset
+from dagster import AssetExecutionContext, Config, MaterializeResult, asset
 
 from assets.features import features
 from assets.stage import Result, explained, plot, table
@@ -9,21 +9,20 @@ from resources.steps.models import train_models
 
 
 class TrainingConfig(Config):
-    # Also train residual networks, if PyTorch is installed, and let cross-validation choose.
-    networks: bool = False
+    # Also train residual networks, if PyTorch is installed, and let cross-validation choose. By default `full` does.
+    networks: bool | None = None
     folds: int = Training.folds
     seed: int = Training.seed
 
 
 @asset(group_name="learn", deps=[features])
-def models(config: TrainingConfig, lab: Lab) -> Result:
+def models(context: AssetExecutionContext, config: TrainingConfig, lab: Lab) -> Result:
     """A model of each heuristic for each fold of held-out programs, and one trained on all of them."""
     from reports import plots, tables
 
+    networks = context.job_name == "full" if config.networks is None else config.networks
     with explained():
-        rows = train_models(
-            lab, Training(available_kinds() if config.networks else ("trees",), config.folds, config.seed)
-        )
+        rows = train_models(lab, Training(available_kinds() if networks else ("trees",), config.folds, config.seed))
     quality = tables.model_quality(lab.store.tables.read("evaluations"))
     final = rows.filter(fold=FINAL).drop("fold", "held_out", "artefact")
     return MaterializeResult(

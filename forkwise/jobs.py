@@ -32,7 +32,6 @@ def execute(
     job = defs.resolve_job_def(name)
     settings = {key: value for key, value in (timer or {}).items() if value is not None}
     config = {
-        **(job.run_config or {}),
         "loggers": {"console": {"config": {"log_level": logging.getLevelName(logging.CRITICAL)}}},
         "resources": {"timer": {"config": settings}},
         **({"ops": {op: {"config": values} for op, values in ops.items()}} if ops else {}),

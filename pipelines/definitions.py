@@ -15,9 +15,9 @@ from resources.timer import NativeTimer
 from resources.warehouse import Warehouse
 
 
-def _chain(name: str, description: str, programs: Sequence[str], config: dict[str, Any] | None = None) -> Any:
+def _chain(name: str, description: str, programs: Sequence[str]) -> Any:
     tags = {"dagster/asset_partition_range_start": programs[0], "dagster/asset_partition_range_end": programs[-1]}
-    return define_asset_job(name, description=description, tags=tags, config=config)
+    return define_asset_job(name, description=description, tags=tags)
 
 
 _llvm, _timer, _warehouse = Llvm(), NativeTimer.configure_at_launch(), Warehouse()
@@ -31,7 +31,6 @@ defs = Definitions(
             "full",
             "The whole chain on all real programs, TSVC and the generated kernels.",
             list(CATALOGUE.entries),
-            {"ops": {"models": {"config": {"networks": True}}}},
         ),
         audit,
         compare,

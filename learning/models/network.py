@@ -46,7 +46,7 @@ class ResidualNetwork(nn.Module):
 
 
 class Committee(nn.Module):
-    """Networks that differ only in their seed. They disagree on what is unlike their data, and that lowers the score."""
+    """Networks that differ only in their seed. They disagree on what is unlike their data, which lowers the score."""
 
     def __init__(self, members: Sequence[ResidualNetwork]) -> None:
         super().__init__()

@@ -70,7 +70,7 @@ def test_a_flipped_direction_for_missing_values_fails(toolchain):
 def test_a_tampered_weight_fails(kind, toolchain):
     model, features = trained(kind)
     tampered = model.portable()
-    tampered["blocks"][1]["first"]["weights"][5] += 0.1
+    tampered["members"][2]["blocks"][1]["first"]["weights"][5] += 0.1
     result = check(model, features, tampered, toolchain.clang)
     assert not result.passed
     assert result.largest_difference > result.tolerance
