@@ -61,7 +61,7 @@ def catalogue() -> Catalogue:
     quick = own | {name: path for name, path in shipped.items() if name not in own and _is_quick(path)}
     rest: dict[str, Path | KernelProgram] = {
         **shipped,
-        **{program.name: program for program in kernel_programs()[:220]},
+        **{program.name: program for program in kernel_programs()},
     }
     return Catalogue(quick | {name: entry for name, entry in rest.items() if name not in quick}, list(quick))
 

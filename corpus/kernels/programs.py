@@ -7,7 +7,7 @@ from corpus.kernels.families import FAMILIES
 from corpus.kernels.source import kernel_source
 
 TARGETS = ("x86-64", "x86-64-v3")
-PROGRAM_COUNT = 260
+PROGRAM_COUNT = 220
 KERNELS_PER_PROGRAM = 100
 
 _TARGET_LABELS = {"x86-64": "v1", "x86-64-v3": "v3"}

@@ -47,7 +47,7 @@ def test_bad_requests_name_their_cause():
 
 def test_every_prefix_of_the_programs_is_balanced():
     programs = kernel_programs()
-    assert len({program.name for program in programs}) == len({program.seed for program in programs}) == 260
+    assert len({program.name for program in programs}) == len({program.seed for program in programs}) == 220
     families, targets = Counter(dict.fromkeys(FAMILIES, 0)), Counter(dict.fromkeys(TARGETS, 0))
     for program in programs:
         families[program.family] += 1

@@ -82,6 +82,9 @@ std::optional<unsigned> LoopAction::sizeAfter(const Loop &L, const LoopFeatures 
     return std::nullopt;
   if (changesNest() && !isTightNest(L, X))
     return std::nullopt;
+  // LLVM 22 jams stores whose addresses it cannot analyse, such as a scatter's, and so changes their order.
+  if (Jam && X[num_stores])
+    return std::nullopt;
   // Before version 21, interchange reorders floating-point reductions without asking.
   if (Interchange && (hasFloatPhi(L) || !X[parent_unit_accesses]))
     return std::nullopt;
