@@ -120,6 +120,19 @@ def test_no_width_is_offered_where_it_would_reorder_a_sum(lab):
     assert not [action for action in lab.site("sum")["actions"] if action.startswith(("width", "interleave"))]
 
 
+SCATTER = r"""
+#include <stdio.h>
+int place[40][40], cell[64], total[40];
+__attribute__((noinline)) void scatter(long n) {
+  for (long r = 0; r < n; r++) for (long i = 0; i < n; i++) cell[place[r][i]] = (int)(r + i);
+}
+__attribute__((noinline)) void gather(long n) {
+  for (long r = 0; r < n; r++) { int s = 0; for (long i = 0; i < n; i++) s += cell[place[r][i]]; total[r] = s; }
+}
+int main(int argc, char **argv) { (void)argv; scatter(39 + argc); gather(39 + argc); printf("%d\n", total[3]); }
+"""
+
+
 @both_scopes
 def test_every_unroll_factor_is_applied_and_keeps_the_bits(lab, scope):
     lab.write(ARRAYS).fork("sum", scope)
@@ -146,6 +159,13 @@ def test_function_forks_can_reshape_a_nest(lab):
     lab.write(NEST).fork("product", "function", ["default", "jam2", "interchange"])
     assert "jam2" in lab.applied["jam2"]
     assert "jam" not in lab.applied["default"]
+
+
+def test_a_nest_with_a_store_is_not_jammed(lab):
+    # Jamming would let a later row's store to a cell come before an earlier row's.
+    lab.write(SCATTER)
+    assert "jam2" in lab.site("gather")["actions"]
+    assert "jam2" not in lab.site("scatter")["actions"]
 
 
 @both_scopes
