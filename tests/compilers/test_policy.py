@@ -108,7 +108,8 @@ def test_a_trained_model_reads_its_features_by_name_and_abstains_when_unsure(plu
     assert "chose unroll16" in clang(SUM, built, "-Rpass=forkwise").stderr
     assert clang(SCALE, built).stdout == clang(SCALE, None).stdout
     on_top = PolicyModel("unroll", ["align", "unroll16"], 0.35, fit("trees", taught, 0).portable(), True)
-    assert "chose unroll16 (score 0.40" in clang(SUM, plugin(on_top), "-Rpass=forkwise").stderr
+    remark = re.search(r"chose unroll16 \(score ([\d.]+)", clang(SUM, plugin(on_top), "-Rpass=forkwise").stderr)
+    assert float(remark[1]) == pytest.approx(0.1 + 0.3, abs=0.005)
 
 
 def test_a_later_model_is_asked_only_if_the_first_wants_no_more_than_alignment(plugin, clang):

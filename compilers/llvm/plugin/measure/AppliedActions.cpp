@@ -2,6 +2,7 @@
 #include "Passes.h"
 
 #include "common/ActionDiagnostics.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/Module.h"
 
 using namespace llvm;

@@ -1,6 +1,7 @@
 #include "Plan.h"
 
 #include "timer/forkwise_timer.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/MemoryBuffer.h"

@@ -2,6 +2,7 @@
 #include "Passes.h"
 
 #include "common/PluginApi.h"
+#include "llvm/IR/Module.h"
 #include "llvm/IR/Verifier.h"
 
 using namespace llvm;
