@@ -78,7 +78,7 @@ def observations_look_healthy(lab: Lab) -> AssetCheckResult:
 def compiled_c_equals_the_model(lab: Lab) -> AssetCheckResult:
     """Trees bit for bit, at every threshold and one ULP either side. Networks within 1e-4."""
     wrong = lab.store.tables.read("exports").filter(pl.col("mismatches") > 0)
-    text = "the C of {heuristic}, fold {fold}, differs from the model on {mismatches} of {probes} rows"
+    text = "the C of {heuristic} ({part}), fold {fold}, differs from the model on {mismatches} of {probes} rows"
     return _result([text.format(**row) for row in wrong.to_dicts()])
 
 

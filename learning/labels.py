@@ -15,14 +15,10 @@ from learning.models import Examples
 Floats = NDArray[np.float32]
 Mask = NDArray[np.bool_]
 _SITE = ["program", "site"]
-# The mean padding in front of an aligned loop and its function.
-_ALIGNMENT_BYTES = 48
 
 
 @dataclass(frozen=True)
 class Labelling:
-    # The log speedup that 1,000 more bytes of code must bring.
-    price_of_kilobyte: float = 0.08
     # Beyond this, a gain says more about one loop's accident than about its kind.
     max_gain: float = 0.5
     # How much more a site of a real program counts than a generated one.
@@ -93,16 +89,16 @@ def arrange(heuristic: Heuristic, observations: pl.DataFrame, sites: pl.DataFram
 def examples(heuristic: Heuristic, data: Measured, settings: Labelling) -> Examples:
     """As in paper 000, the loss is weighted by the speedup and by the time that is at stake."""
     is_align = np.array(heuristic.actions) == ALIGN
-    price = settings.price_of_kilobyte * (np.nan_to_num(data.added_bytes) + _ALIGNMENT_BYTES * is_align) / 1000
     # The shifts are the noisiest forks, so only the label of `align` rests on them. The others are on top of it.
     gain = data.gain - np.outer(data.sites["aligned_gain"].to_numpy(), ~is_align)
-    worth = np.clip(gain, -settings.max_gain, settings.max_gain) - price
+    gain = np.clip(gain, -settings.max_gain, settings.max_gain)
     share = (data.sites["seconds"] / data.sites["program_seconds"]).to_numpy()
     by_time = np.clip(np.sqrt(share / 0.01), 0.3, 3) * np.where(data.has_role("synthetic"), 1, settings.real_weight)
     if heuristic.task == "regression":
         # Only losses are weighted by their size. Weighting gains too would make the model a gambler.
-        targets, by_speedup = worth, 1 + settings.caution * np.maximum(-worth, 0)
+        targets, by_speedup = gain, 1 + settings.caution * np.maximum(-gain, 0)
     else:
+        worth = gain - heuristic.price_of_byte * np.nan_to_num(data.added_bytes)
         # With these weights, the logit is positive where the expected worth is.
         targets, by_speedup = np.where(np.isnan(worth), np.nan, worth > 0), 10 * np.abs(worth)
     weights = np.nan_to_num(by_speedup * by_time[:, None])

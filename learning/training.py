@@ -1,13 +1,14 @@
 """Cross-validates models with whole programs and kernel families held out, beside their baselines."""
 
 import random
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import polars as pl
 
-from learning import mloop
+from learning import mloop, worth
 from learning.evaluation import always, choose, evaluate, measured_best
 from learning.heuristics import UNROLL, Heuristic
 from learning.labels import Floats, Labelling, Measured, examples
@@ -75,16 +76,28 @@ def train(
     def label(part: Measured) -> Examples:
         return examples(heuristic, part, training.labelling)
 
-    result = cross_validate(data, folds, kind, training, label, len(heuristic.actions))
-    return CrossValidated(result.models, total_scores(heuristic, result.scores))
+    return cross_validate(data, folds, kind, training, label, len(heuristic.actions))
 
 
-def total_scores(heuristic: Heuristic, outputs: Floats) -> Floats:
-    """What the plugin makes of a model's outputs."""
-    totals = outputs.copy()
-    if heuristic.adds_first_score:
-        totals[:, 1:] += outputs[:, :1]
-    return totals
+def train_companions(
+    heuristic: Heuristic, data: Measured, real_loops: pl.DataFrame, folds: dict[int, list[str]], training: Training
+) -> dict[worth.Part, CrossValidated]:
+    """The models beside a regressor: whether a loop is hot, and how much code each action adds."""
+    if heuristic.task != "regression":
+        return {}
+
+    def trees(settings: Settings, label: Callable[[Measured], Examples], outputs: int) -> CrossValidated:
+        return cross_validate(data, folds, "trees", replace(training, settings=settings), label, outputs)
+
+    return {
+        "hot": trees(worth.HOT_SETTINGS, partial(worth.hot_examples, real_loops), 1),
+        "bytes": trees(worth.BYTES_SETTINGS, partial(worth.bytes_examples, heuristic), len(heuristic.actions)),
+    }
+
+
+def evaluate_parts(heuristic: Heuristic, data: Measured, parts: Mapping[worth.Part, CrossValidated]) -> pl.DataFrame:
+    scores = worth.scores(heuristic, {name: part.scores for name, part in parts.items()})
+    return evaluate(choose(scores, data, heuristic.threshold), data)
 
 
 def baselines(
@@ -112,4 +125,4 @@ def _overfitted(heuristic: Heuristic, data: Measured, training: Training) -> Flo
         rows = (data.sites["program"] == program).to_numpy()
         taught = examples(heuristic, data.where(rows), training.labelling)
         scores[rows] = fit("trees", taught, training.seed, OVERFIT).predict(taught.features)
-    return total_scores(heuristic, scores)
+    return worth.scores(heuristic, {"gain": scores})

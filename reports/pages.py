@@ -44,7 +44,8 @@ def run_report(stored: Tables, programs: Sequence[str], summary: Mapping[str, An
     values, figures = _forks(stored.read("filtered_observations", programs), controls)
     evaluations, final = stored.read("evaluations"), stored.read("models").filter(fold=FINAL)
     quality = tables.model_quality(evaluations)
-    chosen = evaluations.join(final.filter("chosen"), left_on=["heuristic", "policy"], right_on=["heuristic", "kind"])
+    exported = final.filter("chosen", part="gain")
+    chosen = evaluations.join(exported, left_on=["heuristic", "policy"], right_on=["heuristic", "kind"])
     measured = stored.read("validations", [row["program"] for row in summary["programs"] if row["role"] == "train"])
     figures |= {
         "speedups": plots.speedups(summary["programs"]),

@@ -46,7 +46,7 @@ CREATE TABLE features (program VARCHAR, site VARCHAR, measured BOOLEAN, names VA
 
 -- Whole. Fold -1 is trained on everything; the others leave out the groups in `held_out`.
 CREATE TABLE models (
-    compiler VARCHAR, heuristic VARCHAR, kind VARCHAR, fold BIGINT, held_out VARCHAR[], sites BIGINT,
+    compiler VARCHAR, heuristic VARCHAR, part VARCHAR, kind VARCHAR, fold BIGINT, held_out VARCHAR[], sites BIGINT,
     held_out_speedup DOUBLE, chosen BOOLEAN, main_features VARCHAR, artefact VARCHAR
 );
 
@@ -58,7 +58,7 @@ CREATE TABLE evaluations (
 
 -- Whole.
 CREATE TABLE exports (
-    compiler VARCHAR, heuristic VARCHAR, kind VARCHAR, fold BIGINT, artefact VARCHAR, c_bytes BIGINT,
+    compiler VARCHAR, heuristic VARCHAR, part VARCHAR, kind VARCHAR, fold BIGINT, artefact VARCHAR, c_bytes BIGINT,
     probes BIGINT, mismatches BIGINT, largest_difference DOUBLE
 );
 

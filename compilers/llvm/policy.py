@@ -4,8 +4,8 @@ import json
 import lzma
 import re
 import tempfile
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -20,19 +20,24 @@ POLICY_FILE = "policy.json.xz"
 CARD_FILE = "card.json"
 SHIPPED = Path(__file__).parent / "shipped"
 MODEL_FLAGS = ("-O2", "-ffp-contract=off", "-fPIC", *WARNINGS)
+_INCLUDES = '#include <math.h>\n\n#include "forkwise_model.h"\n'
 _EXPORTER = Path(__file__).parents[1] / "export"
 
 
 @dataclass(frozen=True)
 class PolicyModel:
-    """`portable` is a trained model with one output an action; without it, the first action is always chosen."""
+    """`parts` are trained models in the portable format. Without any, the only action is always chosen.
+
+    `gain` has one output an action. It is scaled by the chance whose logit `hot` gives, and `bytes` is charged for.
+    """
 
     heuristic: str
     actions: Sequence[str]
     threshold: float
-    portable: dict[str, Any] | None
+    parts: Mapping[str, dict[str, Any]] = field(default_factory=dict)
     # The outputs after the first are gains on top of the first.
     adds_first_score: bool = False
+    price_of_byte: float = 0.0
 
 
 def write_policy(path: Path, models: Sequence[PolicyModel]) -> None:
@@ -79,43 +84,63 @@ def plugin_flags(plugin: Path) -> list[str]:
     return ["--start-no-unused-arguments", f"-fpass-plugin={plugin}", "--end-no-unused-arguments"]
 
 
-def model_symbol(heuristic: str) -> str:
-    return f"forkwise_{heuristic}_model"
+def model_symbol(heuristic: str, part: str) -> str:
+    return f"forkwise_{heuristic}_{part}"
 
 
 def policy_sources(models: Sequence[PolicyModel]) -> dict[str, str]:
-    """The C files of a policy: one a model, and the table through which the plugin finds them."""
+    """The C files of a policy: one a trained model, and the table through which the plugin finds them."""
     from compilers.export import to_c
 
-    sources = {f"{m.heuristic}.c": to_c(m.portable, model_symbol(m.heuristic)) for m in models if m.portable}
+    sources = {
+        f"{m.heuristic}_{part}.c": to_c(portable, model_symbol(m.heuristic, part))
+        for m in models
+        for part, portable in m.parts.items()
+    }
     rows = "".join(
         f'  {{"{m.heuristic}", predict_{m.heuristic}, actions_{m.heuristic}, {len(m.actions)}, {m.threshold:.8f}f}},\n'
         for m in models
     )
     table = f"const struct forkwise_model forkwise_models[] = {{\n{rows}  {{0, 0, 0, 0, 0}},\n}};\n"
-    return sources | {"models.c": "\n".join(['#include "forkwise_model.h"\n', *map(_adapter, models), table])}
+    return sources | {"models.c": "\n".join([_INCLUDES, *map(_adapter, models), table])}
 
 
 def _adapter(model: PolicyModel) -> str:
-    """Picks the model's features by name, so that it outlives additions to the plugin's list."""
-    name, symbol = model.heuristic, model_symbol(model.heuristic)
+    """Combines the parts as `learning.worth.scores` does."""
+    name, count = model.heuristic, len(model.actions)
     text = f"static const char *const actions_{name}[] = {{{', '.join(map(json.dumps, model.actions))}}};\n"
     head = f"static void predict_{name}(const float *x, float *scores)"
-    if not model.portable:
+    if not model.parts:
         return f"{text}{head} {{\n  (void)x;\n  scores[0] = 1;\n}}\n"
+    text += "".join(f"void {model_symbol(name, part)}(const float *, float *);\n" for part in model.parts)
+    score = "(i ? gain[i] + gain[0] : gain[0])" if model.adds_first_score else "gain[i]"
+    if "hot" in model.parts:
+        score += " / (1 + expf(-hot[0]))"
+    if "bytes" in model.parts:
+        score += f" - {model.price_of_byte:.8e}f * bytes[i]"
+    calls = "".join(_call(name, part, portable) for part, portable in model.parts.items())
+    return f"{text}{head} {{\n{calls}  for (int i = 0; i < {count}; i++)\n    scores[i] = {score};\n}}\n"
+
+
+def _call(heuristic: str, part: str, portable: Mapping[str, Any]) -> str:
+    """Picks the model's features by name, so that it outlives additions to the plugin's list."""
     position = {feature: index for index, feature in enumerate(loop_features())}
-    inputs = ", ".join(f"x[{position[feature]}]" for feature in model.portable["feature_names"])
-    body = f"  const float inputs[] = {{{inputs}}};\n  {symbol}(inputs, scores);\n"
-    if model.adds_first_score:
-        body += f"  for (int i = 1; i < {len(model.actions)}; i++)\n    scores[i] += scores[0];\n"
-    return f"{text}void {symbol}(const float *, float *);\n{head} {{\n{body}}}\n"
+    inputs = ", ".join(f"x[{position[feature]}]" for feature in portable["feature_names"])
+    call = f"{model_symbol(heuristic, part)}((const float[]){{{inputs}}}, {part})"
+    return f"  float {part}[{portable['outputs']}];\n  {call};\n"
 
 
 def _check(model: PolicyModel) -> None:
     # The names become C.
     if not re.fullmatch("[a-z]+", model.heuristic) or not all(re.fullmatch("[a-z0-9+]+", a) for a in model.actions):
         raise ValueError("a heuristic or an action has a malformed name")
-    if len(model.actions) != (model.portable["outputs"] if model.portable else 1) or not abs(model.threshold) < 1e6:
-        raise ValueError(f"the {model.heuristic} model does not fit its actions or its threshold")
-    if model.portable and (unknown := set(model.portable["feature_names"]) - set(loop_features())):
-        raise ValueError(f"it needs the unknown feature {min(unknown)!r}")
+    if not (abs(model.threshold) < 1e6 and 0 <= model.price_of_byte < 1e6):
+        raise ValueError(f"the {model.heuristic} model's threshold or price is out of range")
+    if "gain" not in model.parts and (model.parts or len(model.actions) != 1):
+        raise ValueError(f"the {model.heuristic} model lacks the part 'gain'")
+    outputs = {"gain": len(model.actions), "hot": 1, "bytes": len(model.actions)}
+    for part, portable in dict(model.parts).items():
+        if part not in outputs or portable["outputs"] != outputs[part]:
+            raise ValueError(f"the {model.heuristic} model's part {part!r} does not fit its actions")
+        if unknown := set(portable["feature_names"]) - set(loop_features()):
+            raise ValueError(f"it needs the unknown feature {min(unknown)!r}")

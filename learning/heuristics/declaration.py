@@ -9,8 +9,9 @@ ALIGN = "align"
 class Heuristic:
     """One kind of decision. Its forks, labels, models and generated C all follow from this.
 
-    A regressor scores each action by its log speedup less the price of its code. A classifier scores it by the logit
-    of that being worth having. The model abstains unless the best score is above `threshold`.
+    A regressor scores each action by its log speedup, times the chance that the loop is hot, less the price of its
+    code. A classifier scores it by the logit of its speedup in a hot loop being above that price. The model abstains
+    unless the best score is above `threshold`.
     """
 
     name: str
@@ -18,6 +19,8 @@ class Heuristic:
     actions: tuple[str, ...]
     task: Literal["regression", "classification"]
     threshold: float
+    # The log speedup that one more byte of code must bring.
+    price_of_byte: float
     # Measured and audited, but never chosen by the model.
     other_forks: tuple[str, ...] = ()
     # An optional model is exported only if it gains on programs that it never saw.

@@ -11,6 +11,7 @@ PEEL = Heuristic(
     actions=("peel1",),
     task="classification",
     threshold=1.0,
+    price_of_byte=8e-5,
     other_forks=(PEEL_AND_UNROLL,),
     optional=True,
 )

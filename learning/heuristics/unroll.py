@@ -14,7 +14,8 @@ UNROLL = Heuristic(
         *(f"width{width}" for width in (1, 2, 4, 8, 16, 32)),
     ),
     task="regression",
-    threshold=0.005,
+    threshold=0.001,
+    price_of_byte=1.6e-5,
     # LLVM seldom carries these out, or they gain nothing on the whole, so no model could learn them. An audit can
     # still find the loop where one of them wins.
     other_forks=("distribute", "jam2", "jam4", "interchange"),

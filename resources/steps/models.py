@@ -15,20 +15,21 @@ from compilers.llvm.policy import POLICY_FILE, PolicyModel, model_symbol, write_
 from compilers.machine import machine
 from corpus.errors import ProgramError
 from learning import models
-from learning.evaluation import choose, evaluate, held_out_speedup
+from learning.evaluation import held_out_speedup
 from learning.heuristics import HEURISTICS, Heuristic
 from learning.labels import Measured, arrange
-from learning.training import Training, assign_folds, baselines, train
+from learning.training import Training, assign_folds, baselines, evaluate_parts, train, train_companions
 from resources.lab import Lab
 from resources.programs import catalogue
 from resources.steps.builds import BASELINES, FORKS, SITES
 from resources.steps.observations import FEATURES, RAW_OBSERVATIONS
 from warehouse.files import code_of, key_of
 
-_LEARNING_CODE = ("heuristics", "models", "labels.py", "mloop.py", "evaluation.py", "training.py")
+_LEARNING_CODE = ("heuristics", "models", "labels.py", "mloop.py", "evaluation.py", "training.py", "worth.py")
 _MIN_OPTIONAL_SPEEDUP = 1.002
 _PROBED_SITES = 2000
 _MAIN_FEATURES = 6
+_MODEL_FOLDER = "{heuristic}-{part}-{kind}-{fold}"
 
 
 def usable_programs(lab: Lab) -> list[str]:
@@ -51,6 +52,16 @@ def measured(lab: Lab, heuristic: Heuristic, names: Sequence[str]) -> Measured:
     return arrange(heuristic, tables.read("filtered_observations", names), sites.collect(), list(loop_features()))
 
 
+def real_loops(lab: Lab, names: Sequence[str]) -> pl.DataFrame:
+    """Every loop of the real programs, and whether it was hot enough to be forked."""
+    tables = lab.store.tables
+    programs = tables.read("programs", names).filter(role="train").select("program", "group")
+    real = programs["program"].to_list()
+    hot = tables.read("sites", real).select("program", "site", hot=pl.col("skipped").is_null())
+    loops = tables.read("features", real).select("program", "site", "features").join(hot, on=["program", "site"])
+    return loops.join(programs, on="program").sort("program", "site")
+
+
 def train_models(lab: Lab, training: Training) -> pl.DataFrame:
     """Fill `models` and `evaluations`."""
     store, names = lab.store, usable_programs(lab)
@@ -67,34 +78,34 @@ def train_models(lab: Lab, training: Training) -> pl.DataFrame:
 
 
 def _train(lab: Lab, names: Sequence[str], training: Training, folder: Path) -> None:
-    folds = assign_folds(lab.store.tables.read("programs", names), training)
+    folds, loops = assign_folds(lab.store.tables.read("programs", names), training), real_loops(lab, names)
     rows, evaluations = [], []
     for heuristic in HEURISTICS:
         data, labels = measured(lab, heuristic, names), {"compiler": heuristic.compiler, "heuristic": heuristic.name}
         with lab.timer.cores.all():
-            trained = {kind: train(heuristic, data, folds, kind, training) for kind in training.kinds}
+            gains = {kind: train(heuristic, data, folds, kind, training) for kind in training.kinds}
+            companions = train_companions(heuristic, data, loops, folds, training)
             results = baselines(heuristic, data, folds, training)
-        results |= {kind: evaluate(choose(t.scores, data, heuristic.threshold), data) for kind, t in trained.items()}
-        speedups = {kind: held_out_speedup(results[kind]) for kind in trained}
+        results |= {kind: evaluate_parts(heuristic, data, {**companions, "gain": gains[kind]}) for kind in gains}
+        speedups = {kind: held_out_speedup(results[kind]) for kind in gains}
         best = max(speedups, key=speedups.__getitem__)
         wanted = not heuristic.optional or speedups[best] > _MIN_OPTIONAL_SPEEDUP
-        for kind, validated in trained.items():
+        # A companion has no speedup of its own, so it shows that of the policy that it is part of.
+        trained = [("gain", kind, gains[kind]) for kind in gains] + [(p, best, c) for p, c in companions.items()]
+        for part, policy, validated in trained:
             for fold, model in validated.models.items():
-                model.save(folder / f"{heuristic.name}-{kind}-{fold}")
-                unseen = data.sites.filter(pl.col("group").is_in(folds[fold]) | (pl.col("role") == "test"))
-                row: dict[str, Any] = {
-                    "kind": kind,
-                    "fold": fold,
-                    "held_out": folds[fold],
-                    "sites": len(data) - len(unseen),
-                }
-                row |= {"held_out_speedup": speedups[kind], "chosen": wanted and kind == best, "artefact": folder.name}
+                row: dict[str, Any] = labels | {"part": part, "kind": model.kind, "fold": fold, "held_out": folds[fold]}
+                model.save(folder / _MODEL_FOLDER.format(**row))
+                taught = data.sites.filter(pl.col("role") != "test")
+                taught = loops.join(taught, on="group", how="semi") if part == "hot" else taught
+                row["sites"] = len(taught.filter(~pl.col("group").is_in(folds[fold])))
+                row |= {"held_out_speedup": speedups[policy], "chosen": wanted and policy == best}
                 influence = model.importances()
                 row["main_features"] = ", ".join(sorted(influence, key=lambda name: -influence[name])[:_MAIN_FEATURES])
-                rows.append(labels | row)
+                rows.append(row | {"artefact": folder.name})
         np.save(folder / f"{heuristic.name}-features.npy", data.features[:: len(data) // _PROBED_SITES + 1])
-        for policy, result in results.items():
-            evaluations.append(result.with_columns(**{k: pl.lit(v) for k, v in (labels | {"policy": policy}).items()}))
+        for name, result in results.items():
+            evaluations.append(result.with_columns(**{k: pl.lit(v) for k, v in (labels | {"policy": name}).items()}))
     (folder / "folds.json").write_text(json.dumps(list(folds.items())))
     pl.DataFrame(rows, schema_overrides={"held_out": pl.List(pl.String)}).write_parquet(folder / "models.parquet")
     pl.concat(evaluations, how="vertical_relaxed").write_parquet(folder / "evaluations.parquet")
@@ -106,10 +117,10 @@ def export_models(lab: Lab) -> pl.DataFrame:
     key = key_of(_current(lab, "models"), code_of("compilers/export"), lab.llvm.toolchain.identity, machine())
 
     def export(row: dict[str, Any]) -> dict[str, Any]:
-        trained, symbol = store.artefacts.path("models", row["artefact"]), model_symbol(row["heuristic"])
+        trained, symbol = store.artefacts.path("models", row["artefact"]), model_symbol(row["heuristic"], row["part"])
 
         def write(folder: Path) -> None:
-            model = models.load(trained / "{heuristic}-{kind}-{fold}".format(**row))
+            model = models.load(trained / _MODEL_FOLDER.format(**row))
             portable = model.portable()
             source, probes = (
                 to_c(portable, symbol),
@@ -124,7 +135,7 @@ def export_models(lab: Lab) -> pl.DataFrame:
             result = {"probes": equality.rows, "mismatches": equality.mismatches, "c_bytes": len(source)}
             (folder / "check.json").write_text(json.dumps(result | {"largest_difference": equality.largest_difference}))
 
-        folder = store.artefacts.ensure("exports", key_of(key, row["heuristic"], row["fold"]), write)
+        folder = store.artefacts.ensure("exports", key_of(key, row["heuristic"], row["part"], row["fold"]), write)
         return row | dict(json.loads((folder / "check.json").read_text())) | {"artefact": folder.name}
 
     exported = [export(row) for row in store.tables.read("models").filter("chosen").drop("held_out").to_dicts()]
@@ -141,9 +152,12 @@ def build_plugins(lab: Lab) -> pl.DataFrame:
     def write(fold: int, folder: Path) -> None:
         chosen = []
         for heuristic in HEURISTICS:
-            for artefact in exports.filter(fold=fold, heuristic=heuristic.name)["artefact"]:
-                portable = json.loads((store.artefacts.path("exports", artefact) / "portable.json").read_text())
-                rule = heuristic.threshold, portable, heuristic.adds_first_score
+            parts = {
+                part: json.loads((store.artefacts.path("exports", artefact) / "portable.json").read_text())
+                for part, artefact in exports.filter(fold=fold, heuristic=heuristic.name)["part", "artefact"].rows()
+            }
+            if parts:
+                rule = heuristic.threshold, parts, heuristic.adds_first_score, heuristic.price_of_byte
                 chosen.append(PolicyModel(heuristic.name, heuristic.actions, *rule))
         write_policy(folder / POLICY_FILE, chosen)
 

@@ -54,7 +54,7 @@ def held_out_policies(lab: Lab, program: Program) -> dict[str, Path]:
 
 def constant_policy(lab: Lab, action: str) -> Path:
     def write(folder: Path) -> None:
-        write_policy(folder / POLICY_FILE, [PolicyModel(UNROLL.name, [action], 0.0, None)])
+        write_policy(folder / POLICY_FILE, [PolicyModel(UNROLL.name, [action], 0.0)])
 
     return lab.store.artefacts.ensure("policies", key_of("always", action), write) / POLICY_FILE
 

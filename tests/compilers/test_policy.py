@@ -3,6 +3,7 @@
 import lzma
 import re
 import subprocess
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -18,6 +19,8 @@ from compilers.llvm.policy import (
     write_policy,
 )
 from compilers.llvm.pragmas import pragma
+from learning import worth
+from learning.heuristics import UNROLL
 from learning.models import Examples, fit
 
 SUM = (
@@ -29,7 +32,7 @@ SCALE = "void scale(int *x, int n) {\n/*HINT*/\n  for (int i = 0; i < n; i++) x[
 @pytest.fixture
 def plugin(toolchain, workshop, tmp_path):
     def build(*models):
-        models = [PolicyModel("unroll", [model], 0.0, None) if isinstance(model, str) else model for model in models]
+        models = [PolicyModel("unroll", [model], 0.0) if isinstance(model, str) else model for model in models]
         write_policy(tmp_path / POLICY_FILE, models)
         return policy_plugin(toolchain, workshop, tmp_path / POLICY_FILE)
 
@@ -104,16 +107,35 @@ def test_a_trained_model_reads_its_features_by_name_and_abstains_when_unsure(plu
     features = np.column_stack([np.arange(200) % 7, reductions]).astype(np.float32)
     targets = np.where(reductions[:, None], [0.1, 0.3], [-0.1, 0.005]).astype(np.float32)
     taught = Examples(features, ["num_loads", "num_float_reductions"], targets, np.ones_like(targets), "regression")
-    built = plugin(PolicyModel("unroll", ["unroll2", "unroll16"], 0.02, fit("trees", taught, 0).portable()))
+    built = plugin(PolicyModel("unroll", ["unroll2", "unroll16"], 0.02, {"gain": fit("trees", taught, 0).portable()}))
     assert "chose unroll16" in clang(SUM, built, "-Rpass=forkwise").stderr
     assert clang(SCALE, built).stdout == clang(SCALE, None).stdout
-    on_top = PolicyModel("unroll", ["align", "unroll16"], 0.35, fit("trees", taught, 0).portable(), True)
+    on_top = PolicyModel("unroll", ["align", "unroll16"], 0.35, {"gain": fit("trees", taught, 0).portable()}, True)
     remark = re.search(r"chose unroll16 \(score ([\d.]+)", clang(SUM, plugin(on_top), "-Rpass=forkwise").stderr)
     assert float(remark[1]) == pytest.approx(0.1 + 0.3, abs=0.005)
 
 
+def test_the_plugin_weighs_gain_by_hotness_and_charges_for_code_as_cross_validation_does(plugin, clang):
+    reductions = (np.arange(200) % 2).astype(np.float32)[:, None]
+
+    def model(targets, task="regression"):
+        targets = np.broadcast_to(targets, (200, np.shape(targets)[-1])).astype(np.float32)
+        return fit("trees", Examples(reductions, ["num_float_reductions"], targets, np.ones_like(targets), task), 0)
+
+    heuristic = replace(UNROLL, actions=("align", "unroll4", "unroll16"), price_of_byte=1e-4, threshold=0.001)
+    hot = model(reductions * (np.arange(200) % 4 == 1)[:, None], "classification")
+    parts = {"gain": model([0.02, 0.2, 0.3]), "hot": hot, "bytes": model([48, 100, 900])}
+    portables = {name: part.portable() for name, part in parts.items()}
+    built = plugin(PolicyModel("unroll", heuristic.actions, 0.001, portables, True, heuristic.price_of_byte))
+    expected = worth.scores(heuristic, {name: part.predict(reductions[1:2]) for name, part in parts.items()})[0]
+    assert expected[1] == pytest.approx(0.22 / 2 - 0.01, abs=0.02)
+    remark = re.search(r"chose unroll4 \(score ([\d.]+)", clang(SUM, built, "-Rpass=forkwise").stderr)
+    assert float(remark[1]) == pytest.approx(expected[1], abs=1e-4)
+    assert clang(SCALE, built).stdout == clang(SCALE, None).stdout
+
+
 def test_a_later_model_is_asked_only_if_the_first_wants_no_more_than_alignment(plugin, clang):
-    peel = PolicyModel("peel", ["peel1"], 0.0, None)
+    peel = PolicyModel("peel", ["peel1"], 0.0)
     assert "the peel model chose peel1" in clang(SUM, plugin("align", peel), "-Rpass=forkwise").stderr
     assert "peel" not in clang(SUM, plugin("unroll2", peel), "-Rpass=forkwise").stderr
 
@@ -153,8 +175,15 @@ def test_an_action_without_a_pragma_says_so():
         (b"nonsense", "not a usable policy"),
         (lzma.compress(b'{"format": 2, "models": []}'), "format 2"),
         (
-            lzma.compress(b'{"format":1,"models":[{"heuristic":"a;","actions":["x"],"threshold":0,"portable":null}]}'),
+            lzma.compress(b'{"format":1,"models":[{"heuristic":"a;","actions":["x"],"threshold":0}]}'),
             "malformed name",
+        ),
+        (
+            lzma.compress(
+                b'{"format":1,"models":[{"heuristic":"a","actions":["x"],"threshold":0,'
+                b'"parts":{"gain":{"outputs":1,"feature_names":[]},"x;":{}}}]}'
+            ),
+            "part 'x;' does not fit",
         ),
     ],
 )

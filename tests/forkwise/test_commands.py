@@ -16,7 +16,7 @@ def snapshot(folder):
 def promote(session, action):
     folder = session.home / "models" / "promoted"
     folder.mkdir(parents=True)
-    write_policy(folder / POLICY_FILE, [PolicyModel("unroll", [action], 0.0, None)])
+    write_policy(folder / POLICY_FILE, [PolicyModel("unroll", [action], 0.0)])
     (folder / CARD_FILE).write_text("{}")
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from learning import mloop
+from learning import mloop, worth
 from learning.audit import decision_quality, interaction, wrong_choices
 from learning.costs import fork_costs
 from learning.evaluation import ABSTAIN, always, choose, evaluate, measured_best
@@ -138,6 +138,23 @@ def test_the_peeling_label_is_a_class_weighted_by_what_is_at_stake():
     taught = examples(PEEL, data, Labelling())
     assert taught.targets.tolist() == [[1], [0]]
     assert taught.weights[1] > 3 * taught.weights[0]
+
+
+def test_hotness_is_learned_only_from_the_groups_that_the_fold_may_see():
+    data = measured(filtered(raw("s", {})))
+    loops = pl.DataFrame({"group": ["p", "p", "held out"], "hot": [True, False, True]})
+    loops = loops.with_columns(features=pl.Series([[1.0, 1.0], [1.0, 2.0], [1.0, 3.0]]))
+    taught = worth.hot_examples(loops, data)
+    assert (taught.features[:, 1].tolist(), taught.targets[:, 0].tolist()) == ([1, 2], [1, 0])
+    assert worth.hot_examples(loops[2:], data).targets.tolist() == [[1]]
+
+
+def test_an_actions_bytes_include_its_alignment():
+    larger = pl.when(action="unroll4").then(300).otherwise("code_bytes")
+    data = measured(filtered(raw("s", {"unroll4": 0.5}).with_columns(code_bytes=larger)))
+    added = dict(zip(UNROLL.actions, worth.bytes_examples(UNROLL, data).targets[0], strict=True))
+    assert (added["align"], added["unroll4"]) == (48, 248)
+    assert np.isnan(added["width8"])
 
 
 def test_mloop_looks_only_near_llvms_factor():

@@ -54,7 +54,7 @@ void explain(const Loop &L, const std::optional<Choice> &Chosen, OptimizationRem
   Remarks.emit([&] {
     return OptimizationRemark(PassName, "Decided", L.getStartLoc(), L.getHeader())
            << "the " << Chosen->Model->heuristic << " model chose " << ore::NV("Action", Chosen->Name)
-           << formatv(" (score {0:f3}, threshold {1:f3})", Chosen->Score, Chosen->Model->threshold).str();
+           << formatv(" (score {0:f4}, threshold {1:f4})", Chosen->Score, Chosen->Model->threshold).str();
   });
 }
 
