@@ -23,8 +23,9 @@ class Labelling:
     max_gain: float = 0.5
     # How much more a site of a real program counts than a generated one.
     real_weight: float = 4.0
-    # How fast a loss gains weight with its size.
-    caution: float = 3.0
+    # How many times a loss counts. The best of many predictions is too hopeful on unseen code, most so for widths.
+    caution: float = 2.0
+    width_caution: float = 3.0
 
 
 @dataclass(frozen=True)
@@ -95,8 +96,11 @@ def examples(heuristic: Heuristic, data: Measured, settings: Labelling) -> Examp
     share = (data.sites["seconds"] / data.sites["program_seconds"]).to_numpy()
     by_time = np.clip(np.sqrt(share / 0.01), 0.3, 3) * np.where(data.has_role("synthetic"), 1, settings.real_weight)
     if heuristic.task == "regression":
-        # Only losses are weighted by their size. Weighting gains too would make the model a gambler.
-        targets, by_speedup = gain, 1 + settings.caution * np.maximum(-gain, 0)
+        is_width = [action.startswith("width") for action in heuristic.actions]
+        # The losses of `align` are mostly the noise of the shifts.
+        caution = np.select([is_align, is_width], [1, settings.width_caution], settings.caution)
+        # Squared error already weights by the size of the speedup.
+        targets, by_speedup = np.where(gain < 0, caution * gain, gain), np.ones_like(gain)
     else:
         worth = gain - heuristic.price_of_byte * np.nan_to_num(data.added_bytes)
         # With these weights, the logit is positive where the expected worth is.

@@ -133,6 +133,17 @@ def test_a_refused_request_is_labelled_as_what_llvm_did():
     assert np.isnan(targets["width8"])
 
 
+def test_a_slowdown_counts_more_than_a_speedup_except_that_of_alignment():
+    costs = {"default": 1.1, "twin": 1.1, "unroll4": 1.1 * 1.25, "unroll16": 1.1 / 1.25, "width4": 1.1 * 1.25}
+    targets = dict(
+        zip(UNROLL.actions, examples(UNROLL, measured(filtered(raw("s", costs))), Labelling()).targets[0], strict=True)
+    )
+    step = math.log(1.25)
+    assert [targets[action] for action in ("align", "unroll16", "unroll4", "width4")] == pytest.approx(
+        [-math.log(1.1), step, -2 * step, -3 * step], abs=1e-5
+    )
+
+
 def test_the_peeling_label_is_a_class_weighted_by_what_is_at_stake():
     data = measured(filtered(raw("a", {"peel1": 0.9}), raw("b", {"peel1": 1.5})), PEEL)
     taught = examples(PEEL, data, Labelling())
