@@ -1,6 +1,6 @@
 """What an action is worth in a loop that nobody has profiled: its gain if the loop is hot, less its code either way.
 
-Only hot loops are forked, so the gain model never meets the nine in ten that are cold. Two small models make up for it.
+Only hot loops are forked, so the gain model never meets the nine in ten that are not. Two small models make up for it.
 """
 
 from collections.abc import Mapping
@@ -22,6 +22,8 @@ BYTES_SETTINGS = Settings(trees=30, shrinkage=0.25)
 _REAL_BYTES_WEIGHT = 10
 # The mean padding in front of an aligned loop and its function.
 _ALIGNMENT_BYTES = 48
+# An action with too few labels is predicted to gain nothing and add nothing, which would beat `align`. This bars it.
+_UNLEARNED_BYTES = 1e6
 
 
 def hot_examples(real_loops: pl.DataFrame, data: Measured) -> Examples:
@@ -38,6 +40,7 @@ def hot_examples(real_loops: pl.DataFrame, data: Measured) -> Examples:
 def bytes_examples(heuristic: Heuristic, data: Measured) -> Examples:
     """The code that each action adds, with the padding that aligns its loop."""
     added = np.where(np.array(heuristic.actions) == ALIGN, 0, data.added_bytes) + _ALIGNMENT_BYTES
+    added[:, (~np.isnan(data.gain)).sum(axis=0) < BYTES_SETTINGS.min_labels] = _UNLEARNED_BYTES
     weights = np.where(data.has_role("synthetic"), 1, _REAL_BYTES_WEIGHT)[:, None] * np.ones_like(added)
     return Examples(
         data.features, data.feature_names, added.astype(np.float32), weights.astype(np.float32), "regression"

@@ -160,12 +160,12 @@ def test_hotness_is_learned_only_from_the_groups_that_the_fold_may_see():
     assert worth.hot_examples(loops[2:], data).targets.tolist() == [[1]]
 
 
-def test_an_actions_bytes_include_its_alignment():
+def test_an_actions_bytes_include_its_alignment_and_bar_it_if_it_was_not_learned():
     larger = pl.when(action="unroll4").then(300).otherwise("code_bytes")
-    data = measured(filtered(raw("s", {"unroll4": 0.5}).with_columns(code_bytes=larger)))
+    data = measured(filtered(*(raw(site, {"unroll4": 0.5}).with_columns(code_bytes=larger) for site in "abcde")))
     added = dict(zip(UNROLL.actions, worth.bytes_examples(UNROLL, data).targets[0], strict=True))
     assert (added["align"], added["unroll4"]) == (48, 248)
-    assert np.isnan(added["width8"])
+    assert UNROLL.price_of_byte * added["width8"] > 1
 
 
 def test_mloop_looks_only_near_llvms_factor():
