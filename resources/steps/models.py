@@ -19,6 +19,7 @@ from learning.evaluation import held_out_speedup
 from learning.heuristics import HEURISTICS, Heuristic
 from learning.labels import Measured, arrange
 from learning.training import Training, assign_folds, baselines, evaluate_parts, train, train_companions
+from resources import progress
 from resources.lab import Lab
 from resources.programs import catalogue
 from resources.steps.builds import BASELINES, FORKS, SITES
@@ -72,7 +73,8 @@ def train_models(lab: Lab, training: Training) -> pl.DataFrame:
     key = key_of(
         data_keys, training, code_of(*(f"learning/{name}" for name in _LEARNING_CODE), "resources/steps/models.py")
     )
-    folder = store.artefacts.ensure("models", key, lambda folder: _train(lab, names, training, folder))
+    with progress.stage("training"):
+        folder = store.artefacts.ensure("models", key, lambda folder: _train(lab, names, training, folder))
     lab.refresh_whole("evaluations", key, lambda: pl.read_parquet(folder / "evaluations.parquet", glob=False))
     return lab.refresh_whole("models", key, lambda: pl.read_parquet(folder / "models.parquet", glob=False))
 
