@@ -90,7 +90,7 @@ class Run(_Table):
 
 
 class Learning(_Table):
-    role: Literal["train", "test", "synthetic"] = "train"
+    role: Literal["train", "test", "synthetic", "counted"] = "train"
     group: fields.Name
     quick: bool = False
     scope: Literal["auto", "loop", "function"] = "auto"
