@@ -19,5 +19,8 @@ class Llvm(ConfigurableResource["Llvm"]):
     def measuring_plugin(self) -> Path:
         return plugins.measuring_plugin(self.toolchain, toolchains.workshop())
 
+    def profiling_plugin(self) -> Path:
+        return plugins.measuring_plugin(self.toolchain, toolchains.workshop(), "profile")
+
     def policy_plugin(self, policy_file: Path) -> Path:
         return policy.policy_plugin(self.toolchain, toolchains.workshop(), policy_file)

@@ -1,13 +1,28 @@
-"""The loop features, read from the list that the plugin is compiled with."""
+"""The features, read from the lists that the plugins are compiled with."""
 
 import functools
 import re
 from pathlib import Path
 
-_LIST = Path(__file__).parent / "plugin" / "common" / "LoopFeatures.def"
+_PLUGIN = Path(__file__).parent / "plugin"
 
 
 @functools.cache
 def loop_features() -> dict[str, str]:
     """Each feature's meaning, in the order of the plugin's feature vector."""
-    return dict(re.findall(r'^FEATURE\((\w+), "(.*)"\)$', _LIST.read_text(), re.MULTILINE))
+    return _listed("FEATURE", "common/LoopFeatures.def")
+
+
+@functools.cache
+def branch_features() -> dict[str, str]:
+    """The same for branches, in the order of the members of BranchFeatures."""
+    groups = (("", "FEATURE"), ("left_", "SIDE"), ("right_", "SIDE"), ("first_", "OPERAND"), ("second_", "OPERAND"))
+    return {
+        prefix + name: meaning
+        for prefix, macro in groups
+        for name, meaning in _listed(macro, "branches/BranchFeatures.def").items()
+    }
+
+
+def _listed(macro: str, path: str) -> dict[str, str]:
+    return dict(re.findall(rf'^{macro}\((\w+), "(.*)"\)$', (_PLUGIN / path).read_text(), re.MULTILINE))

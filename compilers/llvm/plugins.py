@@ -1,4 +1,4 @@
-"""Builds the two pass plugins: one that measures, and one for each policy."""
+"""Builds the pass plugins: one that measures loops, one that counts branches, and one for each policy."""
 
 import functools
 from collections.abc import Sequence
@@ -11,17 +11,25 @@ from compilers.timer.runtime import HEADER as TIMER_HEADER
 
 SOURCES = Path(__file__).parent / "plugin"
 _FLAGS = ("-std=c++17", "-O2", "-fPIC", "-fno-exceptions", "-fvisibility-inlines-hidden", *WARNINGS)
+# The folders that each plugin is linked from, and those whose headers a folder includes.
+_PARTS = {
+    "measure": ("common", "measure"),
+    "profile": ("branches", "profile"),
+    "policy": ("common", "branches", "policy"),
+    "common": ("common",),
+    "branches": ("branches",),
+}
 
 
 @functools.cache
 def code_key(part: str) -> str:
-    """A hash of the sources of the "measure" or the "policy" plugin."""
+    """A hash of the sources of the "measure", "profile" or "policy" plugin."""
     return digest(*_FLAGS, *_headers(part), *_sources(part))
 
 
-def measuring_plugin(toolchain: Toolchain, workshop: Workshop) -> Path:
-    name = f"measure-{digest(toolchain.identity, code_key('measure'))}.so"
-    return workshop.made(name, lambda target: link_plugin(toolchain, workshop, "measure", [], target))
+def measuring_plugin(toolchain: Toolchain, workshop: Workshop, part: str = "measure") -> Path:
+    name = f"{part}-{digest(toolchain.identity, code_key(part))}.so"
+    return workshop.made(name, lambda target: link_plugin(toolchain, workshop, part, [], target))
 
 
 def link_plugin(toolchain: Toolchain, workshop: Workshop, part: str, models: Sequence[Path], target: Path) -> None:
@@ -32,11 +40,11 @@ def link_plugin(toolchain: Toolchain, workshop: Workshop, part: str, models: Seq
 
 
 def _sources(part: str) -> list[Path]:
-    return files_in(SOURCES / "common", SOURCES / part, suffixes=[".cpp"])
+    return files_in(*(SOURCES / folder for folder in _PARTS[part]), suffixes=[".cpp"])
 
 
 def _headers(part: str) -> list[Path]:
-    return [TIMER_HEADER, *files_in(*{SOURCES / "common", SOURCES / part}, suffixes=[".h", ".def"])]
+    return [TIMER_HEADER, *files_in(*{SOURCES / folder for folder in ("common", *_PARTS[part])}, suffixes=[".h", ".def"])]
 
 
 def _compiled(toolchain: Toolchain, workshop: Workshop, source: Path) -> Path:

@@ -1,0 +1,123 @@
+#include "Passes.h"
+
+#include "branches/BranchFeatures.h"
+#include "timer/forkwise_timer.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Analysis/CFG.h"
+#include "llvm/Demangle/Demangle.h"
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Support/Base64.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/JSON.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
+#include "llvm/Transforms/Utils/ModuleUtils.h"
+
+using namespace llvm;
+
+namespace forkwise {
+
+static json::Object describeFunction(Function &F, ArrayRef<BranchSite> Sites, const FunctionSurvey &In) {
+  json::Array Ids, Hinted;
+  std::string Features;
+  for (const BranchSite &Site : Sites) {
+    Ids.push_back(utohexstr(Site.Id, /*LowerCase=*/true, /*Width=*/16));
+    Hinted.push_back(Site.What != BranchSite::Entry && Site.At->hasMetadata(LLVMContext::MD_prof));
+    BranchVector X = asVector(describeBranch(Site, In));
+    Features.append(reinterpret_cast<const char *>(X.data()), sizeof X);
+  }
+  std::string Name = demangle(F.getName());
+  return json::Object{{"function", json::isUTF8(Name) ? Name : json::fixUTF8(Name)},
+                      {"sites", std::move(Ids)},
+                      {"hinted", std::move(Hinted)},
+                      {"features", encodeBase64(Features)}};
+}
+
+/// A file of its own, so that parallel compilations do not meet.
+static Error writeLog(StringRef Folder, json::Array Records) {
+  int Descriptor = -1;
+  SmallString<128> Path;
+  std::error_code Failure = sys::fs::createUniqueFile(Folder + "/%%%%%%%%%%%%.json", Descriptor, Path);
+  if (!Failure) {
+    raw_fd_ostream Out(Descriptor, /*shouldClose=*/true);
+    Out << json::Value(std::move(Records));
+    Out.close();
+    Failure = Out.error();
+    Out.clear_error();
+  }
+  return Failure ? createFileError(Folder, Failure) : Error::success();
+}
+
+static GlobalVariable *createCounters(Module &M, ArrayRef<BranchSite> Sites) {
+  IRBuilder<> Build(M.getContext());
+  Constant *Zero = Build.getInt64(0), *Anchor = M.getOrInsertGlobal("forkwise_anchor", Build.getInt8Ty());
+  SmallVector<Constant *> Counters;
+  for (const BranchSite &Site : Sites)
+    Counters.push_back(ConstantStruct::getAnon({Build.getInt64(Site.Id), Zero, Zero, Zero, Anchor}));
+  Constant *Start = ConstantArray::get(ArrayType::get(Counters.front()->getType(), Counters.size()), Counters);
+  auto *Array = new GlobalVariable(M, Start->getType(), false, GlobalValue::InternalLinkage, Start, "forkwise.count");
+  Array->setSection(FORKWISE_COUNTER_SECTION);
+  Array->setAlignment(Align(alignof(forkwise_counter)));
+  appendToUsed(M, Array);
+  return Array;
+}
+
+static void instrument(Module &M, ArrayRef<BranchSite> Sites) {
+  IRBuilder<> Build(M.getContext());
+  GlobalVariable *Counters = createCounters(M, Sites);
+  FunctionCallee Count =
+      M.getOrInsertFunction("forkwise_count_branch", Build.getVoidTy(), Build.getPtrTy(), Build.getInt32Ty());
+  cast<Function>(Count.getCallee())->setDoesNotThrow();
+  for (auto [Index, Site] : enumerate(Sites)) {
+    Instruction *Before = Site.At;
+    if (Site.What == BranchSite::Entry)
+      Before = &*Site.At->getFunction()->getEntryBlock().getFirstNonPHIOrDbgOrAlloca();
+    else if (Site.What == BranchSite::SwitchArm)
+      Before = SplitKnownCriticalEdge(Site.At, GetSuccessorNumber(Site.At->getParent(), Site.Left),
+                                      CriticalEdgeSplittingOptions().setMergeIdenticalEdges())
+                   ->getTerminator();
+    Build.SetInsertPoint(Before);
+    // A select may test an undefined value whose result is never used.
+    Value *Left = Site.What == BranchSite::Branch || Site.What == BranchSite::Select
+                      ? Build.CreateZExt(Build.CreateFreeze(conditionOf(*Site.At)), Build.getInt32Ty())
+                      : Build.getInt32(1);
+    Build.CreateCall(Count, {Build.CreateConstGEP2_64(Counters->getValueType(), Counters, 0, Index), Left});
+  }
+}
+
+/// Counts do not depend on what follows, and the rest of the optimiser takes most of a build's time.
+static void skipOptimisation(Function &F) {
+  if (F.hasFnAttribute(Attribute::AlwaysInline))
+    return;
+  F.removeFnAttr(Attribute::OptimizeForSize);
+  F.removeFnAttr(Attribute::MinSize);
+  // A function that only exists for inlining may have no other definition.
+  if (!F.hasAvailableExternallyLinkage()) {
+    F.addFnAttr(Attribute::NoInline);
+    F.addFnAttr(Attribute::OptimizeNone);
+  } else {
+    F.removeFnAttr(Attribute::NoInline);
+    F.addFnAttr(Attribute::AlwaysInline);
+  }
+}
+
+Error countBranches(Module &M, FunctionAnalysisManager &FAM, StringRef LogFolder) {
+  ModuleSurvey Survey(M, FAM);
+  SmallVector<BranchSite> All;
+  json::Array Records;
+  // All features are taken before the first counter goes in, as they are when a model predicts.
+  for (Function &F : make_filter_range(M, hasBranchSites)) {
+    SmallVector<BranchSite> Sites = findBranchSites(F);
+    Records.push_back(describeFunction(F, Sites, FunctionSurvey(F, Survey, FAM)));
+    append_range(All, Sites);
+  }
+  if (All.empty())
+    return Error::success();
+  instrument(M, All);
+  for (const BranchSite &Site : All)
+    if (Site.What == BranchSite::Entry)
+      skipOptimisation(*Site.At->getFunction());
+  return writeLog(LogFolder, std::move(Records));
+}
+
+} // namespace forkwise
