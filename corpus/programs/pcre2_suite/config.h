@@ -1,0 +1,1 @@
+#include "config.h.generic"
