@@ -1,0 +1,1 @@
+#include "../src/webp/config.h"
