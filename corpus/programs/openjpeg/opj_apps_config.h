@@ -1,0 +1,1 @@
+#include "opj_config_private.h"
