@@ -1,0 +1,9 @@
+#define HAVE_INLINE 1
+#define HAVE_IEEE_COMPARISONS 1
+#define HAVE_IEEE_DENORMALS 1
+#define HAVE_PRINTF_LONGDOUBLE 1
+#define GSL_RANGE_CHECK 0
+#define RELEASED 1
+#define GSL_COERCE_DBL(x) (x)
+#define DISCARD_POINTER(p)
+#define RETURN_IF_NULL(x) if (!x) return;
