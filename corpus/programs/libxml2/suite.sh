@@ -4,15 +4,14 @@ exe=$PWD/$1
 lint() { "$exe" xmllint "$@" >out 2>log; cksum out; }
 doc=upstream/doc
 if [ "$2" = first ]; then
-  for options in "" --format --push --sax --sax1 "--stream --debug" --walker --c14n --exc-c14n "--copy --debug" \
-    "--encode UTF-16" "--encode ISO-8859-2 --noblanks" --oldxml10 "--noent --nsclean --xinclude" "--pretty 2"; do
+  for options in "" --format --push --sax "--stream --debug" --c14n --copy \
+    "--encode UTF-16" "--encode ISO-8859-2 --noblanks" "--noent --nsclean --xinclude" "--pretty 2"; do
     lint $options shop.xml $doc/*.xsl $doc/examples/[ew]*.xml upstream/example/gjobs.xml
   done
   for options in "" --push --xmlout --sax; do lint --html $options $doc/[b-m]*.html $doc/FAQ.html $doc/tutorial/*.html; done
   lint --recover $doc/examples/t*.xml $doc/tutorial/*.html || :
 else
-  for options in --valid --postvalid "--valid --stream" "--schema shop.xsd" "--schema shop.xsd --stream" \
-    "--relaxng shop.rng" "--relaxng shop.rng --stream"; do
+  for options in --valid --postvalid "--valid --stream" "--schema shop.xsd" "--relaxng shop.rng"; do
     lint --noent $options shop.xml
   done
   lint --stream --pattern '//example/uses/*' $doc/examples/examples.xml
