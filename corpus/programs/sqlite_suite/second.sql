@@ -1,0 +1,40 @@
+CREATE TRIGGER renamed INSTEAD OF UPDATE OF name ON spending BEGIN
+    SELECT RAISE(IGNORE) WHERE new.name = '';
+    UPDATE customer SET name = new.name WHERE id = old.id;
+END;
+UPDATE spending SET name = name || '*' WHERE spent > 600;
+UPDATE city SET name = 'Cologne' WHERE name = 'Köln' RETURNING *;
+UPDATE sale SET (price, amount) = (price * 1.1, amount + 1) FROM customer c WHERE c.id = customer AND city = 'Lima';
+SAVEPOINT trial;
+DELETE FROM customer WHERE id % 3 = 0;
+ROLLBACK TO trial;
+REPLACE INTO tally SELECT month, count(*) FROM sale GROUP BY month;
+INSERT OR IGNORE INTO customer(name) SELECT name FROM customer;
+RELEASE trial;
+ALTER TABLE customer ADD COLUMN level INT NOT NULL DEFAULT 1;
+ALTER TABLE sale RENAME COLUMN amount TO quantity;
+ALTER TABLE tally RENAME TO monthly;
+ALTER TABLE customer DROP COLUMN profile;
+CREATE VIRTUAL TABLE notes USING fts5(note, day, tokenize = 'porter unicode61');
+INSERT INTO notes(rowid, note, day) SELECT id, note, day FROM sale;
+DELETE FROM notes WHERE rowid % 9 = 0;
+SELECT highlight(notes, 0, '[', ']') FROM notes WHERE notes MATCH '"green pear" AND lot1* NOT day:2023' ORDER BY rank LIMIT 9;
+INSERT INTO notes(notes) VALUES ('optimize');
+CREATE VIRTUAL TABLE area USING rtree(id, x0, x1, y0, y1);
+INSERT INTO area SELECT id, price, price + quantity, customer, customer + 2 FROM sale;
+DELETE FROM area WHERE x0 > 5 AND y1 < 70;
+PRAGMA journal_mode = WAL;
+CREATE TEMP TABLE old AS SELECT * FROM sale WHERE day < '2023-09';
+DELETE FROM sale WHERE id IN (SELECT id FROM old);
+DROP INDEX sale_large;
+DROP TABLE area;
+PRAGMA wal_checkpoint(TRUNCATE);
+REINDEX;
+VACUUM;
+PRAGMA integrity_check;
+PRAGMA foreign_key_check;
+.backup copy.db
+ATTACH 'copy.db' AS copy;
+SELECT count(*) FROM copy.sale;
+DETACH copy;
+.dump customer
