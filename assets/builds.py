@@ -3,6 +3,7 @@ from dagster import AssetExecutionContext, MaterializeResult
 from assets.programs import programs
 from assets.stage import Result, counts, program_asset, run_stage, table
 from resources.lab import Lab
+from resources.steps.branches import BRANCHES
 from resources.steps.builds import BASELINES, FORKS, SITES
 
 
@@ -11,6 +12,13 @@ def baseline_builds(context: AssetExecutionContext, lab: Lab) -> Result:
     """The plain build of each program, and the output that every other build must give."""
     rows, metadata = run_stage(context, lab, BASELINES)
     return MaterializeResult(metadata=metadata | {"workloads": table(rows.drop("digest"))})
+
+
+@program_asset("build", baseline_builds)
+def branch_counts(context: AssetExecutionContext, lab: Lab) -> Result:
+    """Every branch, select and switch that the workloads ran, with its features and how often it went each way."""
+    rows, metadata = run_stage(context, lab, BRANCHES)
+    return MaterializeResult(metadata=metadata | {"sites": counts(rows, "kind")})
 
 
 @program_asset("build", baseline_builds)

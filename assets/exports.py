@@ -3,7 +3,7 @@ from dagster import MaterializeResult, asset
 from assets.models import models
 from assets.stage import Result, explained, table
 from resources.lab import Lab
-from resources.steps.models import build_plugins, export_models
+from resources.steps.exports import build_plugins, export_models
 
 
 @asset(group_name="learn", deps=[models])

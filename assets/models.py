@@ -1,7 +1,9 @@
 from dagster import AssetExecutionContext, Config, MaterializeResult, asset
 
+from assets.builds import branch_counts
 from assets.features import features
 from assets.stage import Result, explained, plot, table
+from learning.branches.quality import accuracy
 from learning.models import available_kinds
 from learning.training import FINAL, Training
 from resources.lab import Lab
@@ -15,7 +17,7 @@ class TrainingConfig(Config):
     seed: int = Training.seed
 
 
-@asset(group_name="learn", deps=[features])
+@asset(group_name="learn", deps=[features, branch_counts])
 def models(context: AssetExecutionContext, config: TrainingConfig, lab: Lab) -> Result:
     """A model of each heuristic for each fold of held-out programs, and one trained on all of them."""
     from reports import plots, tables
@@ -25,6 +27,5 @@ def models(context: AssetExecutionContext, config: TrainingConfig, lab: Lab) -> 
         rows = train_models(lab, Training(available_kinds() if networks else ("trees",), config.folds, config.seed))
     quality = tables.model_quality(lab.store.tables.read("evaluations"))
     final = rows.filter(fold=FINAL).drop("fold", "held_out", "artefact")
-    return MaterializeResult(
-        metadata={"models": table(final), "held out": table(quality), "plot": plot(plots.policies(quality))}
-    )
+    metadata = {"models": table(final), "held out": table(quality), "plot": plot(plots.policies(quality))}
+    return MaterializeResult(metadata=metadata | {"branches": table(accuracy(lab.store.tables.read("branch_quality")))})

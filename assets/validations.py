@@ -1,17 +1,24 @@
 import polars as pl
-from dagster import AssetExecutionContext, MaterializeResult
+from dagster import AssetExecutionContext, Config, MaterializeResult
 
 from assets.builds import baseline_builds
 from assets.exports import plugins
 from assets.stage import Result, program_asset, run_stage, table
 from resources.lab import Lab
-from resources.steps import validation
+from resources.steps import candidates, validation
+
+
+class ValidationConfig(Config):
+    # Also time the branch model and the others apart, the counted weights, and clang's PGO. By default `full` does.
+    breakdown: bool | None = None
 
 
 @program_asset("validate", plugins, baseline_builds)
-def validation_runs(context: AssetExecutionContext, lab: Lab) -> Result:
+def validation_runs(context: AssetExecutionContext, config: ValidationConfig, lab: Lab) -> Result:
     """Shuffled runs of each program in many layouts: plain, plain again, and with a model that never saw it."""
-    rows, metadata = run_stage(context, lab, validation.validation_runs(validation.held_out_policies))
+    breakdown = context.job_name == "full" if config.breakdown is None else config.breakdown
+    step = validation.validation_runs(candidates.broken_down if breakdown else candidates.held_out)
+    rows, metadata = run_stage(context, lab, step)
     medians = rows.group_by("program", "policy", "side").agg(pl.col("seconds").median()).sort("program", "side")
     return MaterializeResult(metadata=metadata | {"median seconds": table(medians)})
 

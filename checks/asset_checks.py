@@ -8,6 +8,7 @@ from dagster import AssetCheckResult, AssetChecksDefinition, AssetCheckSeverity,
 
 from resources.lab import Lab
 from resources.programs import catalogue
+from resources.steps.branches import BRANCHES
 from resources.steps.models import usable_programs
 from resources.steps.results import validated_programs
 from warehouse.files import code_of, key_of
@@ -16,13 +17,14 @@ from warehouse.tables import WHOLE
 TABLES_OF_ASSET = {
     "programs": ("programs", "failures"),
     "baseline_builds": ("baselines",),
+    "branch_counts": ("branches",),
     "counting_builds": ("sites",),
     "forked_builds": ("forks",),
     "forked_measurements": ("measurements",),
     "raw_observations": ("raw_observations",),
     "filtered_observations": ("filtered_observations",),
     "features": ("features",),
-    "models": ("models", "evaluations"),
+    "models": ("models", "evaluations", "branch_quality", "branch_features"),
     "exported_models": ("exports",),
     "plugins": ("plugins",),
     "validation_runs": ("validation_runs",),
@@ -40,6 +42,8 @@ def _rows_in_use(lab: Lab, table: str) -> pl.DataFrame:
     if table == "failures":
         return lab.store.tables.read(table)
     # Features of an older plugin are not trained on.
+    if table == "branches":
+        return lab.store.tables.read(table, lab.current(_programs(lab), [BRANCHES]))
     return lab.store.tables.read(table, usable_programs(lab) if table == "features" else [WHOLE, *_programs(lab)])
 
 

@@ -3,7 +3,9 @@
 import pandera.polars as pa
 import polars as pl
 
-from compilers.llvm.features import loop_features
+from compilers.llvm.branches import KINDS
+from compilers.llvm.features import branch_features, loop_features
+from learning.branches.quality import CLASSES
 from learning.filtering import REASONS
 from learning.forking import DEFAULT, SCOPES, SHIFTS, TWIN
 from learning.heuristics import HEURISTIC_OF_FORK, HEURISTICS
@@ -15,6 +17,7 @@ _KEYS = {
     "programs": ["program"],
     "failures": ["program"],
     "baselines": ["program", "workload"],
+    "branches": ["program", "site"],
     "sites": ["program", "site"],
     "forks": _FORK,
     "measurements": ["program", "scope", "run"],
@@ -23,6 +26,8 @@ _KEYS = {
     "features": ["program", "site"],
     "models": ["heuristic", "part", "kind", "fold"],
     "evaluations": ["heuristic", "policy", "program"],
+    "branch_quality": ["predictor", "program", "kind", "true_class", "predicted_class"],
+    "branch_features": ["part", "feature"],
     "exports": ["heuristic", "part", "fold"],
     "plugins": ["fold"],
     "validation_runs": ["program", "policy", "side", "layout", "repeat", "region"],
@@ -33,7 +38,8 @@ _NULLABLE = {
     "forks": {"code_bytes"},
     "raw_observations": {"cost_ns", "code_bytes"},
     "filtered_observations": {"gain", "gain_picking", "gain_scoring", "seconds", "added_bytes", "twin_gap", "dropped"},
-    "validation_runs": {"region", "difference"},
+    "validation_runs": {"region", "difference", "policy_file"},
+    "models": {"held_out_speedup"},
     "validations": {
         "speedup",
         "ci_low",
@@ -55,15 +61,22 @@ _COLUMN_RULES = {
     **{name: pa.Check.ge(0) for name in _COUNTS},
     "site": pa.Check.str_matches("^[0-9a-f]{16}$"),
     "compiler": pa.Check.isin({heuristic.compiler for heuristic in HEURISTICS}),
-    "role": pa.Check.isin(["train", "test", "synthetic"]),
+    "role": pa.Check.isin(["train", "test", "synthetic", "counted"]),
     "scope": pa.Check.isin(SCOPES),
     "action": pa.Check.isin([DEFAULT, TWIN, *SHIFTS, *HEURISTIC_OF_FORK]),
     "dropped": pa.Check.isin(REASONS),
     "side": pa.Check.isin([BASELINE, CONTROL, CANDIDATE]),
+    **{name: pa.Check.in_range(0, CLASSES - 1) for name in ("true_class", "predicted_class")},
     "p_value": pa.Check.in_range(0, 1),
     "verdict": pa.Check.isin(["faster", "slower", "no difference"]),
 }
 _ROW_RULES = {
+    "branches": {
+        "the kind is known": pl.col("kind").is_in(KINDS),
+        "a site has a count": (pl.col("taken") >= 0) & ((pl.col("executions") > 0) | (pl.col("kind") == "entry")),
+        "no way is taken more often than the choice is made": pl.col("taken") <= pl.col("executions"),
+        "the features are the plugin's": pl.col("features").list.len() == len(branch_features()),
+    },
     "sites": {"a site is forked or has a reason": pl.col("skipped").is_null() == (pl.col("scopes").list.len() > 0)},
     "raw_observations": {"a cost rests on samples": pl.col("cost_ns").is_null() == (pl.col("samples") == 0)},
     "filtered_observations": {

@@ -59,5 +59,14 @@ def print_validations(rows: Sequence[dict[str, Any]]) -> None:
     print_table(["program", "speedup", "95% interval", "A/A", "size", "compile", "verdict"], map(cells, rows))
 
 
+def print_breakdown(rows: Sequence[dict[str, Any]]) -> None:
+    def cells(row: dict[str, Any]) -> list[Any]:
+        interval, worst = "{ci_low:.3f} to {ci_high:.3f}", "{worst_speedup:.3f} {worst_program}"
+        costs = row["code_size"], row["compile_time"]
+        return [row["policy"], row["speedup"], interval.format(**row), *costs, worst.format(**row)]
+
+    print_table(["build", "geomean", "95% interval", "size", "compile", "worst"], map(cells, rows))
+
+
 def warn(message: str) -> None:
     typer.echo(f"warning: {message}", err=True)

@@ -39,7 +39,7 @@ def assign_folds(programs: pl.DataFrame, training: Training) -> dict[int, list[s
     """The groups that each fold holds out. Real programs and kernel families are both spread evenly."""
     folds: dict[int, list[str]] = {FINAL: []}
     placed: set[str] = set()
-    for role in ("train", "synthetic"):
+    for role in ("train", "synthetic", "counted"):
         groups = sorted(set(programs.filter(role=role)["group"]) - placed)
         random.Random(training.seed).shuffle(groups)
         for index, group in enumerate(groups):

@@ -7,6 +7,10 @@ import polars as pl
 from learning.statistics import Speedup, geomean_speedup, paired_speedup, verdict
 
 BASELINE, CONTROL, CANDIDATE = "baseline", "control", "candidate"
+# The names of candidates. The first has every model, and the first three never saw the program.
+HELD_OUT, WITHOUT_BRANCH, BRANCH_ALONE = "held-out model", "held-out without branch", "held-out branch alone"
+TRUE_WEIGHTS, CLANG_PGO = "true weights", "clang PGO"
+CANDIDATES = (WITHOUT_BRANCH, HELD_OUT, BRANCH_ALONE, TRUE_WEIGHTS, CLANG_PGO)
 
 
 def paired_times(runs: pl.DataFrame) -> pl.DataFrame:
@@ -45,3 +49,21 @@ def overall(runs: pl.DataFrame, side: str = CANDIDATE) -> Speedup | None:
     tables = [paired_times(part) for part in right.partition_by("program")]
     ratios = [(times[BASELINE] / times[side]).log().to_list() for times in tables]
     return geomean_speedup(ratios, seed=0) if ratios else None
+
+
+def over(runs: pl.DataFrame, policy: str, other: str) -> Speedup | None:
+    """One candidate's geomean over another that ran in the same races."""
+    candidates = runs.filter(pl.col("policy").is_in([policy, other]), side=CANDIDATE)
+    return overall(candidates.with_columns(side=pl.col("policy").replace({policy: CANDIDATE, other: BASELINE})))
+
+
+def geomeans(runs: pl.DataFrame, validations: pl.DataFrame, policy: str) -> dict[str, Any] | None:
+    """One candidate's speedup and costs over all programs, and its worst program."""
+    runs, rows = runs.filter(policy=policy), validations.filter(policy=policy)
+    if not (gain := overall(runs)) or not (control := overall(runs, CONTROL)):
+        return None
+    costs = rows.select(pl.col("code_size", "compile_time").log().mean().exp()).row(0, named=True)
+    worst = rows.filter("outputs_match").sort("speedup", "program").row(0, named=True)
+    found = {"policy": policy, **vars(gain), **costs, "control": control.speedup, "programs": len(rows)}
+    found |= {f"worst_{name}": worst[name] for name in ("program", "speedup", "ci_high")}
+    return found | {"wrong": rows.filter(~pl.col("outputs_match"))["program"].to_list()}

@@ -17,6 +17,8 @@ class AuditConfig(Config):
 class CompareConfig(Config):
     manifest: str
     model: str | None = None
+    enable: list[str] = []  # noqa: RUF012
+    disable: list[str] = []  # noqa: RUF012
 
 
 def _logged(context: OpExecutionContext, kind: str, result: dict[str, Any]) -> dict[str, Any]:
@@ -33,7 +35,8 @@ def audit_program(context: OpExecutionContext, config: AuditConfig, lab: Lab) ->
 @op
 def compare_program(context: OpExecutionContext, config: CompareConfig, lab: Lab) -> dict[str, Any]:
     with explained():
-        return _logged(context, "comparisons", own_program.compare(lab, Path(config.manifest), config.model))
+        result = own_program.compare(lab, Path(config.manifest), config.model, config.enable, config.disable)
+        return _logged(context, "comparisons", result)
 
 
 @job

@@ -9,6 +9,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from learning.audit import decision_quality, interaction
+from learning.branches import quality
 from learning.filtering import noise_between_forks_and_runs
 from learning.forking import DEFAULT, TWIN
 from learning.heuristics import UNROLL
@@ -39,14 +40,31 @@ def _forks(filtered: pl.DataFrame, raw: pl.DataFrame) -> tuple[dict[str, Any], d
     return values, {"noise": plots.noise(gaps), "decisions": plots.decisions(decision_quality(filtered))}
 
 
+def _branches(stored: Tables, validations: pl.DataFrame, builds: list[str]) -> tuple[dict[str, Any], dict[str, str]]:
+    counted, ranks = stored.read("branch_quality"), stored.read("branch_features").filter(part="chance")
+    cells = {(row["program"], row["policy"]): row for row in validations.to_dicts()}
+    values = {
+        "builds": {name: [cells[name, build] for build in builds] for name in sorted({name for name, _ in cells})},
+        "accuracy": quality.accuracy(counted).to_dicts(),
+        "calibration_error": quality.calibration_error(counted),
+        "ranks": ranks.sort("gain", "feature", descending=True).to_dicts(),
+    }
+    return values, {"branches": plots.branch_chances(quality.confusion(counted), quality.calibration(counted))}
+
+
 def run_report(stored: Tables, programs: Sequence[str], summary: Mapping[str, Any]) -> str:
     controls = stored.scan("raw_observations", programs).filter(pl.col("action").is_in([DEFAULT, TWIN])).collect()
     values, figures = _forks(stored.read("filtered_observations", programs), controls)
     evaluations, final = stored.read("evaluations"), stored.read("models").filter(fold=FINAL)
-    quality = tables.model_quality(evaluations)
+    scores = tables.model_quality(evaluations)
     exported = final.filter("chosen", part="gain")
     chosen = evaluations.join(exported, left_on=["heuristic", "policy"], right_on=["heuristic", "kind"])
-    measured = stored.read("validations", [row["program"] for row in summary["programs"] if row["role"] == "train"])
+    real = {row["program"] for row in summary["programs"] if row["role"] == "train"}
+    validations = stored.read("validations", sorted(real))
+    measured = validations.filter(policy=summary["policy"])
+    branch_values, branch_figures = _branches(stored, validations, [row["policy"] for row in summary["breakdown"]])
+    values |= branch_values
+    figures |= branch_figures
     figures |= {
         "speedups": plots.speedups(summary["programs"]),
         "estimates": plots.estimates(
@@ -55,9 +73,7 @@ def run_report(stored: Tables, programs: Sequence[str], summary: Mapping[str, An
             .join(measured.filter("outputs_match"), on="program")
         ),
     }
-    return _render(
-        "run.html", {**summary, **values, "quality": quality.to_dicts(), "models": final.to_dicts()}, figures
-    )
+    return _render("run.html", {**summary, **values, "quality": scores.to_dicts(), "models": final.to_dicts()}, figures)
 
 
 def audit_report(result: Mapping[str, Any], filtered: pl.DataFrame, raw: pl.DataFrame) -> str:

@@ -8,9 +8,11 @@ import matplotlib
 import numpy as np
 import polars as pl
 from matplotlib.axes import Axes
+from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator
 
+from learning.branches.quality import CLASSES, LLVM, MODEL
 from reports.tables import NOISE
 
 _BLUE, _ORANGE, _GREY = "#2563a8", "#c8571b", "#8a8f98"
@@ -79,6 +81,27 @@ def estimates(estimated: pl.DataFrame) -> str:
     )
     axes.axline((1, 1), slope=1, color=_GREY, linewidth=0.8)
     axes.set(xlabel="speedup estimated from the forks", ylabel="speedup measured")
+    return _svg(figure)
+
+
+def branch_chances(confusion: pl.DataFrame, calibration: pl.DataFrame) -> str:
+    """Paper 004's confusion matrix, with its diagonal filled in, and the calibration curves."""
+    figure, (matrix, curves) = _figure(4.3, 2)
+    counts = np.zeros((CLASSES, CLASSES))
+    counts[confusion["predicted_class"], confusion["true_class"]] = confusion["choices"]
+    shade = LogNorm(1, max(2, counts.max()))
+    matrix.pcolormesh(np.arange(CLASSES), np.arange(CLASSES), counts, cmap="Blues", norm=shade)
+    for (predicted, true), count in np.ndenumerate(counts):
+        text = f"{count / 1000:.0f}k" if count >= 10_000 else f"{count:.0f}"
+        colour = "white" if count and shade(count) > 0.6 else "black"
+        matrix.text(true, predicted, text, ha="center", va="center", fontsize=6.5, color=colour)
+    matrix.set(xticks=range(CLASSES), yticks=range(CLASSES), xlabel="counted class", ylabel="predicted class")
+    for predictor, colour in ((MODEL, _BLUE), (LLVM, _ORANGE)):
+        points = calibration.filter(predictor=predictor)
+        curves.plot(points["predicted_chance"], points["true_chance"], "o-", color=colour, label=predictor, ms=4)
+    curves.axline((0, 0), slope=1, color=_GREY, linewidth=0.8)
+    curves.set(xlim=(0, 1), ylim=(0, 1), xlabel="predicted chance", ylabel="mean counted chance")
+    curves.legend(loc="upper left")
     return _svg(figure)
 
 

@@ -22,6 +22,7 @@ from warehouse.tables import WHOLE
 STAGES = (
     "programs",
     "baselines",
+    "branches",
     "sites",
     "forks",
     "measurements",
@@ -35,12 +36,16 @@ STAGES = (
 
 @dataclass(frozen=True)
 class Step:
-    """How one program's partition of a table is made. Its key hashes the partitions it `needs`, and its `inputs`."""
+    """How one program's partition of a table is made. Its key hashes the partitions it `needs`, and its `inputs`.
+
+    Programs with one of the roles that it `skips` have no such partition.
+    """
 
     table: str
     needs: tuple[str, ...]
     inputs: Callable[["Lab", Program], object]
     make: Callable[["Lab", Program], pl.DataFrame]
+    skips: tuple[str, ...] = ("counted",)
 
 
 @dataclass
@@ -78,8 +83,9 @@ class Lab(ConfigurableResource["Lab"]):
                 outcome.failed[name] = cause
             else:
                 try:
-                    made = self.refresh(step, known.load(name, store.artefacts))
-                    (outcome.made if made else outcome.reused).append(name)
+                    program = known.load(name, store.artefacts)
+                    if program.role not in step.skips:
+                        (outcome.made if self.refresh(step, program) else outcome.reused).append(name)
                 except (ProgramError, OSError) as error:
                     self.record_failure(name, step.table, str(error))
                     outcome.failed[name] = str(error)
@@ -121,7 +127,10 @@ class Lab(ConfigurableResource["Lab"]):
                 return False
             try:
                 program = known.load(name, store.artefacts)
-                return all(store.tables.key(step.table, name) == self._key(step, program) for step in steps)
+                return all(
+                    program.role not in step.skips and store.tables.key(step.table, name) == self._key(step, program)
+                    for step in steps
+                )
             except ProgramError:
                 return False
 

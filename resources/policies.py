@@ -1,14 +1,25 @@
 """Which policy `flags` and `compare` apply."""
 
 import json
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from compilers.errors import ToolchainError
-from compilers.llvm.policy import CARD_FILE, POLICY_FILE, SHIPPED
-from resources import locations
+from compilers.llvm.policy import CARD_FILE, POLICY_FILE, SHIPPED, heuristics_of, narrowed
+from resources import locations, toolchains
 
 NAMES = ("promoted", "latest", "shipped")
+
+
+@dataclass(frozen=True)
+class Switched:
+    """`file` holds only the models that are on."""
+
+    file: Path
+    on: list[str]
+    off: list[str]
 
 
 def policy_folder(name: str | None = None) -> tuple[str, Path]:
@@ -23,5 +34,23 @@ def policy_folder(name: str | None = None) -> tuple[str, Path]:
     return name, folder
 
 
+def switched(folder: Path, enable: Sequence[str] = (), disable: Sequence[str] = ()) -> Switched:
+    """The policy as its card has it by default, with the user's switches on top."""
+    workshop, path = toolchains.workshop(), folder / POLICY_FILE
+    present = heuristics_of(workshop, path)
+    if unknown := [name for name in (*enable, *disable) if name not in present]:
+        raise ToolchainError(
+            f"the model has no heuristic called {unknown[0]!r}. It has {', '.join(present) or 'none'}."
+        )
+    if both := set(enable) & set(disable):
+        raise ToolchainError(f"{min(both)} is switched both on and off. Give either --with or --without.")
+    wanted = {*card(folder).get("on", present), *enable} - set(disable)
+    on = [name for name in present if name in wanted]
+    return Switched(narrowed(workshop, path, on), on, [name for name in present if name not in wanted])
+
+
 def card(folder: Path) -> dict[str, Any]:
-    return dict(json.loads((folder / CARD_FILE).read_text()))
+    try:
+        return dict(json.loads((folder / CARD_FILE).read_text()))
+    except (OSError, ValueError, TypeError) as error:
+        raise ToolchainError(f"{folder / CARD_FILE}: is not a usable card: {error}. Train the model again.") from error

@@ -5,7 +5,7 @@ from pydantic import Field
 
 from compilers.cores import Cores
 from compilers.llvm.toolchain import Toolchain
-from compilers.timer.runtime import branch_counter, timer_library
+from compilers.timer.runtime import timer_library
 from resources import toolchains
 
 
@@ -25,6 +25,3 @@ class NativeTimer(ConfigurableResource["NativeTimer"]):
 
     def library(self, toolchain: Toolchain) -> Path:
         return timer_library(toolchain, toolchains.workshop(), monotonic=self.monotonic_clock)
-
-    def counting_libraries(self, toolchain: Toolchain) -> list[Path]:
-        return [branch_counter(toolchain, toolchains.workshop()), self.library(toolchain)]

@@ -12,6 +12,13 @@ CREATE TABLE baselines (
     program VARCHAR, workload VARCHAR, digest VARCHAR, seconds DOUBLE, code_bytes BIGINT
 );
 
+-- `kind` is branch, select, switch (a row an arm) or entry (of a function). The arms of a switch share a `choice`, and
+-- its `executions`. Only entries are kept that never ran. `hinted` sites have weights from __builtin_expect or the like.
+CREATE TABLE branches (
+    program VARCHAR, compiler VARCHAR, heuristic VARCHAR, site VARCHAR, choice VARCHAR, kind VARCHAR,
+    "function" VARCHAR, hinted BOOLEAN, executions BIGINT, taken BIGINT, features FLOAT[]
+);
+
 CREATE TABLE sites (
     program VARCHAR, compiler VARCHAR, site VARCHAR, unit VARCHAR, "function" VARCHAR, "file" VARCHAR, line BIGINT,
     features FLOAT[], actions VARCHAR[], heuristics VARCHAR[],
@@ -54,6 +61,20 @@ CREATE TABLE models (
 CREATE TABLE evaluations (
     compiler VARCHAR, heuristic VARCHAR, policy VARCHAR, program VARCHAR, role VARCHAR, sites BIGINT,
     loop_speedup DOUBLE, estimated_speedup DOUBLE
+);
+
+-- Whole. Predictions for programs that the model never saw, and LLVM's own, summed by the 11 classes of chance (0 is
+-- never left, 10 always). `right` counts choices whose likelier way was predicted, and `followed` executions that took
+-- the predicted way; `best` is the most that any fixed prediction could have followed.
+CREATE TABLE branch_quality (
+    compiler VARCHAR, heuristic VARCHAR, predictor VARCHAR, program VARCHAR, role VARCHAR, kind VARCHAR,
+    true_class BIGINT, predicted_class BIGINT, choices BIGINT, "right" DOUBLE,
+    executions DOUBLE, followed DOUBLE, best DOUBLE, true_chance DOUBLE, predicted_chance DOUBLE
+);
+
+-- Whole. How the final model ranked the features. `information` is in bits, and `gain` a share of the total.
+CREATE TABLE branch_features (
+    compiler VARCHAR, heuristic VARCHAR, part VARCHAR, feature VARCHAR, information DOUBLE, gain DOUBLE, kept BOOLEAN
 );
 
 -- Whole.

@@ -9,6 +9,10 @@ CREATE VIEW sites AS
 SELECT s.* EXCLUDE (heuristics, features), unnest(s.heuristics) AS heuristic, map(f.names, f.features) AS features
 FROM stored.sites s LEFT JOIN stored.features f USING (program, site);
 
+CREATE VIEW branches AS SELECT * EXCLUDE (features) FROM stored.branches;
+CREATE VIEW branch_quality AS FROM stored.branch_quality;
+CREATE VIEW branch_features AS FROM stored.branch_features;
+
 CREATE VIEW observations AS FROM stored.raw_observations;
 CREATE VIEW observation_history AS FROM stored.observation_history;
 CREATE VIEW filtered_observations AS FROM stored.filtered_observations;

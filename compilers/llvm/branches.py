@@ -33,17 +33,17 @@ def read_branches(folder: Path, counts: pl.DataFrame) -> pl.DataFrame:
         vectors = np.frombuffer(b"".join(base64.b64decode(record.pop("features")) for record in records), np.float32)
         sites = pl.DataFrame(records).explode("sites", "hinted").rename({"sites": "site"})
         parts.append(sites.with_columns(features=pl.Series(vectors.reshape(-1, len(names)))))
-    if not parts:
-        return pl.DataFrame()
     kind = pl.col("features").arr.get(names.index("kind")).cast(pl.Int64).replace_strict(dict(enumerate(KINDS)))
-    counted = counts.select("site", executions="entries", taken="iterations", misses="invocations")
+    counted = counts.select("site", executions="entries", taken="iterations")
     return (
         pl.concat(parts)
         .unique("site", keep="first", maintain_order=True)
         .join(counted, on="site", how="left")
         # The last three digits of an id number the arms of a switch.
-        .with_columns(pl.col("executions", "taken", "misses").fill_null(0), kind=kind, choice=pl.col("site").str.head(-3))
+        .with_columns(pl.col("executions", "taken").fill_null(0), kind=kind, choice=pl.col("site").str.head(-3))
         .with_columns(pl.col("executions").sum().over("choice"), pl.col("features").arr.to_list())
+        # Threads may have lost more updates of one counter than of the other.
+        .with_columns(taken=pl.min_horizontal("taken", "executions"))
         .filter((pl.col("executions") > 0) | (pl.col("kind") == "entry"))
         .sort("site")
     )

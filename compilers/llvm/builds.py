@@ -27,6 +27,7 @@ class Variant:
     flags: Sequence[str] = ()
     libraries: Sequence[Path] = ()
     env: Mapping[str, str] = field(default_factory=dict)
+    link_flags: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -127,7 +128,7 @@ class Build:
         return [*_COMMON_FLAGS, f"-fmacro-prefix-map={self.tree.top}=.", *self.variant.flags]
 
     def _link_flags(self, layout: int | None) -> list[str]:
-        flags = ["-fuse-ld=lld"]
+        flags = ["-fuse-ld=lld", *self.variant.link_flags]
         if layout is not None:
             flags.append(f"-Wl,--shuffle-sections=.text*={layout}")
         for library in self.variant.libraries:

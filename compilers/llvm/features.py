@@ -5,6 +5,8 @@ import re
 from pathlib import Path
 
 _PLUGIN = Path(__file__).parent / "plugin"
+# Branch features include what the names of variables and labels suggest, which clang would not keep.
+KEEP_NAMES = "-fno-discard-value-names"
 
 
 @functools.cache

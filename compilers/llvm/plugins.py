@@ -44,7 +44,10 @@ def _sources(part: str) -> list[Path]:
 
 
 def _headers(part: str) -> list[Path]:
-    return [TIMER_HEADER, *files_in(*{SOURCES / folder for folder in ("common", *_PARTS[part])}, suffixes=[".h", ".def"])]
+    return [
+        TIMER_HEADER,
+        *files_in(*{SOURCES / folder for folder in ("common", *_PARTS[part])}, suffixes=[".h", ".def"]),
+    ]
 
 
 def _compiled(toolchain: Toolchain, workshop: Workshop, source: Path) -> Path:

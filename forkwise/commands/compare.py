@@ -1,18 +1,24 @@
 import typer
 
-from forkwise.commands.options import Layouts, ManifestPath, Model, Seed
+from forkwise.commands.options import Disable, Enable, Layouts, ManifestPath, Model, Seed
 from forkwise.output import AsJson, print_json, print_validations, warn
 
 _SHORT_SECONDS = 0.02
 
 
 def compare(
-    manifest: ManifestPath, model: Model = None, layouts: Layouts = None, seed: Seed = None, as_json: AsJson = False
+    manifest: ManifestPath,
+    model: Model = None,
+    enable: Enable = None,
+    disable: Disable = None,
+    layouts: Layouts = None,
+    seed: Seed = None,
+    as_json: AsJson = False,
 ) -> None:
     """Time your program with the models against plain clang. Exits with 1 if its results change."""
     from forkwise.jobs import execute
 
-    config = {"manifest": str(manifest.absolute()), "model": model}
+    config = {"manifest": str(manifest.absolute()), "model": model, "enable": enable or [], "disable": disable or []}
     found = execute("compare", {"compare_program": config}, {"layouts": layouts, "seed": seed}).output_for_node(
         "compare_program"
     )
@@ -24,6 +30,7 @@ def compare(
         print_json(found)
     else:
         print_validations([found])
-        print(f"\nWith the {found['policy']}. Size and compile time are ratios to plain {found['toolchain']}.")
+        print(f"\nWith the {found['policy']} ({found['heuristic']}).", end=" ")
+        print(f"Size and compile time are ratios to plain {found['toolchain']}.")
     if not found["outputs_match"]:
         raise typer.Exit(1)

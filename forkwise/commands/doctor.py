@@ -10,7 +10,7 @@ def doctor(as_json: AsJson = False) -> None:
     from importlib.util import find_spec
 
     from compilers.machine import machine
-    from resources import locations, policies
+    from resources import locations
     from resources.errors import USER_ERRORS
     from warehouse.store import open_store
 
@@ -19,7 +19,7 @@ def doctor(as_json: AsJson = False) -> None:
     problems = []
     for probe in (
         lambda: {"warehouse": open_store(locations.home()).database.path},
-        lambda: {"model": policies.policy_folder()[0]},
+        _model,
         _toolchain,
     ):
         try:
@@ -35,6 +35,14 @@ def doctor(as_json: AsJson = False) -> None:
         typer.echo(f"error: {problem}", err=True)
     if problems:
         raise typer.Exit(1)
+
+
+def _model() -> dict[str, Any]:
+    from resources import policies
+
+    name, folder = policies.policy_folder()
+    policy = policies.switched(folder)
+    return {"model": name, "on": ", ".join(policy.on) or None, "off": ", ".join(policy.off) or None}
 
 
 def _toolchain() -> dict[str, Any]:

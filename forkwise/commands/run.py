@@ -2,8 +2,8 @@ from typing import Annotated
 
 import typer
 
-from forkwise.commands.options import Layouts, Seed
-from forkwise.output import AsJson, JobError, print_json, print_validations, warn
+from forkwise.commands.options import Layouts, Repeats, Seed
+from forkwise.output import AsJson, JobError, print_breakdown, print_json, print_validations, warn
 
 JOBS = ("quick", "full")
 
@@ -13,6 +13,7 @@ def run(
         str, typer.Argument(help="quick: six real programs and your own. full: the whole corpus.")
     ] = "quick",
     layouts: Layouts = None,
+    repeats: Repeats = None,
     seed: Seed = None,
     as_json: AsJson = False,
 ) -> None:
@@ -22,7 +23,7 @@ def run(
     from forkwise.jobs import alone, execute
 
     with alone():
-        result = execute(job, timer={"layouts": layouts, "seed": seed})
+        result = execute(job, timer={"layouts": layouts, "repeats": repeats, "seed": seed})
     report, promotion = (
         {key: entry.value for key, entry in result.asset_materializations_for_node(asset)[0].metadata.items()}
         for asset in ("report", "promoted_model")
@@ -38,6 +39,11 @@ def run(
         if mean := found["geomean"]:
             interval = f"{mean['ci_low']:.3f} to {mean['ci_high']:.3f}"
             print(f"\nGeomean over plain clang, {mean['programs']} programs: {mean['speedup']:.3f} ({interval})")
+        if len(found["breakdown"]) > 1:
+            print_breakdown(found["breakdown"])
+        print(f"Models that are on: {', '.join(found['on']) or 'none'}.")
+        for heuristic, reason in found["off"].items():
+            print(f"The {heuristic} model is off: {reason}.")
         print(
             "The model was promoted."
             if promotion["promoted"]

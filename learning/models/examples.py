@@ -12,7 +12,7 @@ Floats = NDArray[np.float32]
 
 @dataclass(frozen=True)
 class Examples:
-    """One row a site. A target is NaN where its output was not measured; a classifier's are 0 or 1."""
+    """One row a site. A target is NaN where its output was not measured; a classifier's are shares, from 0 to 1."""
 
     features: Floats
     feature_names: Sequence[str]
@@ -34,8 +34,8 @@ class Examples:
             raise ValueError("targets must be finite, or NaN where not measured")
         if not (np.isfinite(self.weights) & (self.weights >= 0))[measured].all():
             raise ValueError("weights of measured targets must be finite and not negative")
-        if self.task == "classification" and not np.isin(self.targets[measured], (0, 1)).all():
-            raise ValueError("classification targets must be 0 or 1")
+        if self.task == "classification" and (np.abs(self.targets[measured] - 0.5) > 0.5).any():
+            raise ValueError("classification targets must lie between 0 and 1")
 
     @property
     def outputs(self) -> int:

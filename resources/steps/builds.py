@@ -26,7 +26,7 @@ from warehouse.files import key_of
 # Part of the key of every build and timing. Raise it when this file, the compiler's driver or the choice of forks
 # changes what is measured. Hashing their text would throw hours of timings away for a reworded comment.
 REVISION = 1
-_INSTRUMENTED_SLOWDOWN = 10
+INSTRUMENTED_SLOWDOWN = 10
 
 
 def new_build(lab: Lab, program: Program, variant: Variant, folder: Path) -> Build:
@@ -73,15 +73,20 @@ def forked_builds(lab: Lab, program: Program) -> list[tuple[Plan, Build]]:
 
 
 def expected_digest(lab: Lab, program: Program, workload: Workload) -> str:
-    return str(lab.read("baselines", program).filter(workload=workload)["digest"].item())
+    baselines = lab.read("baselines", program)
+    if baselines.is_empty():
+        raise ProgramError(f"{program.manifest.path}: has no baselines yet. Materialise that stage first.")
+    return str(baselines.filter(workload=workload)["digest"].item())
 
 
-def run_instrumented(lab: Lab, program: Program, build: Build, folder: Path, seed: int) -> float:
+def run_instrumented(
+    lab: Lab, program: Program, build: Build, folder: Path, seed: int, patience: float = INSTRUMENTED_SLOWDOWN
+) -> float:
     """Run the training workload with its timings going into `folder`, check its output, and return its seconds."""
     plain, expected = plain_build(lab, program), expected_digest(lab, program, "train")
     where = f"{program.manifest.path}: [run] train"
     with lab.timer.cores.one(), runner(program.manifest, plain.tree) as workload_runner:
-        outcome = workload_runner.run(build.exe, "train", timings.environment(folder, seed), _INSTRUMENTED_SLOWDOWN)
+        outcome = workload_runner.run(build.exe, "train", timings.environment(folder, seed), patience)
         if difference := workload_runner.difference(outcome, expected, plain.exe, "train"):
             raise ChangedOutputError(
                 f"{where} in the {build.variant.label} build ({build.exe}) {difference}\n  The usual cause is undefined"

@@ -7,7 +7,6 @@ from typing import Any
 
 import polars as pl
 
-from compilers.llvm.policy import POLICY_FILE
 from compilers.llvm.pragmas import pragma
 from compilers.workload import ChangedOutputError
 from corpus.errors import ProgramError
@@ -16,13 +15,16 @@ from learning.filtering import Thresholds
 from resources import policies, progress
 from resources.lab import Lab, Step
 from resources.programs import Program, catalogue, load_program
-from resources.steps import builds, observations, sources, validation
+from resources.steps import builds, candidates, observations, sources, validation
 from warehouse.files import replacing
 
 
-def compare(lab: Lab, manifest: Path, model: str | None) -> dict[str, Any]:
+def compare(
+    lab: Lab, manifest: Path, model: str | None, enable: Sequence[str] = (), disable: Sequence[str] = ()
+) -> dict[str, Any]:
     name, folder = policies.policy_folder(model)
-    runs = validation.validation_runs(lambda *_: {f"{name} model": folder / POLICY_FILE})
+    policy = policies.switched(folder, enable, disable)
+    runs = validation.validation_runs(lambda *_: {f"{name} model": candidates.with_policy(lab, policy.file)})
     program = _load(manifest)
     with lab.holding(program):
         _run(lab, program, [sources.PROGRAMS, builds.BASELINES, runs, validation.VALIDATIONS])
@@ -70,8 +72,8 @@ def _audit(lab: Lab, program: Program) -> dict[str, Any]:
 
 def _load(manifest: Path) -> Program:
     program = load_program(manifest)
-    if program.role == "synthetic":
-        raise ProgramError(f'{manifest}: has role = "synthetic", which is only trained on. Remove the role.')
+    if program.role in ("synthetic", "counted"):
+        raise ProgramError(f'{manifest}: has role = "{program.role}", which is only trained on. Remove the role.')
     # The corpus's results of that name must stay those of held-out models.
     return replace(program, name=f"{program.name}.own") if program.name in catalogue().entries else program
 

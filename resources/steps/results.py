@@ -1,5 +1,6 @@
 """The end of the chain: what a run found, the model's card, its promotion, and the report."""
 
+import itertools
 import json
 import shutil
 import uuid
@@ -9,16 +10,20 @@ from typing import Any
 import polars as pl
 
 from compilers.errors import ToolchainError
-from compilers.llvm.policy import CARD_FILE, FORMAT, POLICY_FILE
+from compilers.llvm.policy import CARD_FILE, POLICY_FILE
+from compilers.llvm.policy_file import FORMAT
+from learning.branches.quality import accuracy, calibration_error
 from learning.forking import DEFAULT
-from learning.promotion import objection
+from learning.heuristics import BRANCH
+from learning.promotion import branch_objection, objection
 from learning.training import FINAL
-from learning.validation import CONTROL, overall
+from learning.validation import CANDIDATES, HELD_OUT, WITHOUT_BRANCH, geomeans, over
 from resources import locations, policies
 from resources.lab import Lab
 from resources.programs import catalogue
+from resources.steps.candidates import broken_down, held_out
 from resources.steps.models import usable_programs
-from resources.steps.validation import HELD_OUT, VALIDATIONS, held_out_policies, validation_runs
+from resources.steps.validation import VALIDATIONS, validation_runs
 from warehouse.files import code_of, key_of, replacing
 
 
@@ -26,23 +31,40 @@ def validated_programs(lab: Lab) -> list[str]:
     """Those whose validation is of the current models. An older one says nothing about these."""
     real = lab.store.tables.read("programs", usable_programs(lab)).filter(pl.col("role") != "synthetic")["program"]
     passed = [name for name in real if not lab.failure(name, before="validations")]
-    return lab.current(passed, [VALIDATIONS, validation_runs(held_out_policies)])
+    either = (lab.current(passed, [VALIDATIONS, validation_runs(timed)]) for timed in (held_out, broken_down))
+    current = set(itertools.chain(*either))
+    return [name for name in passed if name in current]
 
 
 def summary(lab: Lab) -> dict[str, Any]:
-    """Each program's speedup, the geomean of the real programs, and the failures."""
+    """The speedups of the models that are on, the same for each other build that was timed, and the failures."""
     tables, names = lab.store.tables, validated_programs(lab)
-    roles = tables.read("programs", names).select("program", "role")
-    real = roles.filter(role="train")["program"].to_list()
-    runs = tables.read("validation_runs", real).filter(policy=HELD_OUT)
-    held_out = tables.read("validations", real).filter(policy=HELD_OUT)
-    geomean = None
-    if (gain := overall(runs)) and (control := overall(runs, CONTROL)):
-        costs = held_out.select(pl.col("code_size", "compile_time").log().mean().exp()).row(0, named=True)
-        geomean = vars(gain) | costs | {"control": control.speedup, "programs": len(held_out)}
+    validations = tables.read("validations", names).join(
+        tables.read("programs", names).select("program", "role"), on="program", maintain_order="left"
+    )
+    real = validations.filter(role="train")
+    runs = tables.read("validation_runs", real["program"].unique(maintain_order=True))
+    # A geomean of only some programs could not be set beside the others.
+    timed = [name for name in CANDIDATES if len(real.filter(policy=name)) == real["program"].n_unique()]
+    breakdown = {name: found for name in timed if (found := geomeans(runs, real, name))}
+    on = tables.read("models").filter("chosen", fold=FINAL)["heuristic"].unique(maintain_order=True).to_list()
+    added, reason = None, None
+    if BRANCH.name in on and WITHOUT_BRANCH in breakdown:
+        added, together = over(runs, HELD_OUT, WITHOUT_BRANCH), validations.filter(policy=HELD_OUT)
+        if reason := branch_objection(together, breakdown.get(HELD_OUT), breakdown[WITHOUT_BRANCH], added):
+            on.remove(BRANCH.name)
+    policy = WITHOUT_BRANCH if reason else HELD_OUT
+    # Wrong results are shown even if their model is off.
+    shown = (pl.col("policy") == policy) | ~pl.col("policy").is_in(CANDIDATES)
+    shown |= (pl.col("policy") == HELD_OUT) & ~pl.col("outputs_match")
     return {
-        "programs": tables.read("validations", names).join(roles, on="program", maintain_order="left").to_dicts(),
-        "geomean": geomean,
+        "programs": validations.filter(shown).to_dicts(),
+        "geomean": breakdown.get(policy),
+        "policy": policy,
+        "on": on,
+        "off": {BRANCH.name: reason} if reason else {},
+        "breakdown": list(breakdown.values()),
+        "branch_adds": added and vars(added),
         "failures": tables.read("failures", catalogue().entries).to_dicts(),
     }
 
@@ -52,7 +74,7 @@ def promote(lab: Lab, job: str) -> dict[str, Any]:
     store, found = lab.store, summary(lab)
     policy = Path(store.tables.read("plugins").filter(fold=FINAL)["policy"].item())
     names = validated_programs(lab)
-    validations = store.tables.read("validations", names).filter(policy=HELD_OUT)
+    validations = store.tables.read("validations", names).filter(policy=found["policy"])
     reason = objection(validations, found["geomean"], _champion(policy))
     if unbuilt := [row["program"] for row in found["failures"] if row["stage"] == "validation_runs"]:
         reason = f"the validation of {', '.join(unbuilt)} failed"
@@ -84,6 +106,10 @@ def _card(lab: Lab, found: dict[str, Any], job: str) -> dict[str, Any]:
     kept = tables.scan("filtered_observations", names).filter(pl.col("dropped").is_null(), action=DEFAULT)
     data = kept.join(tables.scan("programs", names), on="program").group_by("role")
     origin = tables.scan("raw_observations", names).select(pl.col("toolchain", "machine").unique().sort().implode())
+    validations = tables.read("validations", validated_programs(lab)).join(
+        tables.read("programs", names).select("program", "role"), on="program", maintain_order="left"
+    )
+    quality = tables.read("branch_quality")
     figures = (
         "program",
         "role",
@@ -98,12 +124,20 @@ def _card(lab: Lab, found: dict[str, Any], job: str) -> dict[str, Any]:
     return {
         "format": FORMAT,
         "command": f"forkwise run {job}",
+        "layouts": lab.timer.layouts,
+        "repeats": lab.timer.repeats,
+        "on": found["on"],
+        "off": found["off"],
         "models": tables.read("models").filter(fold=FINAL).drop("fold", "held_out", "artefact").to_dicts(),
         "data": data.agg(programs=pl.col("program").n_unique(), loops=pl.len()).sort("role").collect().to_dicts(),
         **origin.collect().row(0, named=True),
         "held_out": {
             "real_programs": found["geomean"] and _rounded(found["geomean"]),
-            "programs": [_rounded({name: row[name] for name in figures}) for row in found["programs"]],
+            "breakdown": [_rounded(row) for row in found["breakdown"]],
+            "branch_adds": found["branch_adds"] and _rounded(found["branch_adds"]),
+            "branch_accuracy": [_rounded(row) for row in accuracy(quality).to_dicts()],
+            "branch_calibration_error": _rounded(calibration_error(quality)),
+            "programs": [_rounded(row) for row in validations.select(figures).to_dicts()],
         },
     }
 

@@ -34,4 +34,4 @@ def _inputs(lab: Lab, program: Program) -> object:
     return program.manifest.path, program.manifest.description, program.manifest.licence
 
 
-PROGRAMS = Step("programs", (), _inputs, _describe)
+PROGRAMS = Step("programs", (), _inputs, _describe, skips=())

@@ -2,7 +2,7 @@
 
 import random
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
@@ -10,93 +10,72 @@ from typing import Any
 import polars as pl
 
 from compilers.llvm.builds import Build, Variant
-from compilers.llvm.policy import POLICY_FILE, PolicyModel, plugin_flags, policy_key, read_policy, write_policy
 from compilers.machine import machine
 from compilers.process import in_parallel
 from compilers.workload import runner
 from corpus.errors import ProgramError
-from learning.evaluation import best_constant
-from learning.heuristics import UNROLL
-from learning.training import FINAL
 from learning.validation import BASELINE, CANDIDATE, CONTROL, summarise
 from resources.lab import Lab, Step
 from resources.programs import Program
 from resources.steps.builds import expected_digest, new_build, plain_build
-from warehouse.files import code_of, key_of
+from resources.steps.candidates import Candidate
+from warehouse.files import code_of
 
 # Raise it when this file changes what is measured; see builds.REVISION.
-REVISION = 1
-HELD_OUT = "held-out model"
+REVISION = 2
+_PLAIN_SIDES = (BASELINE, CONTROL)
 
-# The policy files to try on a program, by the name that each gets in the warehouse.
-Policies = Callable[[Lab, Program], dict[str, Path]]
-
-
-def held_out_policies(lab: Lab, program: Program) -> dict[str, Path]:
-    """The model that never saw the program. A test set also meets the constant action that suits it best."""
-    if program.role == "synthetic":
-        return {}
-    plugins = lab.store.tables.read("plugins")
-    if plugins.is_empty():
-        raise ProgramError("there are no plugins yet. Materialise that stage first.")
-    group = program.manifest.learning.group
-    unseen = plugins.filter(pl.col("held_out").list.contains(group))
-    # Only a test set, or a program that came after training, may meet the final model.
-    if unseen.is_empty() and program.name in lab.store.tables.read("evaluations").filter(role="train")["program"]:
-        raise ProgramError(f"{program.manifest.path}: no model held out its group {group!r}. Train again first.")
-    policies = {HELD_OUT: Path((unseen if len(unseen) else plugins.filter(fold=FINAL))["policy"][0])}
-    if program.role == "test":
-        own = lab.store.tables.read("evaluations").filter(program=program.name, heuristic=UNROLL.name)
-        if action := best_constant(own):
-            policies[f"always {action}"] = constant_policy(lab, action)
-    return policies
+# What to try on a program, by the name that each gets in the warehouse.
+Candidates = Callable[[Lab, Program], dict[str, Candidate]]
 
 
-def constant_policy(lab: Lab, action: str) -> Path:
-    def write(folder: Path) -> None:
-        write_policy(folder / POLICY_FILE, [PolicyModel(UNROLL.name, [action], 0.0)])
-
-    return lab.store.artefacts.ensure("policies", key_of("always", action), write) / POLICY_FILE
-
-
-def validation_runs(policies: Policies) -> Step:
+def validation_runs(candidates: Candidates) -> Step:
     def inputs(lab: Lab, program: Program) -> object:
-        keys = {name: policy_key(path) for name, path in policies(lab, program).items()}
+        keys = {name: candidate.key for name, candidate in candidates(lab, program).items()}
         return keys, lab.timer.layouts, lab.timer.repeats, lab.timer.seed, REVISION
 
     def make(lab: Lab, program: Program) -> pl.DataFrame:
-        rows = [
-            row | {"policy": name} for name, path in policies(lab, program).items() for row in _race(lab, program, path)
-        ]
-        return pl.DataFrame(rows, infer_schema_length=None)
+        found = candidates(lab, program)
+        return pl.DataFrame(_race(lab, program, found) if found else [], infer_schema_length=None)
 
     return Step("validation_runs", ("baselines",), inputs, make)
 
 
-def _race(lab: Lab, program: Program, policy: Path) -> list[dict[str, Any]]:
+def _race(lab: Lab, program: Program, candidates: Mapping[str, Candidate]) -> list[dict[str, Any]]:
+    """All candidates meet one baseline and one control, whose runs are then listed under each of them."""
     chance, count = random.Random(f"{lab.timer.seed} {program.key}"), lab.timer.layouts
-    facts = {"compiler": "llvm", "toolchain": lab.llvm.toolchain.name, "machine": machine()}
-    facts["policy_file"] = str(policy.resolve())
-    facts["heuristic"] = "+".join(model.heuristic for model in read_policy(policy)) or UNROLL.name
     with tempfile.TemporaryDirectory(prefix="forkwise-") as scratch:
+        variants = {BASELINE: Variant()}
+        for name, candidate in candidates.items():
+            variants[name] = candidate.variant(Path(tempfile.mkdtemp(dir=scratch)))
         # The folders' names are of one length, in case a path ends up in the program.
-        plain = new_build(lab, program, Variant(), Path(scratch, "a"))
-        changed = new_build(
-            lab, program, Variant("model", plugin_flags(lab.llvm.policy_plugin(policy))), Path(scratch, "b")
-        )
-        seconds = _compile_in_pairs(lab, plain, changed)
-        exes, costs = {}, {}
-        for side, build in ((BASELINE, plain), (CONTROL, plain), (CANDIDATE, changed)):
-            costs[side] = {"code_bytes": build.code_bytes(), "compile_seconds": seconds[build is changed]}
-            exes[side] = build.layouts(chance.sample(range(1, 2**31), count))
-        return [facts | costs[row["side"]] | row for row in _time(lab, program, exes, chance)]
+        builds = {
+            name: new_build(lab, program, variant, Path(scratch, f"{index:02}"))
+            for index, (name, variant) in enumerate(variants.items())
+        }
+        seconds = _compile_together(lab, *builds.values())
+        costs = {
+            name: {"code_bytes": build.code_bytes(), "compile_seconds": spent}
+            for (name, build), spent in zip(builds.items(), seconds, strict=True)
+        }
+        builds[CONTROL], costs[CONTROL] = builds[BASELINE], costs[BASELINE]
+        exes = {name: build.layouts(chance.sample(range(1, 2**31), count)) for name, build in builds.items()}
+        runs = _time(lab, program, exes, chance)
+    origin = {"compiler": "llvm", "toolchain": lab.llvm.toolchain.name, "machine": machine()}
+    rows = []
+    for name, candidate in candidates.items():
+        file = candidate.policy_file and str(candidate.policy_file)
+        facts = origin | {"policy": name, "heuristic": candidate.heuristic, "policy_file": file}
+        for built, side in ((BASELINE, BASELINE), (CONTROL, CONTROL), (name, CANDIDATE)):
+            rows += [facts | costs[built] | run | {"side": side} for run in runs[built]]
+    return rows
 
 
-def _compile_in_pairs(lab: Lab, *builds: Build) -> list[float]:
-    """Each build's compile time. A file is compiled both ways in a row on one core, so both meet the same noise."""
+def _compile_together(lab: Lab, *builds: Build) -> list[float]:
+    """Each build's compile time. A file is compiled in all ways in a row on one core, so all meet the same noise."""
     units = builds[0].units()
 
-    def compile_both(step: int) -> list[float]:
+    def compile_all(step: int) -> list[float]:
         order = range(len(builds))[:: 1 if step % 2 else -1]
         with lab.timer.cores.one() if units else nullcontext():
             seconds = {index: builds[index].compile(step, units) for index in order}
@@ -104,34 +83,39 @@ def _compile_in_pairs(lab: Lab, *builds: Build) -> list[float]:
 
     for build in builds:
         build.folder.mkdir()
-    steps = in_parallel(compile_both, range(Build.steps(units)))
+    steps = in_parallel(compile_all, range(Build.steps(units)))
     for build in builds:
         build.finish()
     return [sum(column) for column in zip(*steps, strict=True)]
 
 
-def _time(lab: Lab, program: Program, exes: dict[str, list[Path]], chance: random.Random) -> list[dict[str, Any]]:
-    """Each layout's sides run close together, in a new order each time."""
+def _time(
+    lab: Lab, program: Program, exes: dict[str, list[Path]], chance: random.Random
+) -> dict[str, list[dict[str, Any]]]:
+    """Each layout's builds run close together, in a new order each time. One that gives a wrong result drops out."""
     plain, expected = plain_build(lab, program), expected_digest(lab, program, "validate")
-    rows: list[dict[str, Any]] = []
+    runs: dict[str, list[dict[str, Any]]] = {name: [] for name in exes}
+    racing = list(exes)
     with lab.timer.cores.all(pin_to_one=True), runner(program.manifest, plain.tree) as workload:
         for layout in range(lab.timer.layouts):
             for repeat in range(lab.timer.repeats):
-                for side in chance.sample(list(exes), len(exes)):
-                    outcome = workload.run(exes[side][layout], "validate", patience=2)
+                for name in chance.sample(racing, len(racing)):
+                    outcome = workload.run(exes[name][layout], "validate", patience=2)
                     difference = workload.difference(outcome, expected, plain.exe, "validate")
-                    if difference and side != CANDIDATE:
+                    if difference and name in _PLAIN_SIDES:
                         raise ProgramError(
                             f"{program.manifest.path}: [run] validate {difference}\n  in a plain build that only had"
                             " its functions in another order. Look for undefined behaviour, or a printed address."
                         )
-                    run = {"side": side, "layout": layout, "repeat": repeat, "difference": difference}
+                    if difference:
+                        racing.remove(name)
+                    run: dict[str, Any] = {"layout": layout, "repeat": repeat, "difference": difference}
                     run["wall_seconds"] = outcome.finished.wall_seconds
                     timed = outcome.regions.items() or [(None, outcome.finished.cpu_seconds)]
-                    rows += [run | {"region": region, "seconds": seconds} for region, seconds in timed]
-            if any(row["difference"] for row in rows):
-                break
-    return rows
+                    runs[name] += [run | {"region": region, "seconds": seconds} for region, seconds in timed]
+                if len(racing) == len(_PLAIN_SIDES):
+                    return runs
+    return runs
 
 
 def _validations(lab: Lab, program: Program) -> pl.DataFrame:

@@ -9,15 +9,8 @@ import numpy as np
 import pytest
 
 from compilers.errors import ToolchainError
-from compilers.llvm.policy import (
-    POLICY_FILE,
-    SHIPPED,
-    PolicyModel,
-    plugin_flags,
-    policy_plugin,
-    read_policy,
-    write_policy,
-)
+from compilers.llvm.policy import POLICY_FILE, SHIPPED, plugin_flags, policy_plugin
+from compilers.llvm.policy_file import PolicyModel, read_policy, write_policy
 from compilers.llvm.pragmas import pragma
 from learning import worth
 from learning.heuristics import UNROLL

@@ -4,7 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from compilers.llvm.policy import CARD_FILE, POLICY_FILE, PolicyModel, write_policy
+from compilers.llvm.policy import CARD_FILE, POLICY_FILE
+from compilers.llvm.policy_file import PolicyModel, write_policy
 
 MANIFEST = 'name = "own"\n[build]\n{}\n[run]\ntrain = ["{{exe}}", "3000"]\nvalidate = ["{{exe}}", "300"]\n'
 
@@ -100,6 +101,23 @@ def test_flags_apply_the_promoted_model_or_else_the_shipped_one(session, toolcha
     assert "the unroll model chose unroll2" in subprocess.run(command, capture_output=True, text=True).stderr
 
 
+def test_each_shipped_model_can_be_switched(session, toolchain):
+    def models_that_act(*switches):
+        found = session.json("flags", *switches)
+        command = [toolchain.clang, "-O3", *found["flags"], "-Rpass=forkwise", "-Rpass-missed=forkwise", "-c"]
+        done = subprocess.run([*command, session.corpus / "sums" / "sums.c", "-o", "/dev/null"], capture_output=True)
+        assert (b"the branch model" in done.stderr) == ("branch" in found["on"])
+        assert b"the unroll model" not in done.stderr or "unroll" in found["on"]
+        return found["on"]
+
+    assert models_that_act() == session.json("flags")["card"]["on"]
+    assert models_that_act("--with", "branch") == ["unroll", "branch"]
+    assert models_that_act("--with", "branch", "--without", "unroll") == ["branch"]
+    switches = "--with", "branch", "--without", "unroll", "--layouts", 6
+    found = session.json("compare", session.corpus / "sums" / "program.toml", *switches)
+    assert (found["heuristic"], found["outputs_match"]) == ("branch", True)
+
+
 def test_doctor_reports_the_toolchain_and_the_noise(session, toolchain):
     found = session.json("doctor")
     assert (found["ok"], found["llvm"]) == (True, toolchain.name)
@@ -123,6 +141,8 @@ def test_sql_prints_values_as_text_or_as_json(session):
         (["run"], {"FORKWISE_HOME": "/dev/null/home"}, "cannot use /dev/null/home as FORKWISE_HOME"),
         (["compare", "/nowhere.toml"], {}, "/nowhere.toml"),
         (["flags", "--model", "latest"], {}, "there is no latest model"),
+        (["flags", "--with", "brunch"], {}, "no heuristic called 'brunch'. It has unroll"),
+        (["flags", "--with", "unroll", "--without", "unroll"], {}, "unroll is switched both on and off"),
         (["sql", "SELECT * FROM nothing"], {}, "nothing does not exist"),
         (["report"], {}, "there is no report"),
     ],

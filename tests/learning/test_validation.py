@@ -2,8 +2,9 @@ import numpy as np
 import polars as pl
 import pytest
 
-from learning.promotion import objection
-from learning.validation import overall, summarise
+from learning.promotion import branch_objection, objection
+from learning.statistics import Speedup
+from learning.validation import over, overall, summarise
 
 
 def runs(speedup, program="p", difference=None, regions=(None,)):
@@ -39,6 +40,11 @@ def test_a_wrong_build_can_never_win():
     assert overall(pl.concat([wrong, runs(1.1)])).speedup == pytest.approx(1.1, rel=0.02)
 
 
+def test_two_candidates_of_one_race_are_compared_with_each_other():
+    race = pl.concat([runs(speedup).with_columns(policy=pl.lit(name)) for name, speedup in (("a", 1.2), ("b", 1.1))])
+    assert over(race, "a", "b").speedup == pytest.approx(1.2 / 1.1, rel=0.01)
+
+
 GOOD = {"programs": 6, "speedup": 1.1, "ci_low": 1.08, "code_size": 1.02, "compile_time": 1.02}
 
 
@@ -57,4 +63,21 @@ GOOD = {"programs": 6, "speedup": 1.1, "ci_low": 1.08, "code_size": 1.02, "compi
 def test_only_a_sure_and_harmless_gain_is_promoted(program, gain, champion, reason):
     validations = pl.DataFrame([{"program": "p", "outputs_match": True, "ci_high": 1.2} | program])
     found = objection(validations, GOOD | gain, GOOD | champion)
+    assert found is None if reason is None else reason in found
+
+
+@pytest.mark.parametrize(
+    ("program", "together", "added_low", "reason"),
+    [
+        ({}, {}, 1.01, None),
+        ({}, {}, 0.999, "not surely faster than with the other models alone"),
+        ({}, {"ci_low": 0.99}, 1.01, "not surely faster than with plain clang"),
+        ({}, {"compile_time": 1.06}, 1.01, "more than 3% to compile time"),
+        ({"ci_high": 0.96}, {}, 1.01, "made p more than 3% slower"),
+    ],
+)
+def test_the_branch_model_is_on_only_if_it_surely_adds_to_the_others(program, together, added_low, reason):
+    validations = pl.DataFrame([{"program": "p", "outputs_match": True, "ci_high": 1.2} | program])
+    added = Speedup(1.02, added_low, 1.03, 0.01, 16)
+    found = branch_objection(validations, GOOD | {"ci_high": 1.2} | together, GOOD, added)
     assert found is None if reason is None else reason in found

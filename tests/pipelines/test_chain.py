@@ -5,11 +5,14 @@ import os
 import shutil
 import signal
 import subprocess
+import sys
 import time
 from pathlib import Path
 
 import polars as pl
 import pytest
+
+from learning.validation import CANDIDATES, HELD_OUT, WITHOUT_BRANCH
 
 PROGRAMS = ["blur", "checksum", "sums"]
 
@@ -106,6 +109,46 @@ def test_a_killed_run_leaves_a_warehouse_that_opens_and_the_next_goes_on(session
 def copied(finished, tmp_path):
     shutil.copytree(finished.folder, tmp_path / "copy", symlinks=True)
     return type(finished)(tmp_path / "copy")
+
+
+# Of 100 calls with 0 to 99, the first branch holds in 25.
+COUNTED = """
+volatile int sink;
+void quarter(int x) { if (x % 4 == 0) sink = x; }
+int main(int argc, char **argv) { for (int i = 0; i < 100; i++) quarter(i); return STATUS; }
+"""
+
+
+def test_the_breakdown_times_true_weights_and_pgo_and_learns_from_counted_programs(copied):
+    for name, status in (("suite", "0"), ("failing", "3")):
+        manifest = copied.program(name, COUNTED.replace("STATUS", status), '[learning]\nrole = "counted"\n')
+        shutil.move(manifest.parent, copied.corpus)
+    command = [sys.executable, "-m", "dagster", "job", "execute", "-m", "pipelines.definitions", "-j", "quick"]
+    config = {"ops": {"validation_runs": {"config": {"breakdown": True}}}}
+    config["resources"] = {"timer": {"config": {"layouts": 6, "repeats": 1}}}
+    (copied.folder / "config.yaml").write_text(json.dumps(config))
+    done = subprocess.run(
+        [*command, "-c", copied.folder / "config.yaml"], env=copied.env, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stderr[-4000:]
+
+    # Both workloads of a counted program are counted, and it is neither forked nor timed.
+    query = "SELECT executions, taken FROM branches WHERE function = 'quarter' AND kind = 'branch'"
+    assert copied.sql(query) == [{"executions": 200, "taken": 50}]
+    (failure,) = copied.sql("SELECT name, error FROM programs WHERE status = 'failed'")
+    assert failure["name"] == "failing"
+    assert "exited with status 3" in failure["error"]
+    assert copied.sql("SELECT program FROM branch_quality WHERE role = 'counted' GROUP BY 1") == [{"program": "suite"}]
+    timed = copied.sql("SELECT policy, list(program) AS names FROM validations WHERE outputs_match GROUP BY 1")
+    assert {row["policy"]: sorted(row["names"]) for row in timed} == dict.fromkeys(CANDIDATES, PROGRAMS)
+
+    found = copied.json("flags", "--model", "latest")
+    card = found["card"]
+    assert [row["policy"] for row in card["held_out"]["breakdown"]] == list(CANDIDATES)
+    assert ("branch" in found["on"]) == ("branch" not in card["off"])
+    assert card["held_out"]["real_programs"]["policy"] == (WITHOUT_BRANCH if card["off"] else HELD_OUT)
+    page = (copied.home / "reports" / "report.html").read_text()
+    assert all(text in page for text in ("clang PGO", "true weights", "predicted class", "mutual information"))
 
 
 def corrupt(session, table, **fault):

@@ -51,7 +51,9 @@ def test_the_assets_form_the_chain(graph):
     chain = ["programs", "baseline_builds", "counting_builds", "forked_builds", "forked_measurements"]
     chain += ["raw_observations", "filtered_observations", "features", "models", "exported_models", "plugins"]
     chain += ["validation_runs", "validations", "promoted_model", "report"]
-    assert sorted(graph["parents"]) == sorted(chain)
+    assert sorted(graph["parents"]) == sorted([*chain, "branch_counts"])
+    assert graph["parents"]["branch_counts"] == ["baseline_builds"]
+    assert "branch_counts" in graph["parents"]["models"]
     for index, name in enumerate(chain[1:]):
         assert chain[index] in graph["parents"][name]
     assert set(chain) - set(graph["partitioned"]) == {

@@ -40,6 +40,7 @@ static void describeFunction(const Function &F, const FunctionSurvey &In, Branch
 static void describeBlock(const BasicBlock &BB, const FunctionSurvey &In, BranchFeatures &X) {
   const Tally &Own = In.at(&BB).Own;
   X.is_entry_block = BB.isEntryBlock();
+  X.construct = constructOf(BB);
   X.num_instr = Own.Instructions;
   X.num_phis = Own.Phis;
   X.num_calls = Own.Calls;

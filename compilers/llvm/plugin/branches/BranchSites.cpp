@@ -27,6 +27,20 @@ Value *conditionOf(Instruction &I) {
   return Select && Select->getCondition()->getType()->isIntegerTy() ? Select->getCondition() : nullptr;
 }
 
+bool isHinted(const BranchSite &Site) {
+  auto hasHint = [](const Instruction &I) {
+    return I.hasMetadata(LLVMContext::MD_prof) || I.hasMetadata(LLVMContext::MD_unpredictable);
+  };
+  // In `likely(a || b)` the hint is on a later branch, which tests a phi node that the branch on `a` jumps to.
+  auto decidesHinted = [&](BasicBlock *Next) {
+    auto *Phi = dyn_cast<PHINode>(&Next->front());
+    return Phi && Phi->getType()->isIntegerTy(1) && hasHint(*Next->getTerminator());
+  };
+  if (Site.What == BranchSite::Entry)
+    return false;
+  return hasHint(*Site.At) || (Site.What == BranchSite::Branch && any_of(successors(Site.At), decidesHinted));
+}
+
 SmallVector<BranchSite> findBranchSites(Function &F) {
   // The size tells apart most local functions that share a name.
   uint64_t Function = xxh3_64bits((F.getName() + ":" + Twine(F.getInstructionCount())).str()), Ordinal = 0;
@@ -53,11 +67,11 @@ SmallVector<BranchSite> findBranchSites(Function &F) {
   return Sites;
 }
 
-void forEachChoice(ArrayRef<BranchSite> Sites, function_ref<void(ArrayRef<BranchSite>, size_t)> Visit) {
+void forEachChoice(ArrayRef<BranchSite> Sites, function_ref<void(ArrayRef<BranchSite>)> Visit) {
   for (size_t First = 0, End = 0; First < Sites.size(); First = End) {
     for (End = First + 1; End < Sites.size() && Sites[End].Arm;)
       ++End;
-    Visit(Sites.slice(First, End - First), First);
+    Visit(Sites.slice(First, End - First));
   }
 }
 

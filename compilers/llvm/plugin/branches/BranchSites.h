@@ -23,12 +23,14 @@ bool hasBranchSites(const llvm::Function &F);
 /// The entry comes first.
 llvm::SmallVector<BranchSite> findBranchSites(llvm::Function &F);
 
-/// Null for the entry.
+/// Whether a profile or the user has already said how it goes.
+bool isHinted(const BranchSite &Site);
+
+/// Null if the instruction makes no choice.
 llvm::Value *conditionOf(llvm::Instruction &I);
 
-/// Calls `Visit` with each run of sites that belong to one instruction, and the index of its first.
-void forEachChoice(llvm::ArrayRef<BranchSite> Sites,
-                   llvm::function_ref<void(llvm::ArrayRef<BranchSite>, size_t)> Visit);
+/// Calls `Visit` with each run of sites that belong to one instruction.
+void forEachChoice(llvm::ArrayRef<BranchSite> Sites, llvm::function_ref<void(llvm::ArrayRef<BranchSite>)> Visit);
 
 /// Attaches weights in proportion to the sites' chances. None is zero, which LLVM would read as a proof.
 void setChances(llvm::ArrayRef<BranchSite> Choice, llvm::ArrayRef<float> Chances);

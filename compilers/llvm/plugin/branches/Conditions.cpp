@@ -112,9 +112,9 @@ static PHINode *counterBehind(Value *V, const Loop &L, int64_t &Step) {
     return nullptr;
   auto *Amount = dyn_cast<ConstantInt>(Next->getOperand(Next->getNumOperands() - 1));
   int64_t Size = Amount ? Amount->getValue().sextOrTrunc(32).getSExtValue() : 0;
-  Step = Next->getOpcode() == Instruction::Sub                                    ? -Size
+  Step = Next->getOpcode() == Instruction::Sub                                   ? -Size
          : Next->getOpcode() == Instruction::Add || isa<GetElementPtrInst>(Next) ? Size
-                                                                                  : 0;
+                                                                                 : 0;
   return Phi;
 }
 
@@ -135,7 +135,11 @@ static float variationOf(Value *V, const Loop &L) {
   return L.isLoopInvariant(V) ? 2 : 3;
 }
 
-static void describeLoad(LoadInst &Load, OperandFeatures &X) {
+static void describeLoad(LoadInst &Load, const ModuleSurvey &Module, OperandFeatures &X) {
+  if (const FieldFacts *Field = Module.field(Load)) {
+    X.field_loads = Field->Loads;
+    X.field_stores = Field->Stores;
+  }
   Value *Address = Load.getPointerOperand(), *Base = baseOf(Load);
   auto *Element = dyn_cast<GEPOperator>(Address);
   bool IsIndexed = Element && !Element->hasAllConstantIndices();
@@ -160,9 +164,10 @@ static OperandFeatures describeOperand(Value *V, const Loop *L, const FunctionSu
     return X;
   while (X.uses < 8 && V->hasNUsesOrMore(X.uses + 1))
     ++X.uses;
+  X.name = roleOf(*V);
   X.varies = L ? variationOf(V, *L) : 0;
   if (LoadInst *Load = loadBehind(V))
-    describeLoad(*Load, X);
+    describeLoad(*Load, In.Module, X);
   if (isa<BinaryOperator, PHINode>(V) && cast<Instruction>(V)->getNumOperands())
     X.inner_origin = originOf(withoutCasts(cast<Instruction>(V)->getOperand(0)));
   if (auto *Parameter = dyn_cast<Argument>(V))
@@ -175,7 +180,7 @@ static OperandFeatures describeOperand(Value *V, const Loop *L, const FunctionSu
   return X;
 }
 
-/// What callers pass, a callee returns, a variable is set to, or a phi node merges.
+/// What callers pass, a callee returns, a variable or field is set to, or a phi node merges.
 static SmallVector<Value *> sourcesOf(Value *V, const FunctionSurvey &In) {
   SmallVector<Value *> Sources;
   auto *Load = dyn_cast<LoadInst>(V);
@@ -200,6 +205,8 @@ static SmallVector<Value *> sourcesOf(Value *V, const FunctionSurvey &In) {
       if (auto *Store = dyn_cast<StoreInst>(User); Store && Store->getPointerOperand() == Variable)
         Sources.push_back(Store->getValueOperand());
     }
+  } else if (const FieldFacts *Field = Load ? In.Module.field(*Load) : nullptr) {
+    append_range(Sources, Field->Stored);
   } else if (isa<PHINode>(V)) {
     collectInputs(V, Sources);
   }
@@ -213,7 +220,8 @@ static void countVotes(const Comparison &Test, const FunctionSurvey &In, const D
   for (Value *Source : sourcesOf(withoutCasts(Test.First), In)) {
     auto *Known = dyn_cast<Constant>(Source);
     if (auto *Number = dyn_cast<ConstantInt>(Source); Number && Bound->getType()->isIntegerTy())
-      Known = ConstantInt::get(Bound->getType(), Number->getValue().sextOrTrunc(Bound->getType()->getIntegerBitWidth()));
+      Known =
+          ConstantInt::get(Bound->getType(), Number->getValue().sextOrTrunc(Bound->getType()->getIntegerBitWidth()));
     Constant *Holds = nullptr;
     if (Known && Known->getType() == Bound->getType())
       Holds = ConstantFoldCompareInstOperands(Test.Predicate, Known, Bound, DL);
@@ -258,10 +266,8 @@ static void describeCounter(Value *First, const Loop &L, BranchFeatures &X) {
     return;
   X.counter_step = Step;
   X.counter_start = numberOf(Counter->getIncomingValueForBlock(L.getLoopPredecessor()));
-  if (Step && X.predicate_is_fp == 0 && !isa<BinaryOperator>(First))
-    X.counter_trips = (X.constant - X.counter_start) / Step;
-  else if (Step && X.First.origin == 12)
-    X.counter_trips = (X.constant - X.counter_start) / Step - 1;
+  if (Step)
+    X.counter_trips = (X.constant - X.counter_start) / Step - (First != Counter);
 }
 
 /// Chains such as `a && b` and `else if` are several branches, of which the later ones are conditioned on the earlier.

@@ -14,9 +14,10 @@ namespace {
 
 constexpr unsigned MaxPathBlocks = 8, MaxPathInstructions = 64;
 
-bool isString(const Value *V) {
+const ConstantDataArray *asString(const Value *V) {
   auto *Global = dyn_cast<GlobalVariable>(V);
-  return Global && Global->isConstant() && Global->hasPrivateLinkage() && Global->getValueType()->isArrayTy();
+  auto *Text = Global && Global->hasPrivateLinkage() ? dyn_cast<ConstantDataArray>(Global->getInitializer()) : nullptr;
+  return Text && Text->isString() ? Text : nullptr;
 }
 
 bool isSamePlace(const Value *A, const Value *B) {
@@ -55,11 +56,9 @@ public:
         (In.LI.getLoopFor(BB)->contains(Around) ? X.continues : X.enters_loop) = 1;
         return;
       }
-      for (Instruction &I : *BB)
-        if (!I.isDebugOrPseudoInst() && !I.isLifetimeStartOrEnd() && ++X.path_instr <= MaxPathInstructions)
-          note(I);
-        else if (X.path_instr > MaxPathInstructions)
-          break;
+      for (auto I = BB->begin(); I != BB->end() && X.path_instr < MaxPathInstructions; ++I)
+        if (!I->isDebugOrPseudoInst() && !I->isLifetimeStartOrEnd())
+          note(*I);
       From = BB;
       BB = leave(*BB->getTerminator());
     }
@@ -74,6 +73,8 @@ private:
   Value *resolved(Value *V) const { return Chosen.lookup(V) ? Chosen.lookup(V) : V; }
 
   void enter(BasicBlock &From, BasicBlock &BB) {
+    if (unsigned Construct = X.path_label ? 0 : constructOf(BB); Construct && Construct <= LastLabel)
+      X.path_label = Construct;
     for (auto [Index, Phi] : enumerate(BB.phis())) {
       if (Index == MaxWalk)
         break;
@@ -85,9 +86,14 @@ private:
   }
 
   void note(Instruction &I) {
+    ++X.path_instr;
     if (isa<CallBase, StoreInst>(I))
-      X.path_strings += count_if(I.operands(), isString);
+      for (Value *Operand : I.operands())
+        if (const ConstantDataArray *Text = asString(Operand); Text && !X.path_strings++)
+          X.path_message = float(purposeOfText(Text->getAsString()));
     if (auto *Store = dyn_cast<StoreInst>(&I)) {
+      if (!X.path_stored_name)
+        X.path_stored_name = roleOf(*Store->getPointerOperand());
       X.path_constant_stores += isa<Constant>(Store->getValueOperand());
       if (auto *Load = dyn_cast<LoadInst>(withoutCasts(Test.First)))
         X.path_overwrites = X.path_overwrites || isSamePlace(Load->getPointerOperand(), Store->getPointerOperand());
@@ -129,6 +135,7 @@ private:
 
 void describeFirstBlock(BasicBlock &To, const FunctionSurvey &In, SideFeatures &X) {
   const Tally &Own = In.at(&To).Own;
+  X.construct = constructOf(To);
   X.num_instr = Own.Instructions;
   X.num_phis = Own.Phis;
   X.num_calls = Own.Calls;

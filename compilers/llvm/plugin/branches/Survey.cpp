@@ -4,6 +4,7 @@
 #include "llvm/ADT/SCCIterator.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/CallGraph.h"
+#include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
 
@@ -43,15 +44,36 @@ void collectInputs(Value *V, SmallVectorImpl<Value *> &Inputs) {
 
 const CallBase *asRealCall(const Value *V) { return isa<IntrinsicInst>(V) ? nullptr : dyn_cast<CallBase>(V); }
 
+static std::pair<Type *, Value *> fieldAt(Value *Address) {
+  auto *Field = dyn_cast_or_null<GetElementPtrInst>(Address);
+  if (!Field || !Field->getSourceElementType()->isStructTy() || Field->getNumIndices() != 2)
+    return {};
+  return {Field->getSourceElementType(), Field->getOperand(2)};
+}
+
+const FieldFacts *ModuleSurvey::field(LoadInst &Load) const {
+  auto Found = Fields.find(fieldAt(Load.getPointerOperand()));
+  return Found == Fields.end() ? nullptr : &Found->second;
+}
+
 ModuleSurvey::ModuleSurvey(llvm::Module &M, FunctionAnalysisManager &FAM) {
   for (Function &F : M) {
     FunctionFacts &Facts = Functions[&F];
     Facts.Name = purposeOf(F);
     Facts.Instructions = F.getInstructionCount();
     Facts.Uses = F.getNumUses();
-    for (BasicBlock &BB : F)
-      if (auto *Return = dyn_cast<ReturnInst>(BB.getTerminator()); Return && Return->getReturnValue())
+    for (Instruction &I : instructions(F)) {
+      if (auto *Return = dyn_cast<ReturnInst>(&I); Return && Return->getReturnValue())
         collectInputs(Return->getReturnValue(), Facts.Results);
+      if (auto Key = fieldAt(getLoadStorePointerOperand(&I)); Key.first) {
+        FieldFacts &Field = Fields[Key];
+        if (auto *Store = dyn_cast<StoreInst>(&I); !Store)
+          ++Field.Loads;
+        else if (++Field.Stores <= MaxWalk)
+          Field.Stored.push_back(Store->getValueOperand());
+      }
+    }
+    Facts.Results.truncate(std::min<size_t>(Facts.Results.size(), 4 * MaxWalk));
   }
   CallGraph Calls(M);
   SmallVector<Function *> CalleesFirst;

@@ -26,12 +26,21 @@ struct FunctionFacts {
   llvm::SmallVector<llvm::Value *, 4> Results;
 };
 
+struct FieldFacts {
+  float Loads = 0, Stores = 0;
+  /// The first few values that are stored.
+  llvm::SmallVector<llvm::Value *, 2> Stored;
+};
+
 struct ModuleSurvey {
   llvm::DenseMap<const llvm::Function *, FunctionFacts> Functions;
+  llvm::DenseMap<std::pair<llvm::Type *, llvm::Value *>, FieldFacts> Fields;
 
   ModuleSurvey(llvm::Module &M, llvm::FunctionAnalysisManager &FAM);
   /// Null for an indirect call.
   const FunctionFacts *callee(const llvm::CallBase &Call) const;
+  /// Null unless it reads a field of a struct.
+  const FieldFacts *field(llvm::LoadInst &Load) const;
 };
 
 struct BlockFacts {

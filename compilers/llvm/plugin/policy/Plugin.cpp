@@ -1,26 +1,54 @@
 // The plugin that applies models. It has no options and reads no files, so compiler caches see all that it does.
 #include "DecideLoops.h"
+#include "WeighBranches.h"
 
 #include "common/PluginApi.h"
 
 using namespace llvm;
 
+static bool isForSpeed(OptimizationLevel Level) {
+  return Level == OptimizationLevel::O2 || Level == OptimizationLevel::O3;
+}
+
+/// Whether this is a build with -fprofile-generate or -fprofile-use. The builder only tells by the passes that it adds.
+static bool instrumentsOrReadsProfile(PassBuilder &PB) {
+  std::string Names;
+  raw_string_ostream Out(Names);
+  PB.buildO0DefaultPipeline(OptimizationLevel::O0).printPipeline(Out, [](StringRef Name) { return Name; });
+  return StringRef(Names).contains("PGOInstrumentation");
+}
+
 static void registerPasses(PassBuilder &PB) {
-  PB.registerOptimizerEarlyEPCallback([](ModulePassManager &Passes, OptimizationLevel Level, auto... Phase) {
+  // Weights decide where such a profile's counters go, so ours would make it read back wrongly. They come after it.
+  auto Waits = std::make_shared<bool>(false);
+  PB.registerPipelineEarlySimplificationEPCallback(
+      [&PB, Waits](ModulePassManager &Passes, OptimizationLevel Level, auto...) {
+        if (!isForSpeed(Level))
+          return;
+        *Waits = instrumentsOrReadsProfile(PB);
+        if (!*Waits)
+          Passes.addPass(forkwise::WeighBranchesPass());
+        Passes.addPass(forkwise::DiscardNamesPass());
+      });
+  PB.registerOptimizerEarlyEPCallback([Waits](ModulePassManager &Passes, OptimizationLevel Level, auto... Phase) {
+    if (!isForSpeed(Level))
+      return;
+    if (*Waits)
+      Passes.addPass(forkwise::WeighBranchesPass());
     // ThinLTO unrolls and vectorises only when it links. LLVM 19 does not say which phase this is.
     if (((Phase == ThinOrFullLTOPhase::ThinLTOPreLink) || ...))
       return;
-    if (Level == OptimizationLevel::O2 || Level == OptimizationLevel::O3)
-      Passes.addPass(forkwise::DecideLoopsPass());
+    Passes.addPass(forkwise::DecideLoopsPass());
   });
   PB.registerOptimizerLastEPCallback([](ModulePassManager &Passes, auto...) {
     Passes.addPass(createModuleToFunctionPassAdaptor(forkwise::ClearRequestsPass()));
   });
   PB.registerPipelineParsingCallback([](StringRef Name, ModulePassManager &Passes, auto) {
-    if (Name != "forkwise")
-      return false;
-    Passes.addPass(forkwise::DecideLoopsPass());
-    return true;
+    if (Name == "forkwise")
+      Passes.addPass(forkwise::DecideLoopsPass());
+    if (Name == "forkwise-branch")
+      Passes.addPass(forkwise::WeighBranchesPass());
+    return Name == "forkwise" || Name == "forkwise-branch";
   });
 }
 

@@ -12,11 +12,20 @@ struct forkwise_model {
   float threshold;
 };
 
+/* Each part writes one number, and is null if the policy lacks it. learning/heuristics/branch.py explains the rest. */
+struct forkwise_branch_model {
+  void (*chance)(const float *features, float *logit);
+  void (*trips)(const float *features, float *logarithm);
+  void (*hot)(const float *features, float *logit);
+  float temperature, least_confidence, most_confidence, least_trips, hot_chance;
+};
+
 #ifdef __cplusplus
 extern "C" {
 #endif
 /* In the order in which they are asked; the list ends with a null heuristic. */
 extern const struct forkwise_model forkwise_models[];
+extern const struct forkwise_branch_model forkwise_branches;
 #ifdef __cplusplus
 }
 #endif

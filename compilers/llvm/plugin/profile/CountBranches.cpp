@@ -22,7 +22,7 @@ static json::Object describeFunction(Function &F, ArrayRef<BranchSite> Sites, co
   std::string Features;
   for (const BranchSite &Site : Sites) {
     Ids.push_back(utohexstr(Site.Id, /*LowerCase=*/true, /*Width=*/16));
-    Hinted.push_back(Site.What != BranchSite::Entry && Site.At->hasMetadata(LLVMContext::MD_prof));
+    Hinted.push_back(isHinted(Site));
     BranchVector X = asVector(describeBranch(Site, In));
     Features.append(reinterpret_cast<const char *>(X.data()), sizeof X);
   }
@@ -58,16 +58,18 @@ static GlobalVariable *createCounters(Module &M, ArrayRef<BranchSite> Sites) {
   auto *Array = new GlobalVariable(M, Start->getType(), false, GlobalValue::InternalLinkage, Start, "forkwise.count");
   Array->setSection(FORKWISE_COUNTER_SECTION);
   Array->setAlignment(Align(alignof(forkwise_counter)));
-  appendToUsed(M, Array);
   return Array;
 }
 
-static void instrument(Module &M, ArrayRef<BranchSite> Sites) {
+/// Each function gets its own array. LLVM's call graph would walk a shared one again for every function.
+static GlobalVariable *instrument(Module &M, ArrayRef<BranchSite> Sites) {
   IRBuilder<> Build(M.getContext());
   GlobalVariable *Counters = createCounters(M, Sites);
-  FunctionCallee Count =
-      M.getOrInsertFunction("forkwise_count_branch", Build.getVoidTy(), Build.getPtrTy(), Build.getInt32Ty());
-  cast<Function>(Count.getCallee())->setDoesNotThrow();
+  // Threads may lose an update now and then, which barely moves a ratio.
+  auto increase = [&](size_t Index, size_t Offset, Value *Amount) {
+    Value *Field = Build.CreateConstGEP1_64(Build.getInt8Ty(), Counters, Index * sizeof(forkwise_counter) + Offset);
+    Build.CreateStore(Build.CreateAdd(Build.CreateLoad(Build.getInt64Ty(), Field), Amount), Field);
+  };
   for (auto [Index, Site] : enumerate(Sites)) {
     Instruction *Before = Site.At;
     if (Site.What == BranchSite::Entry)
@@ -79,14 +81,19 @@ static void instrument(Module &M, ArrayRef<BranchSite> Sites) {
     Build.SetInsertPoint(Before);
     // A select may test an undefined value whose result is never used.
     Value *Left = Site.What == BranchSite::Branch || Site.What == BranchSite::Select
-                      ? Build.CreateZExt(Build.CreateFreeze(conditionOf(*Site.At)), Build.getInt32Ty())
-                      : Build.getInt32(1);
-    Build.CreateCall(Count, {Build.CreateConstGEP2_64(Counters->getValueType(), Counters, 0, Index), Left});
+                      ? Build.CreateZExt(Build.CreateFreeze(conditionOf(*Site.At)), Build.getInt64Ty())
+                      : Build.getInt64(1);
+    // The timer's runtime writes out these counters as it does those of loops.
+    increase(Index, offsetof(forkwise_counter, entries), Build.getInt64(1));
+    increase(Index, offsetof(forkwise_counter, iterations), Left);
   }
+  return Counters;
 }
 
 /// Counts do not depend on what follows, and the rest of the optimiser takes most of a build's time.
 static void skipOptimisation(Function &F) {
+  // The function now writes to its counters.
+  F.removeFnAttr(Attribute::Memory);
   if (F.hasFnAttribute(Attribute::AlwaysInline))
     return;
   F.removeFnAttr(Attribute::OptimizeForSize);
@@ -103,20 +110,21 @@ static void skipOptimisation(Function &F) {
 
 Error countBranches(Module &M, FunctionAnalysisManager &FAM, StringRef LogFolder) {
   ModuleSurvey Survey(M, FAM);
-  SmallVector<BranchSite> All;
+  SmallVector<SmallVector<BranchSite>, 0> All;
   json::Array Records;
   // All features are taken before the first counter goes in, as they are when a model predicts.
   for (Function &F : make_filter_range(M, hasBranchSites)) {
-    SmallVector<BranchSite> Sites = findBranchSites(F);
-    Records.push_back(describeFunction(F, Sites, FunctionSurvey(F, Survey, FAM)));
-    append_range(All, Sites);
+    All.push_back(findBranchSites(F));
+    Records.push_back(describeFunction(F, All.back(), FunctionSurvey(F, Survey, FAM)));
   }
   if (All.empty())
     return Error::success();
-  instrument(M, All);
-  for (const BranchSite &Site : All)
-    if (Site.What == BranchSite::Entry)
-      skipOptimisation(*Site.At->getFunction());
+  SmallVector<GlobalValue *> Counters;
+  for (ArrayRef<BranchSite> Sites : All) {
+    Counters.push_back(instrument(M, Sites));
+    skipOptimisation(*Sites.front().At->getFunction());
+  }
+  appendToUsed(M, Counters);
   return writeLog(LogFolder, std::move(Records));
 }
 

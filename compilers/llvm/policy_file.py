@@ -1,0 +1,84 @@
+"""A policy is a file of models."""
+
+import json
+import lzma
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from compilers.errors import ToolchainError
+from compilers.llvm.features import branch_features, loop_features
+
+FORMAT = 2
+# Format 1 is the same without a branch model.
+_READABLE_FORMATS = (1, FORMAT)
+BRANCH = "branch"
+_BRANCH_PARTS = ("chance", "trips", "hot")
+BRANCH_RULE = ("temperature", "least_confidence", "most_confidence", "least_trips", "hot_chance")
+
+
+@dataclass(frozen=True)
+class PolicyModel:
+    """`parts` are trained models in the portable format. Without any, the only action is always chosen.
+
+    `gain` has one output an action. It is scaled by the chance whose logit `hot` gives, and `bytes` is charged for.
+    The branch model has no actions. Its parts are `chance`, `trips` and `hot`, and its `rule` turns them into weights.
+    """
+
+    heuristic: str
+    actions: Sequence[str]
+    threshold: float
+    parts: Mapping[str, dict[str, Any]] = field(default_factory=dict)
+    # The outputs after the first are gains on top of the first.
+    adds_first_score: bool = False
+    price_of_byte: float = 0.0
+    rule: Mapping[str, float] = field(default_factory=dict)
+
+
+def write_policy(path: Path, models: Sequence[PolicyModel]) -> None:
+    document = {"format": FORMAT, "compiler": "llvm", "models": [vars(model) for model in models]}
+    path.write_bytes(lzma.compress(json.dumps(document, separators=(",", ":")).encode(), preset=3))
+
+
+def read_policy(path: Path) -> list[PolicyModel]:
+    try:
+        document = json.loads(lzma.decompress(path.read_bytes()))
+        if document["format"] not in _READABLE_FORMATS:
+            raise ValueError(f"it has format {document['format']}, and this Forkwise reads format {FORMAT}")
+        models = [PolicyModel(**model) for model in document["models"]]
+        for model in models:
+            (_check_branches if model.heuristic == BRANCH else _check)(model)
+    except (OSError, lzma.LZMAError, ValueError, KeyError, TypeError) as error:
+        raise ToolchainError(f"{path}: is not a usable policy: {error}. Train it again, or delete it.") from error
+    return models
+
+
+def _check(model: PolicyModel) -> None:
+    # The names become C.
+    if not re.fullmatch("[a-z]+", model.heuristic) or not all(re.fullmatch("[a-z0-9+]+", a) for a in model.actions):
+        raise ValueError("a heuristic or an action has a malformed name")
+    if not (abs(model.threshold) < 1e6 and 0 <= model.price_of_byte < 1e6):
+        raise ValueError(f"the {model.heuristic} model's threshold or price is out of range")
+    if "gain" not in model.parts and (model.parts or len(model.actions) != 1):
+        raise ValueError(f"the {model.heuristic} model lacks the part 'gain'")
+    outputs = {"gain": len(model.actions), "hot": 1, "bytes": len(model.actions)}
+    for part, portable in dict(model.parts).items():
+        if part not in outputs or portable["outputs"] != outputs[part]:
+            raise ValueError(f"the {model.heuristic} model's part {part!r} does not fit its actions")
+        if unknown := set(portable["feature_names"]) - set(loop_features()):
+            raise ValueError(f"it needs the unknown feature {min(unknown)!r}")
+
+
+def _check_branches(model: PolicyModel) -> None:
+    rule = model.rule
+    if not all(0 < rule[name] < 1e6 for name in BRANCH_RULE) or not 0.5 <= rule["most_confidence"] < 1:
+        raise ValueError("the branch model's rule is out of range")
+    if "chance" not in model.parts:
+        raise ValueError("the branch model lacks the part 'chance'")
+    for part, portable in dict(model.parts).items():
+        if part not in _BRANCH_PARTS or portable["outputs"] != 1:
+            raise ValueError(f"the branch model cannot have the part {part!r}, or not with so many outputs")
+        if unknown := set(portable["feature_names"]) - set(branch_features()):
+            raise ValueError(f"it needs the unknown feature {min(unknown)!r}")

@@ -1,0 +1,113 @@
+"""The builds that a validation times against the plain one."""
+
+import functools
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import polars as pl
+
+from compilers.llvm import branches, pgo
+from compilers.llvm.builds import Variant
+from compilers.llvm.policy import POLICY_FILE, heuristics_of, narrowed, plugin_flags, policy_key
+from compilers.llvm.policy_file import PolicyModel, write_policy
+from compilers.workload import runner
+from corpus.errors import ProgramError
+from learning.branches.labels import counted_chance
+from learning.evaluation import best_constant
+from learning.heuristics import BRANCH, UNROLL
+from learning.training import FINAL
+from learning.validation import BRANCH_ALONE, CLANG_PGO, HELD_OUT, TRUE_WEIGHTS, WITHOUT_BRANCH
+from resources import toolchains
+from resources.lab import Lab
+from resources.programs import Program
+from resources.steps.builds import INSTRUMENTED_SLOWDOWN, new_build
+from warehouse.files import key_of
+
+NO_HEURISTIC = "none"
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """`variant` gets an empty folder for what the build needs. `key` covers all that decides its result."""
+
+    heuristic: str
+    key: object
+    variant: Callable[[Path], Variant]
+    policy_file: Path | None = None
+
+
+def with_policy(lab: Lab, policy: Path) -> Candidate:
+    def variant(_: Path) -> Variant:
+        return Variant("model", plugin_flags(lab.llvm.policy_plugin(policy)))
+
+    heuristics = "+".join(heuristics_of(toolchains.workshop(), policy)) or NO_HEURISTIC
+    return Candidate(heuristics, policy_key(policy), variant, policy.resolve())
+
+
+def held_out(lab: Lab, program: Program) -> dict[str, Candidate]:
+    """The models that never saw the program. A test set also meets the constant action that suits it best."""
+    if program.role == "synthetic":
+        return {}
+    found = {HELD_OUT: with_policy(lab, _unseen_policy(lab, program))}
+    if program.role == "test":
+        own = lab.store.tables.read("evaluations").filter(program=program.name, heuristic=UNROLL.name)
+        if action := best_constant(own):
+            found[f"always {action}"] = with_policy(lab, _constant_policy(lab, action))
+    return found
+
+
+def broken_down(lab: Lab, program: Program) -> dict[str, Candidate]:
+    """Also what the branch model adds to the others, and what real counts would give in its place."""
+    found, workshop = held_out(lab, program), toolchains.workshop()
+    if not found:
+        return found
+    policy = _unseen_policy(lab, program)
+    others = [name for name in heuristics_of(workshop, policy) if name != BRANCH.name]
+    found[WITHOUT_BRANCH] = with_policy(lab, narrowed(workshop, policy, others))
+    if program.role == "train":
+        found[BRANCH_ALONE] = with_policy(lab, narrowed(workshop, policy, [BRANCH.name]))
+        counts = lab.store.tables.key("branches", program.name)
+        found[TRUE_WEIGHTS] = Candidate(BRANCH.name, counts, functools.partial(_true_weights, lab, program))
+        if pgo.is_available(lab.llvm.toolchain):
+            found[CLANG_PGO] = Candidate(BRANCH.name, None, functools.partial(_profiled, lab, program))
+    return found
+
+
+def _unseen_policy(lab: Lab, program: Program) -> Path:
+    tables = lab.store.tables
+    plugins = tables.read("plugins")
+    if plugins.is_empty():
+        raise ProgramError("there are no plugins yet. Materialise that stage first.")
+    group = program.manifest.learning.group
+    unseen = plugins.filter(pl.col("held_out").list.contains(group))
+    # Only a test set, or a program that came after training, may meet the final model.
+    if unseen.is_empty() and program.name in tables.read("evaluations").filter(role="train")["program"]:
+        raise ProgramError(f"{program.manifest.path}: no model held out its group {group!r}. Train again first.")
+    return Path((unseen if len(unseen) else plugins.filter(fold=FINAL))["policy"][0])
+
+
+def _constant_policy(lab: Lab, action: str) -> Path:
+    def write(folder: Path) -> None:
+        write_policy(folder / POLICY_FILE, [PolicyModel(UNROLL.name, [action], 0.0)])
+
+    return lab.store.artefacts.ensure("policies", key_of("always", action), write) / POLICY_FILE
+
+
+def _true_weights(lab: Lab, program: Program, folder: Path) -> Variant:
+    """The chances that the training workload counted, and nothing else of a profile."""
+    counted = lab.read("branches", program).filter(pl.col("kind") != "entry").with_columns(chance=counted_chance())
+    flags = [f"-fpass-plugin={lab.llvm.profiling_plugin()}"]
+    return Variant(TRUE_WEIGHTS, flags, env=branches.chances_environment(counted, folder / "chances"))
+
+
+def _profiled(lab: Lab, program: Program, folder: Path) -> Variant:
+    build = new_build(lab, program, pgo.GENERATING, folder / "build")
+    build.folder.mkdir()
+    build.make()
+    with lab.timer.cores.one(), runner(program.manifest, build.tree) as workload:
+        finished = workload.run(build.exe, "train", pgo.environment(folder), INSTRUMENTED_SLOWDOWN).finished
+    if not finished.ok:
+        where = f"{program.manifest.path}: [run] train"
+        raise ProgramError(f"{where} {finished.ending()} in the {build.variant.label} build.{finished.excerpt()}")
+    return pgo.using(lab.llvm.toolchain, toolchains.workshop(), folder)
