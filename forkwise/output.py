@@ -52,7 +52,7 @@ def print_validations(rows: Sequence[dict[str, Any]]) -> None:
     def cells(row: dict[str, Any]) -> list[Any]:
         right = row["outputs_match"]
         interval = f"{row['ci_low']:.3f} to {row['ci_high']:.3f}" if right else None
-        name = row["program"] + (f" ({row['policy']})" if row["policy"].startswith("always") else "")
+        name = row["program"] + (f" ({row['policy']})" if row["policy"].startswith("always") or not right else "")
         verdict = row["verdict"] if right else f"WRONG: {row['difference']}"
         return [name, row["speedup"], interval, row["control"], row["code_size"], row["compile_time"], verdict]
 
@@ -63,7 +63,8 @@ def print_breakdown(rows: Sequence[dict[str, Any]]) -> None:
     def cells(row: dict[str, Any]) -> list[Any]:
         interval, worst = "{ci_low:.3f} to {ci_high:.3f}", "{worst_speedup:.3f} {worst_program}"
         costs = row["code_size"], row["compile_time"]
-        return [row["policy"], row["speedup"], interval.format(**row), *costs, worst.format(**row)]
+        worst = f"WRONG: {', '.join(row['wrong'])}" if row["wrong"] else worst.format(**row)
+        return [row["policy"], row["speedup"], interval.format(**row), *costs, worst]
 
     print_table(["build", "geomean", "95% interval", "size", "compile", "worst"], map(cells, rows))
 

@@ -48,7 +48,7 @@ def objection(validations: pl.DataFrame, gain: Geomean | None, champion: Geomean
 
 
 def _harm(validations: pl.DataFrame) -> str | None:
-    if wrong := validations.filter(~pl.col("outputs_match"))["program"].to_list():
+    if wrong := validations.filter(~pl.col("outputs_match"))["program"].unique(maintain_order=True).to_list():
         return f"it changed the results of {', '.join(wrong)}"
     if slow := validations.filter(pl.col("ci_high") < _WORST_TOLERATED)["program"].to_list():
         return f"it made {', '.join(slow)} more than 3% slower"

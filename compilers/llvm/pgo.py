@@ -24,10 +24,12 @@ def environment(folder: Path) -> dict[str, str]:
     return {"LLVM_PROFILE_FILE": str(folder / "%m.profraw")}
 
 
-def using(toolchain: Toolchain, workshop: Workshop, folder: Path) -> Variant:
-    """The build that is guided by the counts in `folder`."""
-    profile = folder / "merged.profdata"
-    merge: list[str | Path] = [toolchain.tool("llvm-profdata"), "merge", *folder.glob("*.profraw"), "-o", profile]
+def using(toolchain: Toolchain, workshop: Workshop, folder: Path) -> Variant | None:
+    """The build that is guided by the counts in `folder`. A program that ends with `_exit` leaves none."""
+    profile, counts = folder / "merged.profdata", [path for path in folder.glob("*.profraw") if path.stat().st_size]
+    if not counts:
+        return None
+    merge: list[str | Path] = [toolchain.tool("llvm-profdata"), "merge", *counts, "-o", profile]
     workshop.run(merge, "merge a profile")
     # A file that never ran has no profile, which must not fail a -Werror build.
     return Variant("PGO", [f"-fprofile-use={profile}", "-Wno-backend-plugin", "-Wno-profile-instr-unprofiled"])

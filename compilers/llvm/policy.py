@@ -7,7 +7,7 @@ from pathlib import Path
 from compilers.llvm import plugins
 from compilers.llvm.features import KEEP_NAMES
 from compilers.llvm.policy_code import policy_sources
-from compilers.llvm.policy_file import FORMAT, read_policy, write_policy
+from compilers.llvm.policy_file import BRANCH, FORMAT, read_policy, write_policy
 from compilers.llvm.toolchain import Toolchain
 from compilers.native import WARNINGS, Workshop, digest, files_in
 
@@ -68,6 +68,7 @@ def policy_plugin(toolchain: Toolchain, workshop: Workshop, path: Path) -> Path:
     return workshop.made(f"forkwise-llvm{toolchain.version}-{digest(toolchain.identity, policy_key(path))}.so", build)
 
 
-def plugin_flags(plugin: Path) -> list[str]:
+def plugin_flags(plugin: Path, heuristics: Sequence[str] = ()) -> list[str]:
     """Flags that are harmless on lines that only preprocess, assemble or link."""
-    return ["--start-no-unused-arguments", f"-fpass-plugin={plugin}", KEEP_NAMES, "--end-no-unused-arguments"]
+    needed = [KEEP_NAMES] if BRANCH in heuristics else []
+    return ["--start-no-unused-arguments", f"-fpass-plugin={plugin}", *needed, "--end-no-unused-arguments"]

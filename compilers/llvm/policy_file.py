@@ -16,7 +16,7 @@ FORMAT = 2
 _READABLE_FORMATS = (1, FORMAT)
 BRANCH = "branch"
 _BRANCH_PARTS = ("chance", "trips", "hot")
-BRANCH_RULE = ("temperature", "least_confidence", "most_confidence", "least_trips", "hot_chance")
+BRANCH_RULE = ("least_confidence", "most_confidence", "least_trips", "hot_chance")
 
 
 @dataclass(frozen=True)

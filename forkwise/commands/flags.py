@@ -10,7 +10,7 @@ def flags(model: Model = None, enable: Enable = None, disable: Disable = None, a
     name, folder = policies.policy_folder(model)
     policy = policies.switched(folder, enable or (), disable or ())
     toolchain = toolchains.llvm()
-    words = plugin_flags(policy_plugin(toolchain, toolchains.workshop(), policy.file))
+    words = plugin_flags(policy_plugin(toolchain, toolchains.workshop(), policy.file), policy.on)
     if as_json:
         found = {"flags": words, "clang": toolchain.clang, "model": name, "on": policy.on, "off": policy.off}
         print_json(found | {"card": policies.card(folder)})

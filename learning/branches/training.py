@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
+from scipy.special import expit
 
 from learning.branches.labels import EXAMPLES, Counted, Part, is_predicted
 from learning.branches.quality import LLVM, MODEL, tally
@@ -42,13 +43,13 @@ def cross_validate(data: Counted, folds: dict[int, list[str]], seed: int) -> lis
 
 
 def held_out_quality(data: Counted, folds: dict[int, list[str]], trained: list[Trained]) -> list[pl.DataFrame]:
-    """Rows of `branch_quality`."""
-    found = []
+    """Rows of `branch_quality`. A site that several groups share, as from a library's header, is never unseen."""
+    found, own = [], pl.col("group").n_unique().over("site") == 1
     for entry in trained:
-        unseen = data.where(is_predicted() & pl.col("group").is_in(folds[entry.fold]))
+        unseen = data.where(is_predicted() & own & pl.col("group").is_in(folds[entry.fold]))
         if entry.part == "chance" and len(unseen.sites):
             logits = entry.model.predict(unseen.features)[:, 0].astype(np.float64)
-            chances = {MODEL: BRANCH.rule.chance(logits), LLVM: unseen.feature("llvm_probability").astype(np.float64)}
+            chances = {MODEL: expit(logits), LLVM: unseen.feature("llvm_probability").astype(np.float64)}
             sites = unseen.sites.with_columns(pl.Series(name, values) for name, values in chances.items())
             found += [tally(sites, name).with_columns(predictor=pl.lit(name)) for name in chances]
     return found

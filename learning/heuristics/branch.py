@@ -3,9 +3,6 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-import numpy as np
-from numpy.typing import NDArray
-
 from learning.models import Settings
 
 
@@ -13,8 +10,6 @@ from learning.models import Settings
 class Rule:
     """How the plugin turns predictions into weights."""
 
-    # Logits are divided by this, since trees are too sure of programs that they never saw.
-    temperature: float = 1.1
     # A two-way choice gets weights only if one way is this likely. Weaker ones move code about and gain nothing.
     least_confidence: float = 0.9
     # From 0.99 LLVM takes a branch for predictable, and turns conditional moves into jumps.
@@ -23,9 +18,6 @@ class Rule:
     least_trips: float = 32.0
     # A function that is hot with this chance is hinted for inlining.
     hot_chance: float = 0.4
-
-    def chance(self, logits: NDArray[np.float64]) -> NDArray[np.float64]:
-        return np.asarray(1 / (1 + np.exp(-logits / self.temperature)), dtype=np.float64)
 
 
 @dataclass(frozen=True)

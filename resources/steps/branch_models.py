@@ -26,9 +26,7 @@ def train_branch_models(lab: Lab, names: Sequence[str], folds: dict[int, list[st
     programs = tables.read("programs", names).filter(~pl.col("group").is_in(tested)).select("program", "role", "group")
     code = code_of("learning/branches", "learning/models", "resources/steps/branch_models.py")
     data_keys = [tables.key("branches", name) for name in programs["program"]]
-    key = key_of(
-        data_keys, programs.rows(), list(folds.items()), training.seed, BRANCH.parts, BRANCH.rule.temperature, code
-    )
+    key = key_of(data_keys, programs.rows(), list(folds.items()), training.seed, BRANCH.parts, code)
     with progress.stage("training on branches"):
         return lab.store.artefacts.ensure("models", key, lambda folder: _train(lab, programs, folds, training, folder))
 

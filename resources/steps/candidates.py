@@ -29,27 +29,33 @@ NO_HEURISTIC = "none"
 
 @dataclass(frozen=True)
 class Candidate:
-    """`variant` gets an empty folder for what the build needs. `key` covers all that decides its result."""
+    """`variant` gets an empty folder for what the build needs, and may find that there can be no such build.
+
+    `key` covers all that decides its result.
+    """
 
     heuristic: str
     key: object
-    variant: Callable[[Path], Variant]
+    variant: Callable[[Path], Variant | None]
     policy_file: Path | None = None
 
 
 def with_policy(lab: Lab, policy: Path) -> Candidate:
-    def variant(_: Path) -> Variant:
-        return Variant("model", plugin_flags(lab.llvm.policy_plugin(policy)))
+    heuristics = heuristics_of(toolchains.workshop(), policy)
 
-    heuristics = "+".join(heuristics_of(toolchains.workshop(), policy)) or NO_HEURISTIC
-    return Candidate(heuristics, policy_key(policy), variant, policy.resolve())
+    def variant(_: Path) -> Variant:
+        return Variant("model", plugin_flags(lab.llvm.policy_plugin(policy), heuristics))
+
+    return Candidate("+".join(heuristics) or NO_HEURISTIC, policy_key(policy), variant, policy.resolve())
 
 
 def held_out(lab: Lab, program: Program) -> dict[str, Candidate]:
-    """The models that never saw the program. A test set also meets the constant action that suits it best."""
+    """The models that never saw the program, with and without branch weights. A test set meets its best action too."""
     if program.role == "synthetic":
         return {}
-    found = {HELD_OUT: with_policy(lab, _unseen_policy(lab, program))}
+    policy, workshop = _unseen_policy(lab, program), toolchains.workshop()
+    others = [name for name in heuristics_of(workshop, policy) if name != BRANCH.name]
+    found = {HELD_OUT: with_policy(lab, policy), WITHOUT_BRANCH: with_policy(lab, narrowed(workshop, policy, others))}
     if program.role == "test":
         own = lab.store.tables.read("evaluations").filter(program=program.name, heuristic=UNROLL.name)
         if action := best_constant(own):
@@ -58,15 +64,11 @@ def held_out(lab: Lab, program: Program) -> dict[str, Candidate]:
 
 
 def broken_down(lab: Lab, program: Program) -> dict[str, Candidate]:
-    """Also what the branch model adds to the others, and what real counts would give in its place."""
-    found, workshop = held_out(lab, program), toolchains.workshop()
-    if not found:
-        return found
-    policy = _unseen_policy(lab, program)
-    others = [name for name in heuristics_of(workshop, policy) if name != BRANCH.name]
-    found[WITHOUT_BRANCH] = with_policy(lab, narrowed(workshop, policy, others))
+    """Also the branch model alone, and what real counts would give in its place."""
+    found = held_out(lab, program)
     if program.role == "train":
-        found[BRANCH_ALONE] = with_policy(lab, narrowed(workshop, policy, [BRANCH.name]))
+        alone = narrowed(toolchains.workshop(), _unseen_policy(lab, program), [BRANCH.name])
+        found[BRANCH_ALONE] = with_policy(lab, alone)
         counts = lab.store.tables.key("branches", program.name)
         found[TRUE_WEIGHTS] = Candidate(BRANCH.name, counts, functools.partial(_true_weights, lab, program))
         if pgo.is_available(lab.llvm.toolchain):
@@ -101,7 +103,7 @@ def _true_weights(lab: Lab, program: Program, folder: Path) -> Variant:
     return Variant(TRUE_WEIGHTS, flags, env=branches.chances_environment(counted, folder / "chances"))
 
 
-def _profiled(lab: Lab, program: Program, folder: Path) -> Variant:
+def _profiled(lab: Lab, program: Program, folder: Path) -> Variant | None:
     build = new_build(lab, program, pgo.GENERATING, folder / "build")
     build.folder.mkdir()
     build.make()

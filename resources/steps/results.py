@@ -17,7 +17,7 @@ from learning.forking import DEFAULT
 from learning.heuristics import BRANCH
 from learning.promotion import branch_objection, objection
 from learning.training import FINAL
-from learning.validation import CANDIDATES, HELD_OUT, WITHOUT_BRANCH, geomeans, over
+from learning.validation import BRANCH_ALONE, CANDIDATES, HELD_OUT, WITHOUT_BRANCH, geomeans, over
 from resources import locations, policies
 from resources.lab import Lab
 from resources.programs import catalogue
@@ -49,14 +49,14 @@ def summary(lab: Lab) -> dict[str, Any]:
     breakdown = {name: found for name in timed if (found := geomeans(runs, real, name))}
     on = tables.read("models").filter("chosen", fold=FINAL)["heuristic"].unique(maintain_order=True).to_list()
     added, reason = None, None
-    if BRANCH.name in on and WITHOUT_BRANCH in breakdown:
-        added, together = over(runs, HELD_OUT, WITHOUT_BRANCH), validations.filter(policy=HELD_OUT)
-        if reason := branch_objection(together, breakdown.get(HELD_OUT), breakdown[WITHOUT_BRANCH], added):
+    wrong = pl.col("policy").is_in([HELD_OUT, WITHOUT_BRANCH, BRANCH_ALONE]) & ~pl.col("outputs_match")
+    if BRANCH.name in on:
+        added, judged = over(runs, HELD_OUT, WITHOUT_BRANCH), validations.filter((pl.col("policy") == HELD_OUT) | wrong)
+        if reason := branch_objection(judged, breakdown.get(HELD_OUT), breakdown.get(WITHOUT_BRANCH), added):
             on.remove(BRANCH.name)
     policy = WITHOUT_BRANCH if reason else HELD_OUT
     # Wrong results are shown even if their model is off.
-    shown = (pl.col("policy") == policy) | ~pl.col("policy").is_in(CANDIDATES)
-    shown |= (pl.col("policy") == HELD_OUT) & ~pl.col("outputs_match")
+    shown = (pl.col("policy") == policy) | ~pl.col("policy").is_in(CANDIDATES) | wrong
     return {
         "programs": validations.filter(shown).to_dicts(),
         "geomean": breakdown.get(policy),
@@ -132,6 +132,7 @@ def _card(lab: Lab, found: dict[str, Any], job: str) -> dict[str, Any]:
         "data": data.agg(programs=pl.col("program").n_unique(), loops=pl.len()).sort("role").collect().to_dicts(),
         **origin.collect().row(0, named=True),
         "held_out": {
+            "machine": validations["machine"].unique().sort().to_list(),
             "real_programs": found["geomean"] and _rounded(found["geomean"]),
             "breakdown": [_rounded(row) for row in found["breakdown"]],
             "branch_adds": found["branch_adds"] and _rounded(found["branch_adds"]),

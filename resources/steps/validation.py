@@ -47,7 +47,8 @@ def _race(lab: Lab, program: Program, candidates: Mapping[str, Candidate]) -> li
     with tempfile.TemporaryDirectory(prefix="forkwise-") as scratch:
         variants = {BASELINE: Variant()}
         for name, candidate in candidates.items():
-            variants[name] = candidate.variant(Path(tempfile.mkdtemp(dir=scratch)))
+            if variant := candidate.variant(Path(tempfile.mkdtemp(dir=scratch))):
+                variants[name] = variant
         # The folders' names are of one length, in case a path ends up in the program.
         builds = {
             name: new_build(lab, program, variant, Path(scratch, f"{index:02}"))
@@ -63,7 +64,8 @@ def _race(lab: Lab, program: Program, candidates: Mapping[str, Candidate]) -> li
         runs = _time(lab, program, exes, chance)
     origin = {"compiler": "llvm", "toolchain": lab.llvm.toolchain.name, "machine": machine()}
     rows = []
-    for name, candidate in candidates.items():
+    for name in (name for name in candidates if name in variants):
+        candidate = candidates[name]
         file = candidate.policy_file and str(candidate.policy_file)
         facts = origin | {"policy": name, "heuristic": candidate.heuristic, "policy_file": file}
         for built, side in ((BASELINE, BASELINE), (CONTROL, CONTROL), (name, CANDIDATE)):

@@ -30,7 +30,9 @@ int checked(struct buffer *b, int x) {
 fail:
   return -1;
 }
-void pick(int x) { switch (x % 10) { case 0: case 1: case 2: sink = 5; break; case 3: sink += x; break; default: sink--; } }
+void pick(int x) {
+  switch (x % 10) { case 0: case 1: case 2: sink = 5; break; case 3: sink += x; break; default: sink--; }
+}
 int choose(int x) { return x < 20 ? 7 : 9; }
 void hinted(int x) { if (__builtin_expect(x < 0, 0)) sink = 1; }
 void never(int x) { if (x) abort(); }
@@ -103,15 +105,16 @@ def constant(value):
 
 def branch_model(chance=0.95, trips=200, hot=0.01):
     parts = {"chance": np.log(chance / (1 - chance)), "trips": np.log(trips), "hot": np.log(hot / (1 - hot))}
-    rule = vars(replace(BRANCH.rule, temperature=1.0))
-    return PolicyModel("branch", [], 0.0, {part: constant(value) for part, value in parts.items()}, rule=rule)
+    return PolicyModel(
+        "branch", [], 0.0, {part: constant(value) for part, value in parts.items()}, rule=vars(BRANCH.rule)
+    )
 
 
 @pytest.fixture
 def flags(toolchain, workshop, tmp_path):
     def build(model=None, **predictions):
         write_policy(tmp_path / POLICY_FILE, [model or branch_model(**predictions)])
-        return plugin_flags(policy_plugin(toolchain, workshop, tmp_path / POLICY_FILE))
+        return plugin_flags(policy_plugin(toolchain, workshop, tmp_path / POLICY_FILE), ["branch"])
 
     return build
 
@@ -172,10 +175,22 @@ def test_a_hot_function_is_hinted_for_inlining(ir, flags):
         branch(hint="[[unlikely]]"),
         "int g(), h(); void yes();\nvoid f() { if (__builtin_expect(g() || h(), 1)) yes(); }",
         "[[noreturn]] void die();\nvoid f(int x) { if (x) die(); }",
+        "[[gnu::cold]] void rare(); void usual();\nvoid f(int x) { if (x) rare(); else usual(); }",
     ],
 )
 def test_hints_win_over_the_model(ir, flags, source):
     assert chances(ir(source, *flags(), language="c++")) == chances(ir(source, language="c++"))
+
+
+def test_a_cold_arm_of_a_switch_stays_cold(ir, flags):
+    cold = SWITCH.replace("void a(void), b(void), c(void);", "void a(void), b(void), c(void) __attribute__((cold));")
+    assert chances(ir(cold, *flags()))[0][-1] < 0.02
+
+
+def test_a_build_with_a_sampled_profile_is_left_alone(ir, flags, tmp_path):
+    (tmp_path / "samples").write_text("other:100:10\n 1: 100\n")
+    sampled = f"-fprofile-sample-use={tmp_path / 'samples'}", "-gline-tables-only"
+    assert chances(ir(branch(), *flags(), *sampled)) == []
 
 
 @pytest.mark.parametrize("level", ["-O0", "-O1", "-Os"])
@@ -250,7 +265,10 @@ int assembly(int x) { asm goto("" :::: out); if (x) return 2; out: return 5; }
 void spin(volatile int *p) { if (*p) for (;;) if (*p == 2) *p = 3; }
 void tangled(int *p, int n) { if (n) goto inside; while (*p) { p++; inside: if (*p == 7) p += n; } }
 int recurse(int n) { return n < 2 ? n : recurse(n - 1) + recurse(n - 2); }
-int thrown(std::vector<int> v) { try { if (v.at(3)) throw std::range_error("bad"); } catch (int) { return 1; } return 0; }
+int thrown(std::vector<int> v) {
+  try { if (v.at(3)) throw std::range_error("bad"); } catch (int) { return 1; }
+  return 0;
+}
 """
 
 
@@ -265,7 +283,7 @@ def test_awkward_code_compiles_to_valid_and_repeatable_ir(ir, flags, toolchain, 
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"rule": {}}, "temperature"),
+        ({"rule": {}}, "least_confidence"),
         ({"rule": vars(replace(BRANCH.rule, most_confidence=1.0))}, "rule is out of range"),
         ({"parts": {}}, "lacks the part 'chance'"),
     ],

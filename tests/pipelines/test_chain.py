@@ -24,7 +24,7 @@ def timings(session):
 
 def test_every_program_is_validated_with_a_model_that_never_saw_it(finished):
     rows = finished.sql(
-        "SELECT program, outputs_match, pairs, ci_low <= ci_high AS ordered FROM validations ORDER BY 1"
+        "SELECT DISTINCT program, outputs_match, pairs, ci_low <= ci_high AS ordered FROM validations ORDER BY 1"
     )
     assert rows == [{"program": name, "outputs_match": True, "pairs": 16, "ordered": True} for name in PROGRAMS]
     used = "SELECT DISTINCT program, held_out FROM validation_runs JOIN stored.plugins p ON policy_file = p.policy"
@@ -47,7 +47,9 @@ def test_a_second_run_measures_nothing_again(finished):
     assert "Speedups" in Path(found["report"]).read_text()
     assert before
     assert timings(finished) == before
-    assert finished.json("flags", "--model", "latest")["card"]["data"][0]["programs"] >= 2
+    card = finished.json("flags", "--model", "latest")["card"]
+    assert card["data"][0]["programs"] >= 2
+    assert [row["policy"] for row in card["held_out"]["breakdown"]] == [WITHOUT_BRANCH, HELD_OUT]
 
 
 def test_bad_programs_are_bad_rows_and_the_others_go_on(session):

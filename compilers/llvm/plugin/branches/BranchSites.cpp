@@ -10,7 +10,7 @@ using namespace llvm;
 
 namespace forkwise {
 
-// The low bits of an id number the arms. A switch with more of them is left to LLVM.
+// The low bits of an id number the arms. A switch with more cases than this is left to LLVM.
 constexpr unsigned MaxArms = 1 << 12;
 constexpr float WeightScale = 1 << 20;
 
@@ -56,7 +56,7 @@ SmallVector<BranchSite> findBranchSites(Function &F) {
       continue;
     }
     SmallSetVector<BasicBlock *, 8> Targets(succ_begin(&I), succ_end(&I));
-    if (Targets.size() < 2 || Targets.size() > MaxArms)
+    if (Targets.size() < 2 || I.getNumSuccessors() > MaxArms)
       continue;
     if (isa<BranchInst>(I))
       Sites.push_back({BranchSite::Branch, &I, Id, 0, Targets[0], Targets[1]});

@@ -12,7 +12,7 @@ using namespace llvm;
 namespace forkwise {
 namespace {
 
-constexpr unsigned MaxPathBlocks = 8, MaxPathInstructions = 64;
+constexpr unsigned MaxPathBlocks = 8, MaxPathInstructions = 64, MaxPhiInputs = 1024;
 
 const ConstantDataArray *asString(const Value *V) {
   auto *Global = dyn_cast<GlobalVariable>(V);
@@ -76,7 +76,7 @@ private:
     if (unsigned Construct = X.path_label ? 0 : constructOf(BB); Construct && Construct <= LastLabel)
       X.path_label = Construct;
     for (auto [Index, Phi] : enumerate(BB.phis())) {
-      if (Index == MaxWalk)
+      if (Index == MaxWalk || Phi.getNumIncomingValues() > MaxPhiInputs)
         break;
       Value *Input = resolved(Phi.getIncomingValueForBlock(&From));
       Chosen[&Phi] = Input;

@@ -15,7 +15,7 @@ namespace forkwise {
 namespace {
 
 constexpr char PassName[] = "forkwise-branch", WeighedMark[] = "forkwise.weighed";
-// LLVM is this sure only where a side is unreachable, cold or throws, and it keeps that up to date as it inlines.
+// LLVM is this sure only where a side is unreachable or throws, and it keeps that up to date as it inlines.
 constexpr float KnownToLlvm = 0.99;
 
 const forkwise_branch_model &Model = forkwise_branches;
@@ -29,7 +29,23 @@ float ask(void (*Part)(const float *, float *), const BranchFeatures &X) {
 
 float logistic(float Logit) { return 1 / (1 + std::exp(-Logit)); }
 
-float chanceOfLeft(const BranchFeatures &X) { return logistic(ask(Model.chance, X) / Model.temperature); }
+float chanceOfLeft(const BranchFeatures &X) { return logistic(ask(Model.chance, X)); }
+
+/// Whether a side must come to a call that the user declared cold, or to a dead end, before it meets the other sides.
+bool isDeclaredRare(const BranchSite &Site, const BasicBlock *Side, const FunctionSurvey &In) {
+  auto isRare = [](const Instruction &I) {
+    auto *Call = dyn_cast<CallBase>(&I);
+    return isa<UnreachableInst>(I) || (Call && Call->hasFnAttr(Attribute::Cold));
+  };
+  const DomTreeNode *Node = Side ? In.PDT.getNode(Side) : nullptr;
+  for (unsigned Step = 0; Step < MaxWalk && Node && Node->getBlock(); ++Step, Node = Node->getIDom()) {
+    if (In.PDT.dominates(Node->getBlock(), Site.At->getParent()))
+      break;
+    if (any_of(*Node->getBlock(), isRare))
+      return true;
+  }
+  return false;
+}
 
 /// LLVM reads these weights as a trip count. One that is too low costs a hot loop its unrolling and its registers.
 Chances predictLoopExit(const BranchFeatures &X) {
@@ -39,7 +55,10 @@ Chances predictLoopExit(const BranchFeatures &X) {
   return {logistic(X.leaves_loop > 0 ? -LogTrips : LogTrips)};
 }
 
-Chances predictTwoWay(const BranchFeatures &X) {
+Chances predictTwoWay(const BranchSite &Site, const FunctionSurvey &In) {
+  if (isDeclaredRare(Site, Site.Left, In) || isDeclaredRare(Site, Site.Right, In))
+    return {};
+  BranchFeatures X = describeBranch(Site, In);
   if (std::max(X.llvm_probability, 1 - X.llvm_probability) > KnownToLlvm)
     return {};
   if (X.leaves_loop)
@@ -56,8 +75,11 @@ Chances predictSwitch(ArrayRef<BranchSite> Arms, const FunctionSurvey &In) {
   if (L && L->isLoopExiting(Arms.front().At->getParent()))
     return {};
   Chances Each;
-  for (const BranchSite &Arm : Arms)
-    Each.push_back(std::max(chanceOfLeft(describeBranch(Arm, In)), (1 - Model.most_confidence) / Arms.size()));
+  for (const BranchSite &Arm : Arms) {
+    BranchFeatures X = describeBranch(Arm, In);
+    float Chance = std::max(chanceOfLeft(X), (1 - Model.most_confidence) / Arms.size());
+    Each.push_back(isDeclaredRare(Arm, Arm.Left, In) ? std::min(Chance, X.llvm_probability) : Chance);
+  }
   float Total = std::accumulate(Each.begin(), Each.end(), 0.f);
   for (float &Chance : Each)
     Chance /= Total;
@@ -102,8 +124,8 @@ void weigh(Function &F, const ModuleSurvey &Survey, FunctionAnalysisManager &FAM
     const BranchSite &First = Choice.front();
     if (isHinted(First))
       return;
-    Predictions.push_back({Choice, First.What == BranchSite::SwitchArm ? predictSwitch(Choice, In)
-                                                                       : predictTwoWay(describeBranch(First, In))});
+    bool IsSwitch = First.What == BranchSite::SwitchArm;
+    Predictions.push_back({Choice, IsSwitch ? predictSwitch(Choice, In) : predictTwoWay(First, In)});
   });
   markIfHot(F, describeBranch(Sites.front(), In), Remarks);
   for (auto &[Choice, Predicted] : Predictions) {
@@ -121,14 +143,16 @@ PreservedAnalyses WeighBranchesPass::run(Module &M, ModuleAnalysisManager &MAM) 
   M.getOrInsertNamedMetadata(WeighedMark);
   FunctionAnalysisManager &FAM = MAM.getResult<FunctionAnalysisManagerModuleProxy>(M).getManager();
   ModuleSurvey Survey(M, FAM);
+  // With ThinLTO a sampled profile is read again when linking, and would not replace our weights.
   for (Function &F : M)
-    if (hasBranchSites(F) && !F.hasOptSize())
+    if (hasBranchSites(F) && !F.hasOptSize() && !F.hasFnAttribute("use-sample-profile"))
       weigh(F, Survey, FAM);
   return PreservedAnalyses::none();
 }
 
 PreservedAnalyses DiscardNamesPass::run(Module &M, ModuleAnalysisManager &) {
-  M.getContext().setDiscardValueNames(true);
+  if (Model.chance)
+    M.getContext().setDiscardValueNames(true);
   return PreservedAnalyses::all();
 }
 

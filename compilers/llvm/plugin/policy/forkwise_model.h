@@ -17,7 +17,7 @@ struct forkwise_branch_model {
   void (*chance)(const float *features, float *logit);
   void (*trips)(const float *features, float *logarithm);
   void (*hot)(const float *features, float *logit);
-  float temperature, least_confidence, most_confidence, least_trips, hot_chance;
+  float least_confidence, most_confidence, least_trips, hot_chance;
 };
 
 #ifdef __cplusplus
