@@ -26,8 +26,10 @@ benchmark: .venv/installed-dev
 	@$(BIN)/python -m benchmarks
 
 # Puts the latest model and its card into the package.
+COMPILER ?= llvm
 ship: .venv/installed
-	cp "$$($(BIN)/python -c 'from resources import locations; print(locations.model("latest"))')"/* compilers/llvm/shipped/
+	cp "$$($(BIN)/python -c 'from resources import locations; print(locations.model("latest", "$(COMPILER)"))')"/* \
+		compilers/$(COMPILER)/shipped/
 
 .venv/installed: pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("error: Forkwise needs Python 3.11. Name one with: make PYTHON=...")'

@@ -4,7 +4,7 @@ from assets.programs import programs
 from assets.stage import Result, counts, program_asset, run_stage, table
 from resources.lab import Lab
 from resources.steps.branches import BRANCHES
-from resources.steps.builds import BASELINES, FORKS, SITES
+from resources.steps.stages import BASELINES, FORKS, SITES
 
 
 @program_asset("build", programs)
@@ -30,6 +30,6 @@ def counting_builds(context: AssetExecutionContext, lab: Lab) -> Result:
 
 @program_asset("build", counting_builds)
 def forked_builds(context: AssetExecutionContext, lab: Lab) -> Result:
-    """Builds with each hot site compiled once for each action, and what LLVM really applied to each fork."""
+    """Builds with each hot site compiled once for each action, and what the compiler really applied to each fork."""
     rows, metadata = run_stage(context, lab, FORKS)
     return MaterializeResult(metadata=metadata | {"forks": counts(rows, "action")})

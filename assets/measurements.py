@@ -2,9 +2,10 @@ import polars as pl
 from dagster import AssetExecutionContext, MaterializeResult
 
 from assets.builds import forked_builds
-from assets.stage import Result, program_asset, run_stage, table
+from assets.stage import Result, counts, program_asset, run_stage, table
 from resources.lab import Lab
-from resources.steps.observations import MEASUREMENTS
+from resources.steps.jvm import COMPILATIONS
+from resources.steps.stages import MEASUREMENTS
 
 
 @program_asset("measure", forked_builds)
@@ -12,4 +13,5 @@ def forked_measurements(context: AssetExecutionContext, lab: Lab) -> Result:
     """Runs of the forked builds, each with the baseline's output."""
     rows, metadata = run_stage(context, lab, MEASUREMENTS)
     runs = rows.group_by("program", "scope").agg(runs=pl.len(), seconds=pl.col("seconds").sum()).sort("program")
-    return MaterializeResult(metadata=metadata | {"runs": table(runs)})
+    compiled, _ = run_stage(context, lab, COMPILATIONS)
+    return MaterializeResult(metadata=metadata | {"runs": table(runs), "JIT compilations": counts(compiled, "outcome")})

@@ -5,7 +5,8 @@ from assets.measurements import forked_measurements
 from assets.stage import Result, counts, program_asset, run_stage, table
 from learning.filtering import Thresholds
 from resources.lab import Lab
-from resources.steps.observations import RAW_OBSERVATIONS, filtering
+from resources.steps.observations import filtering
+from resources.steps.stages import RAW_OBSERVATIONS
 
 
 class FilterConfig(Config):

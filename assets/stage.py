@@ -46,7 +46,7 @@ def run_stage(context: AssetExecutionContext, lab: Lab, step: Step) -> tuple[pl.
     """The rows of the run's programs, and the metadata that every stage has. Fails only if all programs did."""
     with explained():
         outcome = lab.run(step, context.partition_keys)
-    if outcome.failed and not outcome.passed:
+    if outcome.failed and not (outcome.passed or outcome.skipped):
         raise Failure("\n".join(outcome.failed.values()), allow_retries=False)
     for name, cause in outcome.failed.items():
         context.log.warning("%s is left out: %s", name, cause)

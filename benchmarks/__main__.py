@@ -2,9 +2,14 @@ from typing import Annotated
 
 import typer
 
-from benchmarks import fresh_run, throughput, timer_cost
+from benchmarks import fresh_run, graal_probes, throughput, timer_cost
 
-BENCHMARKS = {"timer": timer_cost.main, "fresh": fresh_run.main, "throughput": throughput.main}
+BENCHMARKS = {
+    "timer": timer_cost.main,
+    "graal-timer": graal_probes.main,
+    "fresh": fresh_run.main,
+    "throughput": throughput.main,
+}
 
 
 def main(names: Annotated[list[str] | None, typer.Argument(help=f"Any of {', '.join(BENCHMARKS)}.")] = None) -> None:

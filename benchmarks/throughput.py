@@ -9,6 +9,7 @@ import polars as pl
 from corpus.kernels import FAMILIES, kernel_programs
 from learning.filtering import Thresholds
 from learning.forking import DEFAULT
+from resources.graal import GraalVm
 from resources.lab import Lab
 from resources.llvm import Llvm
 from resources.steps import builds, observations, sources
@@ -18,7 +19,7 @@ from resources.warehouse import Warehouse
 
 def main() -> None:
     names = [program.name for program in kernel_programs()[: len(FAMILIES)]]
-    lab = Lab(llvm=Llvm(), timer=NativeTimer(), warehouse=Warehouse())
+    lab = Lab(llvm=Llvm(), graal=GraalVm(), timer=NativeTimer(), warehouse=Warehouse())
     lab.llvm.measuring_plugin()
     steps = [sources.PROGRAMS, builds.BASELINES, builds.SITES, builds.FORKS, observations.MEASUREMENTS]
     with tempfile.TemporaryDirectory(prefix="forkwise-") as home:

@@ -3,13 +3,14 @@
 import pandera.polars as pa
 import polars as pl
 
+from compilers.graal.log import OUTCOMES
 from compilers.llvm.branches import KINDS
-from compilers.llvm.features import branch_features, loop_features
+from compilers.llvm.features import branch_features
 from learning.branches.quality import CLASSES
 from learning.filtering import REASONS
 from learning.forking import DEFAULT, SCOPES, SHIFTS, TWIN
-from learning.heuristics import HEURISTIC_OF_FORK, HEURISTICS
 from learning.validation import BASELINE, CANDIDATE, CONTROL
+from resources.backends import BACKENDS
 from warehouse.tables import declared_tables
 
 _FORK = ["program", "site", "scope", "action"]
@@ -35,10 +36,12 @@ _KEYS = {
 }
 _NULLABLE = {
     "sites": {"skipped"},
+    "baselines": {"code_bytes"},
+    "compilations": {"cause"},
     "forks": {"code_bytes"},
-    "raw_observations": {"cost_ns", "code_bytes"},
+    "raw_observations": {"cost_ns", "code_bytes", "probe_ticks"},
     "filtered_observations": {"gain", "gain_picking", "gain_scoring", "seconds", "added_bytes", "twin_gap", "dropped"},
-    "validation_runs": {"region", "difference", "policy_file"},
+    "validation_runs": {"region", "difference", "policy_file", "code_bytes", "compile_seconds"},
     "models": {"held_out_speedup"},
     "validations": {
         "speedup",
@@ -60,10 +63,13 @@ _COLUMN_RULES = {
     **{name: pa.Check.gt(0) for name in _POSITIVE},
     **{name: pa.Check.ge(0) for name in _COUNTS},
     "site": pa.Check.str_matches("^[0-9a-f]{16}$"),
-    "compiler": pa.Check.isin({heuristic.compiler for heuristic in HEURISTICS}),
+    "compiler": pa.Check.isin(list(BACKENDS)),
+    "outcome": pa.Check.isin(OUTCOMES),
     "role": pa.Check.isin(["train", "test", "synthetic", "counted"]),
     "scope": pa.Check.isin(SCOPES),
-    "action": pa.Check.isin([DEFAULT, TWIN, *SHIFTS, *HEURISTIC_OF_FORK]),
+    "action": pa.Check.isin(
+        [DEFAULT, TWIN, *SHIFTS, *(a for b in BACKENDS.values() for h in b.heuristics for a in h.forks)]
+    ),
     "dropped": pa.Check.isin(REASONS),
     "side": pa.Check.isin([BASELINE, CONTROL, CANDIDATE]),
     **{name: pa.Check.in_range(0, CLASSES - 1) for name in ("true_class", "predicted_class")},
@@ -83,7 +89,9 @@ _ROW_RULES = {
         "a kept fork has a gain": pl.col("dropped").is_not_null() | pl.col("gain").is_finite().fill_null(False)
     },
     "features": {
-        "the features are the plugin's": pl.col("features").list.len() == len(loop_features()),
+        "the features are the plugin's": pl.col("features")
+        .list.len()
+        .is_in([len(b.features()) for b in BACKENDS.values()]),
         "features are finite": pl.col("features").list.eval(pl.element().is_finite()).list.all(),
     },
     "validations": {
@@ -99,7 +107,7 @@ def schema(table: str) -> pa.DataFrameSchema:
         for name, kind in declared_tables()[table].schema.items()
     }
     rules = [_row_rule(name, rule) for name, rule in _ROW_RULES.get(table, {}).items()]
-    return pa.DataFrameSchema(columns, checks=rules, unique=_KEYS[table], strict=True, name=table)
+    return pa.DataFrameSchema(columns, checks=rules, unique=_KEYS.get(table), strict=True, name=table)
 
 
 def violations(table: str, rows: pl.DataFrame) -> list[str]:

@@ -40,7 +40,7 @@ class Runner:
     def run(self, exe: Path, workload: Workload, env: Mapping[str, str] | None = None, patience: float = 1) -> Outcome:
         """`patience` multiplies the time-out, for instrumented builds."""
         settings = self._manifest.run
-        for name in (_EXE_NAME, *settings.outputs, *filter(None, [settings.regions])):
+        for name in (_EXE_NAME, *settings.outputs, *filter(None, [settings.regions_file])):
             if (self._root / name).is_dir():
                 raise ProgramError(f"{self._manifest.path}: [run] names the folder {name!r}. List the files in it.")
             (self._root / name).unlink(missing_ok=True)
@@ -95,7 +95,7 @@ class Runner:
         )
 
     def _regions(self) -> dict[str, float]:
-        name = self._manifest.run.regions
+        name = self._manifest.run.regions_file
         if not name:
             return {}
         try:
@@ -104,6 +104,10 @@ class Runner:
             if not regions or not all(0 < seconds < float("inf") for seconds in regions.values()):
                 raise ValueError("it has no lines, or a time that is not positive")
         except (OSError, ValueError) as error:
+            if self._manifest.run.calls:
+                raise ProgramError(
+                    f"{self._manifest.path}: [run] calls needs a main method that returns, but the JVM ended early."
+                ) from error
             raise ProgramError(
                 f"{self._manifest.path}: [run] regions {name!r} needs lines of name, tab, nanoseconds: {error}"
             ) from error

@@ -7,6 +7,7 @@ from corpus.errors import ProgramError
 from corpus.manifest import load_manifest
 
 SHIPPED = Path(__file__).resolve().parent / "programs"
+SHIPPED_JAVA = SHIPPED.with_name("java")
 # As the shipped manifests name it.
 SHARED_DRIVER_CODE = "../common/"
 

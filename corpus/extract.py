@@ -1,6 +1,7 @@
 """Unpacks an archive that nobody has vouched for. Only regular files are ever created."""
 
 import fnmatch
+import io
 import lzma
 import os
 import posixpath
@@ -18,6 +19,7 @@ from typing import IO
 
 MAX_UNPACKED_BYTES = 2_000_000_000
 MAX_MEMBERS = 500_000
+_AR = b"!<arch>\n"
 
 # zipfile reports encryption and unknown compression as RuntimeError.
 _DAMAGE = (tarfile.TarError, zipfile.BadZipFile, lzma.LZMAError, zlib.error, EOFError, RuntimeError)
@@ -38,7 +40,7 @@ class _Member:
 
 
 def extract(archive: Path, dest: Path, include: Sequence[str] = ()) -> None:
-    """Create `dest` from a tar or zip archive, without the top folder if there is just one.
+    """Create `dest` from a tar or zip archive or a Debian package, without the top folder if there is just one.
 
     `include` keeps the paths that match a glob or lie in a folder that does. A link to a kept file becomes a copy;
     other links, and devices, are left out.
@@ -128,12 +130,27 @@ def _write(content: IO[bytes], target: Path, mode: int, mtime: float) -> None:
 
 def _members(archive: Path) -> Iterator[_Member]:
     with archive.open("rb") as file:
-        is_zip = file.read(4) == b"PK\x03\x04"
-    return _zip_members(archive) if is_zip else _tar_members(archive)
+        start = file.read(len(_AR))
+        if start.startswith(b"PK\x03\x04"):
+            yield from _zip_members(archive)
+        else:
+            file.seek(0)
+            yield from _tar_members(_debian_data(file) if start == _AR else file)
 
 
-def _tar_members(archive: Path) -> Iterator[_Member]:
-    with tarfile.open(archive) as tar:
+def _debian_data(package: IO[bytes]) -> IO[bytes]:
+    """A package is an ar archive, in which each file follows a header with its name and size."""
+    package.seek(len(_AR))
+    while (header := package.read(60))[48:58].strip().isdigit():
+        size = int(header[48:58])
+        if header.startswith(b"data.tar"):
+            return io.BytesIO(package.read(min(size, MAX_UNPACKED_BYTES)))
+        package.seek(size + size % 2, os.SEEK_CUR)
+    raise ArchiveError("is damaged, or is not a Debian package")
+
+
+def _tar_members(archive: IO[bytes]) -> Iterator[_Member]:
+    with tarfile.open(fileobj=archive) as tar:
         for info in tar:
             if info.isfile():
                 yield _Member(info.name, info.size, info.mode, info.mtime, partial(tar.extractfile, info))

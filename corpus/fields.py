@@ -50,6 +50,12 @@ def _name(value: str) -> str:
     return value
 
 
+def _class_name(value: str) -> str:
+    if not re.fullmatch(r"[\w$]+(\.[\w$]+)*", value) or value.endswith((".java", ".class", ".jar")):
+        raise ValueError(f'must name a class, such as "com.example.App", not {value!r}')
+    return value
+
+
 def _sha256(value: str) -> str:
     if not re.fullmatch(r"[0-9a-fA-F]{64}", value):
         raise ValueError("must be 64 hexadecimal digits, as sha256sum prints them")
@@ -77,6 +83,7 @@ RelativePath = Annotated[Text, AfterValidator(_relative)]
 InsidePath = Annotated[Text, AfterValidator(_inside)]
 InsidePaths = Annotated[tuple[InsidePath, ...], BeforeValidator(_one_or_many)]
 Name = Annotated[str, AfterValidator(_name)]
+ClassName = Annotated[str, AfterValidator(_class_name)]
 Sha256 = Annotated[str, AfterValidator(_sha256)]
 Pin = Annotated[str, AfterValidator(_pin)]
 PoolPath = Annotated[str, AfterValidator(_pool_path)]

@@ -135,6 +135,8 @@ def _named_paths(manifest: Manifest) -> Iterator[str]:
             yield from map(str, folder.glob(str(Path(glob).relative_to(folder))))
         else:
             yield str(folder)
+    for entry in build.class_path:
+        yield str(Path(*takewhile(lambda part: not re.search(r"[*?\[]", part), Path(entry).parts)))
     yield from _flag_paths((*build.flags, *build.libs))
     yield from (lib for lib in build.libs if not lib.startswith("-"))
     if run.stdin:

@@ -16,6 +16,8 @@ from corpus.text import read_text
 FORMAT = 1
 MAX_MANIFEST_BYTES = 1_000_000
 UPSTREAM = "upstream"
+# Where a program with [run] calls leaves its steady-state time.
+STEADY_FILE = "forkwise-steady-state"
 
 Workload = Literal["train", "validate"]
 
@@ -53,9 +55,20 @@ class Build(_Table):
     compile_commands: fields.Text | None = None
     flags: fields.Words = ("-O3",)
     libs: fields.Words = ()
+    class_path: fields.Globs = ()
+    main: fields.ClassName | None = None
+    jvm_flags: fields.Words = ()
+
+    @property
+    def is_java(self) -> bool:
+        return bool(self.class_path or self.main)
 
     @model_validator(mode="after")
     def _check(self) -> Self:
+        if self.is_java:
+            return self._check_java()
+        if self.jvm_flags or any(pattern.endswith(".java") for pattern in self.sources):
+            raise ValueError('looks like Java, but names no main class; add one, such as main = "com.example.App"')
         self._require_one_of("sources", "command", "compile_commands")
         if self.command and not self.exe:
             raise ValueError('has a command but no exe; name the file that it builds, such as exe = "out/app"')
@@ -63,6 +76,13 @@ class Build(_Table):
             raise ValueError("has an exe but no command; remove exe, since Forkwise links the program itself")
         if self.exclude and self.command:
             raise ValueError("has exclude, which a command cannot honour; remove it")
+        return self
+
+    def _check_java(self) -> Self:
+        if native := self.model_fields_set & {"command", "exe", "compile_commands", "flags", "libs"}:
+            raise ValueError(f"has {min(native)}, which Java does not use; it has sources, class_path and jvm_flags")
+        if not (self.sources or self.class_path):
+            raise ValueError("has a main class, but neither sources nor a class_path that could hold it")
         return self
 
 
@@ -74,6 +94,11 @@ class Run(_Table):
     outputs: fields.InsidePaths = ()
     timeout: float = Field(default=60.0, gt=0, le=86_400, strict=True)
     regions: fields.InsidePath | None = None
+    calls: int | None = Field(default=None, ge=3, le=100_000, strict=True)
+
+    @property
+    def regions_file(self) -> str | None:
+        return STEADY_FILE if self.calls else self.regions
 
     def command(self, workload: Workload) -> tuple[str, ...]:
         """The workload's words, with "{exe}" still to be replaced."""
@@ -84,6 +109,8 @@ class Run(_Table):
         for key, words in (("train", self.train), ("validate", self.validation)):
             if not any("{exe}" in word for word in words):
                 raise ValueError(f'{key} never runs the program; write it like ["{{exe}}", "200"]')
+        if self.calls and self.regions:
+            raise ValueError("has both calls and regions, which are two ways to time it; remove one")
         if self.regions in self.outputs:
             raise ValueError("lists the regions file in outputs, but timings never compare equal; remove it there")
         return self
@@ -106,6 +133,18 @@ class Manifest(_Table):
     build: Build
     run: Run
     learning: Learning
+
+    @property
+    def compiler(self) -> str:
+        return "graal" if self.build.is_java else "llvm"
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.run.calls and not self.build.is_java:
+            raise ValueError("[run] calls is only for Java programs; remove it")
+        if self.learning.role == "counted" and self.build.is_java:
+            raise ValueError('[learning] role "counted" is only for C and C++; remove it')
+        return self
 
     @model_validator(mode="before")
     @classmethod
@@ -167,6 +206,8 @@ def _unknown_key(table: str, key: str) -> str:
 
 def _explain(detail: ErrorDetails) -> str:
     names = [part for part in detail["loc"] if isinstance(part, str)]
+    if not names:
+        return f"{detail['ctx']['error']}."
     if detail["type"] == "extra_forbidden":
         return _unknown_key(names[0] if len(names) > 1 else "", names[-1])
     where = " ".join([f"[{names[0]}]", *names[1:]] if names[0] in _TABLES else names)

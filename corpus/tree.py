@@ -8,6 +8,7 @@ import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from corpus.errors import ProgramError
 from corpus.fetch import file_sha256
@@ -20,7 +21,10 @@ _BUILT_SUFFIXES = frozenset({".o", ".obj", ".lo", ".a", ".so"})
 
 def source_key(manifest: Manifest) -> str:
     """A sha256 of all that decides the build and the workloads. Downloads nothing."""
-    settings = manifest.model_dump(mode="json", exclude={"path", "description", "licence"})
+    left_out: dict[str, Any] = dict.fromkeys(("path", "description", "licence"), True)
+    if not manifest.build.is_java:
+        left_out |= {"build": {"class_path", "main", "jvm_flags"}, "run": {"calls"}}
+    settings = manifest.model_dump(mode="json", exclude=left_out)
     digest = hashlib.sha256(json.dumps([settings, "flags" in manifest.build.model_fields_set], sort_keys=True).encode())
     with _as_program_error(manifest):
         inventory = Inventory(manifest)

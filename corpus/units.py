@@ -40,7 +40,7 @@ def compile_units(manifest: Manifest, root: Path) -> list[Unit]:
 
 def _listed_units(manifest: Manifest, root: Path) -> list[Unit]:
     units = []
-    for source in _expand(manifest, "sources", root) - _expand(manifest, "exclude", root):
+    for source in expand(manifest, "sources", root) - expand(manifest, "exclude", root):
         cxx = _is_cxx(source, manifest.build.flags)
         # A leading dash would make the name an option.
         name = f"./{source}" if source.startswith("-") else source
@@ -48,20 +48,39 @@ def _listed_units(manifest: Manifest, root: Path) -> list[Unit]:
     return units
 
 
-def _expand(manifest: Manifest, key: str, root: Path) -> set[str]:
+def expand(manifest: Manifest, key: str, root: Path) -> set[str]:
+    """The source files that the globs under this key of [build] match."""
+    java = manifest.build.is_java
+    suffixes, language, example = ({".java"}, "Java", "java") if java else (SOURCE_SUFFIXES, "C or C++", "c")
     found: set[str] = set()
     for pattern in getattr(manifest.build, key):
-        # Path.glob can neither take an absolute pattern nor leave out hidden files.
-        names = glob.glob(glob.escape(pattern), root_dir=root)  # noqa: PTH207
-        names = names or glob.glob(pattern, root_dir=root, recursive=True)  # noqa: PTH207
-        sources = {name for name in names if Path(name).suffix in SOURCE_SUFFIXES and (root / name).is_file()}
+        sources = {n for n in _matches(pattern, root) if Path(n).suffix in suffixes and (root / n).is_file()}
         if not sources:
             raise ProgramError(
-                f"{manifest.path}: [build] {key} {pattern!r} matches no C or C++ file. "
-                'Give a path relative to the manifest, such as "src/*.c".'
+                f"{manifest.path}: [build] {key} {pattern!r} matches no {language} file. "
+                f'Give a path relative to the manifest, such as "src/*.{example}".'
             )
         found.update(map(os.path.normpath, sources))
     return found
+
+
+def class_path(manifest: Manifest, root: Path) -> list[Path]:
+    """The jars and folders, in the manifest's order."""
+    found: list[Path] = []
+    for pattern in manifest.build.class_path:
+        if not (names := _matches(pattern, root)):
+            raise ProgramError(
+                f"{manifest.path}: [build] class_path {pattern!r} matches nothing. "
+                'Give a list of jars or folders relative to the manifest, such as ["app.jar", "lib/*.jar"].'
+            )
+        found += (root / name for name in sorted(names))
+    return found
+
+
+def _matches(pattern: str, root: Path) -> list[str]:
+    # Path.glob can neither take an absolute pattern nor leave out hidden files.
+    names = glob.glob(glob.escape(pattern), root_dir=root)  # noqa: PTH207
+    return names or glob.glob(pattern, root_dir=root, recursive=True)  # noqa: PTH207
 
 
 def _database_units(manifest: Manifest, database: Path) -> list[Unit]:
@@ -71,7 +90,7 @@ def _database_units(manifest: Manifest, database: Path) -> list[Unit]:
     if not entries:
         raise ProgramError(f"{database}: lists no C or C++ compilation. Generate it again from a clean build.")
     folder = manifest.path.parent
-    excluded = {(folder / name).resolve() for name in _expand(manifest, "exclude", folder)}
+    excluded = {(folder / name).resolve() for name in expand(manifest, "exclude", folder)}
     units: dict[Path, Unit] = {}
     for entry in entries:
         path = (entry.directory / entry.file).resolve()

@@ -4,16 +4,17 @@ import sys
 
 import typer
 
-from forkwise.commands import audit, compare, doctor, flags, report, run, sql, ui
+from forkwise.commands import audit, compare, doctor, flags, mx, report, run, sql, ui
 
 app = typer.Typer(
-    help="Measure clang's decisions by forking them, learn better ones, and prove whether they are faster.",
+    help="Measure clang's and Graal's decisions by forking them, learn better ones, and prove whether they are faster.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
 )
 for command in (run.run, flags.flags, compare.compare, audit.audit, sql.sql, report.report, ui.ui, doctor.doctor):
     app.command()(command)
+app.add_typer(mx.app, name="mx")
 
 
 def main() -> None:

@@ -16,11 +16,15 @@ from rich.console import Console
 from forkwise.instance import dagster_environment
 from forkwise.output import JobError, warn
 from resources import locations, progress, toolchains
+from resources.job_names import COMPILER_OF_JOB
 from warehouse.store import open_store
 
 
 def execute(
-    name: str, ops: dict[str, Any] | None = None, timer: dict[str, int | None] | None = None
+    name: str,
+    ops: dict[str, Any] | None = None,
+    timer: dict[str, int | None] | None = None,
+    mx: dict[str, Any] | None = None,
 ) -> ExecuteInProcessResult:
     """`timer` holds the NativeTimer settings that the user gave, and None for the others."""
     os.environ.update(dagster_environment())
@@ -28,12 +32,17 @@ def execute(
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     from pipelines.definitions import defs
 
-    toolchains.llvm()
+    if name in COMPILER_OF_JOB:
+        is_graal = COMPILER_OF_JOB[name] == "graal"
+        if not any(job.name == name for job in defs.jobs or ()):
+            raise JobError(f"FORKWISE_CORPUS holds no {'Java' if is_graal else 'C or C++'} program for the job {name}.")
+        # A toolchain that is missing or unfit would otherwise fail each program in turn.
+        (toolchains.graal if is_graal else toolchains.llvm)()
     job = defs.resolve_job_def(name)
     settings = {key: value for key, value in (timer or {}).items() if value is not None}
     config = {
         "loggers": {"console": {"config": {"log_level": logging.getLevelName(logging.CRITICAL)}}},
-        "resources": {"timer": {"config": settings}},
+        "resources": {"timer": {"config": settings}, **({"mx": {"config": mx}} if mx else {})},
         **({"ops": {op: {"config": values} for op, values in ops.items()}} if ops else {}),
     }
     # Two first runs at once would both create the instance's tables.

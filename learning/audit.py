@@ -10,11 +10,11 @@ _SITE = ["program", "site"]
 _MIN_GAIN = 0.02
 _MIN_TWIN_GAPS = 2
 
-# For each transformation: a pattern that shows LLVM applied it, the fork that forbids it, and one that forces it.
+# For each transformation: a pattern that shows that it was applied, the fork that forbids it, and one that forces it.
 DECISIONS = {
     "unrolling": (r"unroll([2-9]|\d\d)", "unroll1", "unroll4"),
     "vectorising": ("width", "width1", "width4"),
-    "peeling": ("peel", None, "peel1"),
+    "peeling": ("peel[1-9]", "peel0", "peel1"),
 }
 
 
@@ -54,12 +54,12 @@ def wrong_choices(filtered: pl.DataFrame, sites: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _gain_of(action: str | None) -> pl.Expr:
-    return pl.col("gain").filter(pl.col("action").eq_missing(action)).first()
+def _gain_of(action: str) -> pl.Expr:
+    return pl.col("gain").filter(pl.col("action") == action).first()
 
 
 def decision_quality(filtered: pl.DataFrame) -> pl.DataFrame:
-    """Paper 000's Figure 1: each site's speedup from a transformation, and whether LLVM was right about it."""
+    """Paper 000's Figure 1: each site's speedup from a transformation, and whether the compiler was right about it."""
     frames = []
     for name, (pattern, off, on) in DECISIONS.items():
         did = pl.col("llvm").first().str.contains(pattern)

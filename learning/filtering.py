@@ -34,7 +34,9 @@ def filter_observations(raw: pl.DataFrame, limits: Thresholds) -> pl.DataFrame:
     """One row a fork. `gain` is its log speedup over an ordinary build; `dropped` is null, or the reason."""
     in_run = [*_UNIT, "run"]
     log_cost = pl.col("cost_ns").log()
-    ordinary = log_cost.filter(pl.col("action").is_in(SHIFTS)).mean().over(in_run)
+    # A JIT has no shifts: its forks are not aligned, and lie elsewhere in each run.
+    controls = (log_cost.filter(pl.col("action").is_in(names)).mean() for names in (SHIFTS, (DEFAULT, TWIN)))
+    ordinary = pl.coalesce(control.over(in_run) for control in controls)
     per_run = raw.with_columns(
         gain=ordinary - log_cost,
         twin_gap=_of(DEFAULT, log_cost, in_run) - _of(TWIN, log_cost, in_run),

@@ -68,7 +68,8 @@ def arrange(heuristic: Heuristic, observations: pl.DataFrame, sites: pl.DataFram
     rows = sites.join(own, on=_SITE).filter(relevant).sort(_SITE).with_row_index("row")
 
     def matrix(value: str) -> Floats:
-        column = pl.col("action").replace(DEFAULT, ALIGN)
+        own_action = pl.col("applied") if heuristic.profiled else pl.lit(ALIGN)
+        column = pl.when(pl.col("action") == DEFAULT).then(own_action).otherwise("action")
         cells = pooled.join(rows.select(*_SITE, "row"), on=_SITE).filter(column.is_in(heuristic.actions))
         index = cells.select(column.replace_strict(heuristic.actions, range(len(heuristic.actions)), default=0))
         result = np.full((len(rows), len(heuristic.actions)), np.nan, dtype=np.float32)

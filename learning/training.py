@@ -83,7 +83,7 @@ def train_companions(
     heuristic: Heuristic, data: Measured, real_loops: pl.DataFrame, folds: dict[int, list[str]], training: Training
 ) -> dict[worth.Part, CrossValidated]:
     """The models beside a regressor: whether a loop is hot, and how much code each action adds."""
-    if heuristic.task != "regression":
+    if heuristic.task != "regression" or heuristic.profiled:
         return {}
 
     def trees(settings: Settings, label: Callable[[Measured], Examples], outputs: int) -> CrossValidated:
@@ -103,7 +103,7 @@ def evaluate_parts(heuristic: Heuristic, data: Measured, parts: Mapping[worth.Pa
 def baselines(
     heuristic: Heuristic, data: Measured, folds: dict[int, list[str]], training: Training
 ) -> dict[str, pl.DataFrame]:
-    """What a model is shown beside. LLVM's own choice is 1 by definition."""
+    """What a model is shown beside. The compiler's own choice is 1 by definition."""
     results = {f"always {name}": evaluate(always(column, data), data) for column, name in enumerate(heuristic.actions)}
     results["measured best"] = measured_best(data)
     real = data.where(~data.has_role("synthetic"))

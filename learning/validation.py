@@ -6,9 +6,14 @@ import polars as pl
 
 from learning.statistics import Speedup, geomean_speedup, paired_speedup, verdict
 
+
+def alone(heuristic: str) -> str:
+    return f"held-out {heuristic} alone"
+
+
 BASELINE, CONTROL, CANDIDATE = "baseline", "control", "candidate"
 # The names of candidates. The first has every model, and the first three never saw the program.
-HELD_OUT, WITHOUT_BRANCH, BRANCH_ALONE = "held-out model", "held-out without branch", "held-out branch alone"
+HELD_OUT, WITHOUT_BRANCH, BRANCH_ALONE = "held-out model", "held-out without branch", alone("branch")
 TRUE_WEIGHTS, CLANG_PGO = "true weights", "clang PGO"
 CANDIDATES = (WITHOUT_BRANCH, HELD_OUT, BRANCH_ALONE, TRUE_WEIGHTS, CLANG_PGO)
 
@@ -26,9 +31,10 @@ def paired_times(runs: pl.DataFrame) -> pl.DataFrame:
 def summarise(runs: pl.DataFrame) -> dict[str, Any]:
     """The row of `validations` for one program and one policy."""
     row = runs.select("compiler", "heuristic", "policy", "toolchain", "machine").row(0, named=True)
-    plain, changed = (runs.filter(side=side).row(0, named=True) for side in (BASELINE, CANDIDATE))
-    row["code_size"] = changed["code_bytes"] / plain["code_bytes"]
-    row["compile_time"] = changed["compile_seconds"] / plain["compile_seconds"]
+    for figure, cost in (("code_size", "code_bytes"), ("compile_time", "compile_seconds")):
+        plain, changed = (runs.filter(side=side).select(pl.col(cost).median()).item() for side in (BASELINE, CANDIDATE))
+        # A JIT may have compiled nothing.
+        row[figure] = changed / plain if plain and changed else 1.0
     row["difference"] = runs["difference"].drop_nulls().first()
     row["outputs_match"] = row["difference"] is None
     if not row["outputs_match"]:

@@ -8,39 +8,50 @@ from dagster import Definitions, define_asset_job, in_process_executor, load_ass
 import assets
 from assets.stage import CATALOGUE
 from checks.asset_checks import CHECKS
+from pipelines.mx import mx_benchmark, mx_load, mx_suite
 from pipelines.own_program import audit, compare
+from resources.graal import GraalVm
+from resources.job_names import COMPILER_OF_JOB, COMPILER_TAG
 from resources.lab import Lab
 from resources.llvm import Llvm
+from resources.mx import Mx
 from resources.timer import NativeTimer
 from resources.warehouse import Warehouse
 
+_CHAINS = {
+    "quick": "The whole chain on six real C programs and your own.",
+    "full": "The whole chain on all real C and C++ programs, TSVC and the generated kernels.",
+    "graal": "The whole chain in Graal, on three Java libraries, some generated kernels and your own Java programs.",
+    "graal_full": "The whole chain in Graal, on all Java libraries and generated kernels.",
+}
 
-def _chain(name: str, description: str, programs: Sequence[str]) -> Any:
+
+def _chain(name: str, programs: Sequence[str]) -> Any:
     tags = {"dagster/asset_partition_range_start": programs[0], "dagster/asset_partition_range_end": programs[-1]}
-    return define_asset_job(name, description=description, tags=tags)
+    return define_asset_job(name, description=_CHAINS[name], tags=tags | {COMPILER_TAG: COMPILER_OF_JOB[name]})
 
 
-_llvm, _timer, _warehouse = Llvm(), NativeTimer.configure_at_launch(), Warehouse()
+_llvm, _graal, _timer, _warehouse = Llvm(), GraalVm(), NativeTimer.configure_at_launch(), Warehouse()
 
 defs = Definitions(
     assets=load_assets_from_package_module(assets),
     asset_checks=CHECKS,
     jobs=[
-        _chain("quick", "The whole chain on six real programs and your own.", CATALOGUE.quick),
-        _chain(
-            "full",
-            "The whole chain on all real programs, TSVC and the generated kernels.",
-            list(CATALOGUE.entries),
-        ),
+        *(_chain(name, programs) for name, programs in CATALOGUE.jobs.items() if programs),
         audit,
         compare,
+        mx_benchmark,
+        mx_load,
+        mx_suite,
     ],
     resources={
         "io_manager": mem_io_manager,
         "llvm": _llvm,
+        "graal": _graal,
+        "mx": Mx.configure_at_launch(),
         "timer": _timer,
         "warehouse": _warehouse,
-        "lab": Lab(llvm=_llvm, timer=_timer, warehouse=_warehouse),
+        "lab": Lab(llvm=_llvm, graal=_graal, timer=_timer, warehouse=_warehouse),
     },
     # A stage spreads its programs over the cores itself, and a process for each step would only add imports.
     executor=in_process_executor,

@@ -41,11 +41,11 @@ def compare_program(context: OpExecutionContext, config: CompareConfig, lab: Lab
 
 @job
 def audit() -> None:
-    """Forks one program, and ranks the places where LLVM chose wrong."""
+    """Forks one program, and ranks the places where the compiler chose wrong."""
     audit_program()
 
 
 @job
 def compare() -> None:
-    """Times one program with the models against plain clang."""
+    """Times one program with the models against the plain compiler."""
     compare_program()

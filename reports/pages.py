@@ -40,8 +40,10 @@ def _forks(filtered: pl.DataFrame, raw: pl.DataFrame) -> tuple[dict[str, Any], d
     return values, {"noise": plots.noise(gaps), "decisions": plots.decisions(decision_quality(filtered))}
 
 
-def _branches(stored: Tables, validations: pl.DataFrame, builds: list[str]) -> tuple[dict[str, Any], dict[str, str]]:
-    counted, ranks = stored.read("branch_quality"), stored.read("branch_features").filter(part="chance")
+def _branches(
+    stored: Tables, whole: list[str], validations: pl.DataFrame, builds: list[str]
+) -> tuple[dict[str, Any], dict[str, str]]:
+    counted, ranks = stored.read("branch_quality", whole), stored.read("branch_features", whole).filter(part="chance")
     cells = {(row["program"], row["policy"]): row for row in validations.to_dicts()}
     values = {
         "builds": {name: [cells[name, build] for build in builds] for name in sorted({name for name, _ in cells})},
@@ -52,17 +54,35 @@ def _branches(stored: Tables, validations: pl.DataFrame, builds: list[str]) -> t
     return values, {"branches": plots.branch_chances(quality.confusion(counted), quality.calibration(counted))}
 
 
-def run_report(stored: Tables, programs: Sequence[str], summary: Mapping[str, Any]) -> str:
+def _suites(stored: Tables, programs: Sequence[str], summary: Mapping[str, Any]) -> list[dict[str, Any]]:
+    roles = stored.read("programs", programs).select("program", "role")
+    shown = [row["program"] for row in summary["programs"]]
+    rows = stored.read("validations", sorted(set(shown))).join(roles, on="program")
+    return [
+        mean | tables.tallies(rows.filter(role=role, policy=mean["policy"])) | {"on": tables.ROLES[role]}
+        for role, means in (("train", summary["breakdown"]), ("synthetic", summary["kernels"]))
+        for mean in means
+    ]
+
+
+def run_report(stored: Tables, partition: str, programs: Sequence[str], summary: Mapping[str, Any]) -> str:
+    """`partition` is the compiler's, in the tables that are not divided by program."""
     controls = stored.scan("raw_observations", programs).filter(pl.col("action").is_in([DEFAULT, TWIN])).collect()
-    values, figures = _forks(stored.read("filtered_observations", programs), controls)
-    evaluations, final = stored.read("evaluations"), stored.read("models").filter(fold=FINAL)
+    filtered = stored.read("filtered_observations", programs)
+    values, figures = _forks(filtered, controls)
+    if summary["compilations"]:
+        gaps = noise_between_forks_and_runs(controls, filtered)
+        values["data"] = tables.data_overview(filtered, gaps, stored.read("programs", programs)).to_dicts()
+        values["suites"] = _suites(stored, programs, summary)
+    evaluations, final = stored.read("evaluations", [partition]), stored.read("models", [partition]).filter(fold=FINAL)
     scores = tables.model_quality(evaluations)
     exported = final.filter("chosen", part="gain")
     chosen = evaluations.join(exported, left_on=["heuristic", "policy"], right_on=["heuristic", "kind"])
     real = {row["program"] for row in summary["programs"] if row["role"] == "train"}
     validations = stored.read("validations", sorted(real))
     measured = validations.filter(policy=summary["policy"])
-    branch_values, branch_figures = _branches(stored, validations, [row["policy"] for row in summary["breakdown"]])
+    builds = [row["policy"] for row in summary["breakdown"]]
+    branch_values, branch_figures = _branches(stored, [partition], validations, builds)
     values |= branch_values
     figures |= branch_figures
     figures |= {
@@ -76,6 +96,6 @@ def run_report(stored: Tables, programs: Sequence[str], summary: Mapping[str, An
     return _render("run.html", {**summary, **values, "quality": scores.to_dicts(), "models": final.to_dicts()}, figures)
 
 
-def audit_report(result: Mapping[str, Any], filtered: pl.DataFrame, raw: pl.DataFrame) -> str:
+def audit_report(result: Mapping[str, Any], label: str, filtered: pl.DataFrame, raw: pl.DataFrame) -> str:
     values, figures = _forks(filtered, raw)
-    return _render("audit.html", {**result, **values}, figures)
+    return _render("audit.html", {**result, **values, "label": label}, figures)

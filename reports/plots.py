@@ -47,7 +47,7 @@ def speedups(validations: Sequence[Mapping[str, Any]]) -> str:
     names = [r["program"] + (f" ({r['policy']})" if r["policy"].startswith("always") else "") for r in rows]
     axes.set_yticks(range(len(rows)), names)
     axes.axvline(1, color="black", linewidth=0.6)
-    axes.set_xlabel("speedup over plain clang, with its 95% interval; the A/A control in grey")
+    axes.set_xlabel("speedup over the plain compiler, with its 95% interval; the A/A control in grey")
     return _svg(figure)
 
 
@@ -69,7 +69,7 @@ def policies(quality: pl.DataFrame) -> str:
     axes.barh(range(len(rows)), rows["loop_speedup"] - 1, left=1, color=colours)
     axes.set_yticks(range(len(rows)), [", ".join(row) for row in rows["heuristic", "programs", "policy"].rows()])
     axes.axvline(1, color="black", linewidth=0.6)
-    axes.set_xlabel("geomean speedup of the measured loops; LLVM's own choice is 1")
+    axes.set_xlabel("geomean speedup of the measured loops; the compiler's own choice is 1")
     return _svg(figure)
 
 

@@ -1,5 +1,7 @@
 """The tables that the report, the UI and the benchmarks show."""
 
+from typing import Any
+
 import polars as pl
 
 from learning.evaluation import best_constant
@@ -66,3 +68,29 @@ def action_effects(filtered: pl.DataFrame) -> pl.DataFrame:
         )
         .sort(pl.col("action").str.extract("([a-z]+)"), pl.col("action").str.extract(r"(\d+)").cast(int), "action")
     )
+
+
+def data_overview(filtered: pl.DataFrame, gaps: pl.DataFrame, programs: pl.DataFrame) -> pl.DataFrame:
+    """Paper 000's Table 2, with the median difference between identical forks."""
+    site = ["program", "site"]
+    return (
+        filtered.filter(action=DEFAULT)
+        .join(programs.select("program", on=pl.col("role").replace(ROLES)), on="program")
+        .join(gaps.group_by(site).agg(pl.col("identical_forks").first()), on=site, how="left")
+        .group_by("on", "heuristic")
+        .agg(forked=pl.len(), kept=pl.col("dropped").is_null().sum(), twin_gap=pl.col("identical_forks").median())
+        .sort("on", "heuristic", descending=[True, False])
+    )
+
+
+def tallies(validations: pl.DataFrame) -> dict[str, Any]:
+    """The counts of paper 000's Tables 3 and 4."""
+    change, verdict = pl.col("speedup") - 1, pl.col("verdict")
+    return validations.select(
+        faster=(change > 0).sum(),
+        surely_faster=(verdict == "faster").sum(),
+        most_faster=change.max().clip(0),
+        slower=(change < 0).sum(),
+        surely_slower=(verdict == "slower").sum(),
+        most_slower=(-change.min()).clip(0),
+    ).row(0, named=True)

@@ -10,13 +10,14 @@ from filelock import BaseFileLock, FileLock
 from compilers.process import in_parallel
 from corpus.errors import ProgramError
 from resources import progress
+from resources.backends import Backend
+from resources.graal import GraalVm
 from resources.llvm import Llvm
 from resources.programs import Program, catalogue
 from resources.timer import NativeTimer
 from resources.warehouse import Warehouse
 from warehouse.files import key_of
 from warehouse.store import Store
-from warehouse.tables import WHOLE
 
 # The tables that are made for each program, in the order of the chain.
 STAGES = (
@@ -26,6 +27,7 @@ STAGES = (
     "sites",
     "forks",
     "measurements",
+    "compilations",
     "raw_observations",
     "filtered_observations",
     "features",
@@ -38,7 +40,7 @@ STAGES = (
 class Step:
     """How one program's partition of a table is made. Its key hashes the partitions it `needs`, and its `inputs`.
 
-    Programs with one of the roles that it `skips` have no such partition.
+    Programs with a role or a compiler that it `skips` have no such partition.
     """
 
     table: str
@@ -47,12 +49,16 @@ class Step:
     make: Callable[["Lab", Program], pl.DataFrame]
     skips: tuple[str, ...] = ("counted",)
 
+    def applies_to(self, program: Program) -> bool:
+        return program.role not in self.skips and program.compiler not in self.skips
+
 
 @dataclass
 class Outcome:
     table: str
     made: list[str] = field(default_factory=list)
     reused: list[str] = field(default_factory=list)
+    skipped: list[str] = field(default_factory=list)
     failed: dict[str, str] = field(default_factory=dict)
 
     @property
@@ -61,9 +67,10 @@ class Outcome:
 
 
 class Lab(ConfigurableResource["Lab"]):
-    """The compiler, the timer and the warehouse, as every stage needs them together."""
+    """The compilers, the timer and the warehouse, as every stage needs them together."""
 
     llvm: Llvm
+    graal: GraalVm
     timer: NativeTimer
     warehouse: Warehouse
 
@@ -73,6 +80,9 @@ class Lab(ConfigurableResource["Lab"]):
 
     def read(self, table: str, program: Program) -> pl.DataFrame:
         return self.store.tables.read(table, [program.name])
+
+    def read_whole(self, table: str, backend: Backend) -> pl.DataFrame:
+        return self.store.tables.read(table, [backend.partition])
 
     def run(self, step: Step, names: Sequence[str]) -> Outcome:
         """Bring the named programs' partitions up to date, and publish them."""
@@ -84,8 +94,10 @@ class Lab(ConfigurableResource["Lab"]):
             else:
                 try:
                     program = known.load(name, store.artefacts)
-                    if program.role not in step.skips:
+                    if step.applies_to(program):
                         (outcome.made if self.refresh(step, program) else outcome.reused).append(name)
+                    else:
+                        outcome.skipped.append(name)
                 except (ProgramError, OSError) as error:
                     self.record_failure(name, step.table, str(error))
                     outcome.failed[name] = str(error)
@@ -128,7 +140,7 @@ class Lab(ConfigurableResource["Lab"]):
             try:
                 program = known.load(name, store.artefacts)
                 return all(
-                    program.role not in step.skips and store.tables.key(step.table, name) == self._key(step, program)
+                    step.applies_to(program) and store.tables.key(step.table, name) == self._key(step, program)
                     for step in steps
                 )
             except ProgramError:
@@ -140,14 +152,14 @@ class Lab(ConfigurableResource["Lab"]):
         upstream = {table: self.store.tables.key(table, program.name) for table in step.needs}
         return key_of(step.table, program.name, program.key, upstream, step.inputs(self, program))
 
-    def refresh_whole(self, table: str, key: str, make: Callable[[], pl.DataFrame]) -> pl.DataFrame:
+    def refresh_whole(self, table: str, backend: Backend, key: str, make: Callable[[], pl.DataFrame]) -> pl.DataFrame:
         """The same for a table that is not divided by program."""
         store = self.store
         with progress.stage(table):
-            if not store.tables.restore(table, WHOLE, key):
-                store.tables.write(table, WHOLE, key, make())
+            if not store.tables.restore(table, backend.partition, key):
+                store.tables.write(table, backend.partition, key, make())
         store.database.publish()
-        return store.tables.read(table)
+        return self.read_whole(table, backend)
 
     def record_failure(self, name: str, stage: str, cause: str) -> None:
         row = pl.DataFrame({"program": [name], "stage": [stage], "cause": [cause]})

@@ -25,6 +25,14 @@ def corpus() -> Path | None:
     return _from_environment("FORKWISE_CORPUS")
 
 
-def model(which: str) -> Path:
+def _of(compiler: str, name: str) -> str:
+    return name if compiler == "llvm" else f"{compiler}-{name}"
+
+
+def report(compiler: str) -> Path:
+    return home() / "reports" / _of(compiler, "report.html")
+
+
+def model(which: str, compiler: str = "llvm") -> Path:
     """A link to the folder with the "latest" or the "promoted" policy and its card."""
-    return home() / "models" / which
+    return home() / "models" / _of(compiler, which)

@@ -7,10 +7,14 @@ from pathlib import Path
 from typing import Any
 
 from compilers.errors import ToolchainError
-from compilers.llvm.policy import CARD_FILE, POLICY_FILE, SHIPPED, heuristics_of, narrowed
+from compilers.graal import policy as graal
+from compilers.llvm import policy as llvm
+from compilers.policy_file import CARD_FILE, POLICY_FILE, heuristics_of, narrowed
 from resources import locations, toolchains
+from resources.job_names import JOBS
 
 NAMES = ("promoted", "latest", "shipped")
+SHIPPED = {"llvm": llvm.SHIPPED, "graal": graal.SHIPPED}
 
 
 @dataclass(frozen=True)
@@ -22,22 +26,22 @@ class Switched:
     off: list[str]
 
 
-def policy_folder(name: str | None = None) -> tuple[str, Path]:
+def policy_folder(compiler: str, name: str | None = None) -> tuple[str, Path]:
     """The named policy; by default the promoted one, or else the shipped one."""
     if name is None:
-        name = "promoted" if (locations.model("promoted") / POLICY_FILE).exists() else "shipped"
+        name = "promoted" if (locations.model("promoted", compiler) / POLICY_FILE).exists() else "shipped"
     if name not in NAMES:
         raise ToolchainError(f"there is no model called {name!r}. The choices are {', '.join(NAMES)}.")
-    folder = SHIPPED if name == "shipped" else locations.model(name)
+    folder = SHIPPED[compiler] if name == "shipped" else locations.model(name, compiler)
     if not (folder / POLICY_FILE).exists():
-        raise ToolchainError(f"there is no {name} model in {folder}. `forkwise run` trains one.")
+        raise ToolchainError(f"there is no {name} model in {folder}. `forkwise run {JOBS[compiler][0]}` trains one.")
     return name, folder
 
 
-def switched(folder: Path, enable: Sequence[str] = (), disable: Sequence[str] = ()) -> Switched:
+def switched(compiler: str, folder: Path, enable: Sequence[str] = (), disable: Sequence[str] = ()) -> Switched:
     """The policy as its card has it by default, with the user's switches on top."""
     workshop, path = toolchains.workshop(), folder / POLICY_FILE
-    present = heuristics_of(workshop, path)
+    present = heuristics_of(workshop, path, compiler)
     if unknown := [name for name in (*enable, *disable) if name not in present]:
         raise ToolchainError(
             f"the model has no heuristic called {unknown[0]!r}. It has {', '.join(present) or 'none'}."
@@ -46,7 +50,7 @@ def switched(folder: Path, enable: Sequence[str] = (), disable: Sequence[str] = 
         raise ToolchainError(f"{min(both)} is switched both on and off. Give either --with or --without.")
     wanted = {*card(folder).get("on", present), *enable} - set(disable)
     on = [name for name in present if name in wanted]
-    return Switched(narrowed(workshop, path, on), on, [name for name in present if name not in wanted])
+    return Switched(narrowed(workshop, path, on, compiler), on, [name for name in present if name not in wanted])
 
 
 def card(folder: Path) -> dict[str, Any]:

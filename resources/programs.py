@@ -1,18 +1,24 @@
 """The programs that the pipeline knows: the user's, the shipped ones and the generated kernels."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from corpus.catalogue import SHIPPED, find_manifests
+from corpus.catalogue import SHIPPED, SHIPPED_JAVA, find_manifests
 from corpus.errors import ProgramError
+from corpus.java_kernels import JavaKernels, java_kernel_programs, write_java_program
 from corpus.kernels import KernelProgram, kernel_programs, write_program
-from corpus.manifest import Manifest, load_manifest
+from corpus.manifest import MAX_MANIFEST_BYTES, Manifest, load_manifest
 from corpus.tree import source_key
 from resources import locations
+from resources.job_names import JOBS
 from warehouse.artefacts import Artefacts
 from warehouse.files import code_of, key_of
 
 _KERNEL_ACTION_SHARE = 0.35
+_QUICK_JAVA_KERNELS = 4
+
+Entry = Path | KernelProgram | JavaKernels
 
 
 @dataclass(frozen=True)
@@ -24,6 +30,15 @@ class Program:
     key: str
     function_prefix: str = ""
     action_share: float = 1.0
+    validates_kernels: bool = False
+
+    @property
+    def compiler(self) -> str:
+        return self.manifest.compiler
+
+    @property
+    def validated(self) -> bool:
+        return self.role in ("train", "test") or self.validates_kernels
 
     @property
     def role(self) -> str:
@@ -32,15 +47,22 @@ class Program:
 
 @dataclass(frozen=True)
 class Catalogue:
-    """The programs in partition order. Those of the quick job come first, because a job runs a range."""
+    """The programs in partition order. A job runs a range of them, so each compiler's quick ones come first."""
 
-    entries: dict[str, Path | KernelProgram]
-    quick: list[str]
+    entries: dict[str, Entry]
+    jobs: dict[str, list[str]]
+
+    def of(self, compiler: str) -> list[str]:
+        return self.jobs[JOBS[compiler][-1]]
 
     def load(self, name: str, artefacts: Artefacts) -> Program:
         entry = self.entries[name]
         if isinstance(entry, Path):
             return load_program(entry, name)
+        if isinstance(entry, JavaKernels):
+            key = key_of(entry, code_of("corpus/java_kernels"))
+            folder = artefacts.ensure("kernels", key, lambda folder: write_java_program(entry, folder))
+            return Program(name, load_manifest(folder / "program.toml"), key, "kernel_", 1, entry.validated)
         key = key_of(entry, code_of("corpus/kernels"))
         folder = artefacts.ensure("kernels", key, lambda folder: write_program(entry, folder))
         return Program(name, load_manifest(folder / "program.toml"), key, "kernel_", _KERNEL_ACTION_SHARE)
@@ -52,22 +74,35 @@ def load_program(path: Path, name: str | None = None) -> Program:
 
 
 def catalogue() -> Catalogue:
+    shipped: dict[str, Entry] = {}
     if folder := locations.corpus():
-        found = find_manifests(folder)
-        if not found:
+        if not (own := find_manifests(folder)):
             raise ProgramError(f"FORKWISE_CORPUS: {folder} holds no *.toml and no */program.toml.")
-        return Catalogue(dict(found), list(found))
-    own, shipped = find_manifests(locations.home() / "corpus"), find_manifests(SHIPPED)
-    quick = own | {name: path for name, path in shipped.items() if name not in own and _is_quick(path)}
-    rest: dict[str, Path | KernelProgram] = {
-        **shipped,
-        **{program.name: program for program in kernel_programs()},
-    }
-    return Catalogue(quick | {name: entry for name, entry in rest.items() if name not in quick}, list(quick))
+    else:
+        own = find_manifests(locations.home() / "corpus")
+        generated: list[KernelProgram | JavaKernels] = [*kernel_programs(), *java_kernel_programs()]
+        shipped = {**find_manifests(SHIPPED), **find_manifests(SHIPPED_JAVA), **{p.name: p for p in generated}}
+    every = {**own, **{name: entry for name, entry in shipped.items() if name not in own}}
+    facts = {name: _compiler_and_quick(entry) for name, entry in every.items()}
+    jobs: dict[str, list[str]] = {}
+    for compiler, (quick, full) in JOBS.items():
+        names = [name for name in every if facts[name][0] == compiler]
+        jobs[quick] = [name for name in names if name in own or facts[name][1]]
+        jobs[full] = jobs[quick] + [name for name in names if name not in jobs[quick]]
+    return Catalogue({name: every[name] for _, full in JOBS.values() for name in jobs[full]}, jobs)
 
 
-def _is_quick(path: Path) -> bool:
+def _compiler_and_quick(entry: Entry) -> tuple[str, bool]:
+    if isinstance(entry, KernelProgram):
+        return "llvm", False
+    if isinstance(entry, JavaKernels):
+        return "graal", entry in java_kernel_programs()[:_QUICK_JAVA_KERNELS]
     try:
-        return load_manifest(path).learning.quick
+        manifest = load_manifest(entry)
     except ProgramError:
-        return False
+        # A manifest that does not load is reported by the job that its author would run.
+        is_java = entry.is_file() and re.search(
+            rb"class_path|jvm_flags|\.java\b", entry.read_bytes()[:MAX_MANIFEST_BYTES]
+        )
+        return "graal" if is_java else "llvm", False
+    return manifest.compiler, manifest.learning.quick

@@ -17,6 +17,11 @@ class NativeTimer(ConfigurableResource["NativeTimer"]):
     kernel_runs: int = Field(default=3, ge=2, description="The same for synthetic programs, whose loops are steadier.")
     layouts: int = Field(default=16, ge=6, description="Independent pairs in a validation, each in its own layouts.")
     repeats: int = Field(default=2, ge=1, description="Runs of each layout, of which the fastest counts.")
+    jvm_runs: int = Field(default=5, ge=2, description="Forked runs of each Java program.")
+    jvm_kernel_runs: int = Field(default=3, ge=2, description="The same for synthetic ones.")
+    jvm_pairs: int = Field(
+        default=8, ge=6, description="Pairs of runs in a Java program's validation, each in a new JVM."
+    )
     monotonic_clock: bool = Field(default=False, description="Use the monotonic clock even where rdtscp exists.")
 
     @property

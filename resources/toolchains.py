@@ -1,10 +1,11 @@
-"""The toolchain of this process. It needs no Dagster, so that `forkwise flags` starts quickly."""
+"""The toolchains of this process. It needs no Dagster, so that `forkwise flags` starts quickly."""
 
 import functools
 import os
 import sys
 from pathlib import Path
 
+from compilers.graal import toolchain as graalvm
 from compilers.llvm import toolchain
 from compilers.native import Workshop
 from resources import locations
@@ -24,3 +25,15 @@ def _found_or_installed(prefix: str | None, cache: Path) -> toolchain.Toolchain:
         return found
     print(f"No complete clang 19 to 22 was found, so one is being installed under {cache}.", file=sys.stderr)
     return toolchain.install(cache)
+
+
+def graal(home: str | None = None) -> graalvm.GraalToolchain:
+    return _graal_found_or_installed(home or os.environ.get("GRAALVM_HOME"), locations.cache())
+
+
+@functools.cache
+def _graal_found_or_installed(home: str | None, cache: Path) -> graalvm.GraalToolchain:
+    if found := graalvm.find(home, cache):
+        return found
+    print(f"GRAALVM_HOME is not set, so GraalVM is being installed under {cache}.", file=sys.stderr)
+    return graalvm.install(cache)

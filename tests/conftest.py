@@ -24,6 +24,11 @@ def toolchain():
 
 
 @pytest.fixture(scope="session")
+def graal():
+    return toolchains.graal()
+
+
+@pytest.fixture(scope="session")
 def workshop():
     return toolchains.workshop()
 

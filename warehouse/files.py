@@ -38,4 +38,4 @@ def code_of(*paths: str) -> str:
     """A hash of Forkwise's own files or folders, named from its root, for the keys of what they compute."""
     named = [Path(__file__).parents[1] / path for path in paths]
     files = [file for path in named for file in (sorted(path.rglob("*")) if path.is_dir() else [path])]
-    return key_of([file.read_text() for file in files if file.suffix in (".py", ".c", ".h", ".sql", ".html")])
+    return key_of([file.read_text() for file in files if file.suffix in (".py", ".c", ".h", ".java", ".sql", ".html")])

@@ -1,4 +1,5 @@
--- The stored tables. Each is kept as Parquet, a partition a program unless its comment says "whole".
+-- The stored tables. Each is kept as Parquet, a partition a program unless its comment says "whole":
+-- those have a partition a compiler.
 
 CREATE TABLE programs (
     program VARCHAR, role VARCHAR, "group" VARCHAR, description VARCHAR, licence VARCHAR, manifest VARCHAR,
@@ -33,6 +34,13 @@ CREATE TABLE forks (
 
 CREATE TABLE measurements (
     program VARCHAR, scope VARCHAR, run BIGINT, artefact VARCHAR, seconds DOUBLE, measured_at TIMESTAMP
+);
+
+-- What a JIT made of each of a program's own methods in each forked run. `outcome` is plain, forked, fell back (to the
+-- plain compilation, after the forked one failed for `cause`) or failed.
+CREATE TABLE compilations (
+    program VARCHAR, compiler VARCHAR, run BIGINT, "function" VARCHAR, outcome VARCHAR, forks BIGINT,
+    installed_bytes BIGINT, seconds DOUBLE, cause VARCHAR
 );
 
 CREATE TABLE raw_observations (
@@ -85,6 +93,12 @@ CREATE TABLE exports (
 
 -- Whole.
 CREATE TABLE plugins (fold BIGINT, held_out VARCHAR[], policy VARCHAR, plugin VARCHAR);
+
+-- A partition a file of `mx benchmark`'s results. `record` is the whole entry, as JSON.
+CREATE TABLE mx_results (
+    suite VARCHAR, benchmark VARCHAR, metric VARCHAR, "object" VARCHAR, unit VARCHAR, better VARCHAR, fork BIGINT,
+    iteration BIGINT, "value" DOUBLE, vm VARCHAR, vm_flags VARCHAR, record VARCHAR, results_key VARCHAR
+);
 
 -- A side is baseline, control (the baseline in other layouts) or candidate. `region` is null for a whole run.
 CREATE TABLE validation_runs (

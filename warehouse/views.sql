@@ -13,6 +13,9 @@ CREATE VIEW branches AS SELECT * EXCLUDE (features) FROM stored.branches;
 CREATE VIEW branch_quality AS FROM stored.branch_quality;
 CREATE VIEW branch_features AS FROM stored.branch_features;
 
+CREATE VIEW compilations AS FROM stored.compilations;
+CREATE VIEW mx_results AS FROM stored.mx_results;
+
 CREATE VIEW observations AS FROM stored.raw_observations;
 CREATE VIEW observation_history AS FROM stored.observation_history;
 CREATE VIEW filtered_observations AS FROM stored.filtered_observations;

@@ -1,7 +1,8 @@
-"""Compiles exported C, runs it, and compares it with the library that trained the model."""
+"""Compiles exported C or Java, runs it, and compares it with the library that trained the model."""
 
 import subprocess
 import tempfile
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -33,6 +34,25 @@ int main(void) {{
 }}
 """
 
+_JAVA_DRIVER = """\
+package forkwise;
+
+final class Check {{
+    public static void main(String[] words) throws java.io.IOException {{
+        var rows = java.nio.ByteBuffer.wrap(System.in.readAllBytes()).order(java.nio.ByteOrder.nativeOrder());
+        var results = java.nio.ByteBuffer.allocate(rows.remaining() / {features} * {outputs}).order(rows.order());
+        float[] in = new float[{features}], out = new float[{outputs}];
+        for (var floats = rows.asFloatBuffer(); floats.hasRemaining();) {{
+            floats.get(in);
+            {symbol}.predict(in, out);
+            for (float value : out) results.putFloat(value);
+        }}
+        System.out.write(results.array());
+        System.out.flush();
+    }}
+}}
+"""
+
 
 @dataclass(frozen=True)
 class Equality:
@@ -52,13 +72,44 @@ def check_equal(
     source: str, symbol: str, portable: dict[str, Any], rows: Floats, expected: Floats, clang: Path
 ) -> Equality:
     """Whether `source` gives `expected` on `rows`: bit for bit for trees, within `NETWORK_TOLERANCE` for networks."""
+
+    def predict(folder: Path, shape: dict[str, int], inputs: bytes) -> bytes:
+        (folder / "model.c").write_text(source)
+        (folder / "driver.c").write_text(_DRIVER.format(signature=signature(symbol), symbol=symbol, **shape))
+        _run("compile", [clang, *_FLAGS, folder / "model.c", folder / "driver.c", "-o", folder / "model"])
+        return _run("run", [folder / "model"], inputs)
+
+    return _compare(predict, portable, rows, expected)
+
+
+def check_equal_in_java(
+    source: str, symbol: str, portable: dict[str, Any], rows: Floats, expected: Floats, jdk: Path
+) -> Equality:
+    """The same for the class `symbol`."""
+
+    def predict(folder: Path, shape: dict[str, int], inputs: bytes) -> bytes:
+        (folder / f"{symbol}.java").write_text(source)
+        (folder / "Check.java").write_text(_JAVA_DRIVER.format(symbol=symbol, **shape))
+        javac: list[str | Path] = [jdk / "bin" / "javac", "-J-XX:TieredStopAtLevel=1", "-Xlint:all", "-Werror"]
+        _run("compile", [*javac, "-d", folder, *folder.glob("*.java")])
+        return _run(
+            "run", [jdk / "bin" / "java", "-XX:+DisplayVMOutputToStderr", "-cp", folder, "forkwise.Check"], inputs
+        )
+
+    return _compare(predict, portable, rows, expected)
+
+
+def _compare(
+    predict: Callable[[Path, dict[str, int], bytes], bytes], portable: dict[str, Any], rows: Floats, expected: Floats
+) -> Equality:
     model = parse(portable)
     rows = checked_rows(rows, model.features)
     expected = np.asarray(expected, dtype=np.float32)
     if expected.shape != (len(rows), model.outputs):
         raise ExportError(f"the expected outputs have shape {expected.shape}, but need {(len(rows), model.outputs)}")
-    driver = _DRIVER.format(signature=signature(symbol), symbol=symbol, features=model.features, outputs=model.outputs)
-    actual = _predict(source, driver, rows, clang)
+    with tempfile.TemporaryDirectory(prefix="forkwise-export-") as folder:
+        shape = {"features": model.features, "outputs": model.outputs}
+        actual = np.frombuffer(predict(Path(folder), shape, rows.tobytes()), dtype=np.float32)
     if actual.size != expected.size:
         raise ExportError(f"the exported model gave {actual.size} outputs instead of {expected.size}")
     actual = actual.reshape(expected.shape)
@@ -70,15 +121,6 @@ def check_equal(
     else:
         tolerance, wrong = NETWORK_TOLERANCE, differences > NETWORK_TOLERANCE
     return Equality(len(rows), int(wrong.any(axis=1).sum()), float(differences.max()), tolerance)
-
-
-def _predict(source: str, driver: str, rows: Floats, clang: Path) -> Floats:
-    with tempfile.TemporaryDirectory(prefix="forkwise-export-") as temporary:
-        model_file, driver_file, program = (Path(temporary, name) for name in ("model.c", "driver.c", "model"))
-        model_file.write_text(source)
-        driver_file.write_text(driver)
-        _run("compile", [clang, *_FLAGS, model_file, driver_file, "-o", program])
-        return np.frombuffer(_run("run", [program], rows.tobytes()), dtype=np.float32)
 
 
 def _run(step: str, command: list[str | Path], stdin: bytes = b"") -> bytes:

@@ -1,6 +1,7 @@
 """Trees as C arrays and one loop (paper 004), which compile far faster than nested ifs."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from compilers.export.literals import float_array, index_array
 from compilers.export.portable import Trees
@@ -27,16 +28,22 @@ _BODY = """\
 """
 
 
+def tree_arrays(model: Trees) -> dict[str, ArrayLike]:
+    """All trees in one set of arrays."""
+    trees = [tree for forest in model.forests for tree in forest]
+    of_nodes = ("feature", "value", "right", "missing_left")
+    return {
+        "base": model.bases,
+        "first_tree": np.cumsum([0, *(len(forest) for forest in model.forests)]),
+        "root": np.cumsum([0, *(len(tree.value) for tree in trees)])[:-1],
+        **{name: [entry for tree in trees for entry in getattr(tree, name).tolist()] for name in of_nodes},
+    }
+
+
 def trees_code(model: Trees) -> tuple[str, str]:
     """The static definitions, and the body of the model's function."""
-    trees = [tree for forest in model.forests for tree in forest]
-    arrays = [
-        float_array("fw_base", model.bases),
-        index_array("fw_first_tree", np.cumsum([0, *(len(forest) for forest in model.forests)])),
-        index_array("fw_root", np.cumsum([0, *(len(tree.value) for tree in trees)])[:-1]),
-        index_array("fw_feature", [index for tree in trees for index in tree.feature.tolist()]),
-        float_array("fw_value", [value for tree in trees for value in tree.value.tolist()]),
-        index_array("fw_right", [offset for tree in trees for offset in tree.right.tolist()]),
-        index_array("fw_missing_left", [flag for tree in trees for flag in tree.missing_left.tolist()]),
-    ]
+    arrays = (
+        (float_array if name in ("base", "value") else index_array)(f"fw_{name}", values)
+        for name, values in tree_arrays(model).items()
+    )
     return "".join(arrays) + _WALK, _BODY.format(outputs=model.outputs)

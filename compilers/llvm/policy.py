@@ -7,36 +7,14 @@ from pathlib import Path
 from compilers.llvm import plugins
 from compilers.llvm.features import KEEP_NAMES
 from compilers.llvm.policy_code import policy_sources
-from compilers.llvm.policy_file import BRANCH, FORMAT, read_policy, write_policy
 from compilers.llvm.toolchain import Toolchain
 from compilers.native import WARNINGS, Workshop, digest, files_in
+from compilers.policy_file import BRANCH, read_policy
 
-POLICY_FILE = "policy.json.xz"
-CARD_FILE = "card.json"
 SHIPPED = Path(__file__).parent / "shipped"
 MODEL_FLAGS = ("-O2", "-ffp-contract=off", "-fPIC", *WARNINGS)
 _HEADER = plugins.SOURCES / "policy" / "forkwise_model.h"
 _EXPORTER = Path(__file__).parents[1] / "export"
-
-
-def heuristics_of(workshop: Workshop, path: Path) -> list[str]:
-    """Remembered in the cache, because reading a policy takes most of a second."""
-
-    def note(target: Path) -> None:
-        target.write_text(" ".join(model.heuristic for model in read_policy(path)))
-
-    return workshop.made(f"heuristics-{digest(path, str(FORMAT))}.txt", note).read_text().split()
-
-
-def narrowed(workshop: Workshop, path: Path, heuristics: Sequence[str]) -> Path:
-    """A policy with only these heuristics' models."""
-
-    def write(target: Path) -> None:
-        write_policy(target, [model for model in read_policy(path) if model.heuristic in heuristics])
-
-    if set(heuristics) >= set(heuristics_of(workshop, path)):
-        return path
-    return workshop.made(f"{digest(path, *sorted(heuristics))}-{POLICY_FILE}", write)
 
 
 def policy_key(path: Path) -> str:

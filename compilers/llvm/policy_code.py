@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from compilers.llvm.features import branch_features, loop_features
-from compilers.llvm.policy_file import BRANCH, BRANCH_RULE, PolicyModel
+from compilers.policy_file import BRANCH, BRANCH_RULE, PolicyModel
 
 _INCLUDES = '#include <math.h>\n\n#include "forkwise_model.h"\n'
 

@@ -1,15 +1,11 @@
 """Finds a clang that can load our plugins, or installs one without root."""
 
-import asyncio
-import os
 import re
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
-from filelock import FileLock
-
-from compilers import process
+from compilers import conda, process
 from compilers.errors import ToolchainError
 
 SUPPORTED = range(19, 23)
@@ -75,7 +71,7 @@ def find(chosen: str | None, cache: Path) -> Toolchain | None:
         except ToolchainError as error:
             raise ToolchainError(f"FORKWISE_LLVM: {error}") from error
     own = _own_prefix(cache)
-    if (own / ".complete").exists():
+    if conda.is_installed(own):
         return inspect(own)
     names = ["clang", *(f"clang-{major}" for major in reversed(SUPPORTED))]
     for clang in filter(None, map(shutil.which, names)):
@@ -88,31 +84,14 @@ def find(chosen: str | None, cache: Path) -> Toolchain | None:
 
 def install(cache: Path) -> Toolchain:
     prefix = _own_prefix(cache)
-    prefix.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(f"{prefix}.lock"):
-        if not (prefix / ".complete").exists():
-            shutil.rmtree(prefix, ignore_errors=True)
-            try:
-                asyncio.run(_install_packages(prefix, cache / "packages"))
-            except Exception as error:
-                raise ToolchainError(
-                    f"no usable clang 19 to 22 is on this machine, and installing one from conda-forge failed: {error}"
-                    "\n  Check the network, or point FORKWISE_LLVM at an LLVM with its headers and lld."
-                ) from error
-            (prefix / ".complete").touch()
+    try:
+        conda.install(prefix, [f"{package}={_INSTALLED_VERSION}" for package in _PACKAGES], cache)
+    except Exception as error:
+        raise ToolchainError(
+            f"no usable clang 19 to 22 is on this machine, and installing one from conda-forge failed: {error}"
+            "\n  Check the network, or point FORKWISE_LLVM at an LLVM with its headers and lld."
+        ) from error
     return inspect(prefix)
-
-
-async def _install_packages(prefix: Path, packages: Path) -> None:
-    import rattler
-
-    records = await rattler.solve(
-        ["conda-forge"],
-        [f"{package}={_INSTALLED_VERSION}" for package in _PACKAGES],
-        gateway=rattler.Gateway(cache_dir=packages / "index"),
-        virtual_packages=rattler.VirtualPackage.detect(),
-    )
-    await rattler.install(records, prefix, cache_dir=packages, show_progress=os.isatty(2))
 
 
 def _own_prefix(cache: Path) -> Path:

@@ -14,11 +14,13 @@ def audit(
     seed: Seed = None,
     as_json: AsJson = False,
 ) -> None:
-    """Fork your program's hot loops, and rank the places where LLVM chose wrong."""
+    """Fork your program's hot loops, and rank the places where the compiler chose wrong."""
     from forkwise.jobs import execute
 
     config = {"audit_program": {"manifest": str(manifest.absolute())}}
-    found = execute("audit", config, {"forked_runs": runs, "seed": seed}).output_for_node("audit_program")
+    found = execute("audit", config, {"forked_runs": runs, "jvm_runs": runs, "seed": seed}).output_for_node(
+        "audit_program"
+    )
     if as_json:
         print_json(found)
     if not found["outputs_match"]:
@@ -29,15 +31,16 @@ def audit(
 
 def _describe(found: dict[str, Any]) -> None:
     sites, unmeasured = found["sites"], found["unmeasured"]
-    print(f"LLVM chose wrong at {len(sites)} of the {found['measured']} loops that could be measured.")
+    compiler = "Graal" if found["compiler"] == "graal" else "LLVM"
+    print(f"{compiler} chose wrong at {len(sites)} of the {found['measured']} loops that could be measured.")
     if sites:
         print_table(
-            ["loop", "time lost", "LLVM chose", "better", "speedup", "put before the loop"],
+            ["loop", "time lost", f"{compiler} chose", "better", "speedup", "put before the loop"],
             (
                 [
                     f"{s['file']}:{s['line']}",
                     f"{1000 * s['seconds_lost']:.2f} ms",
-                    s["llvm"],
+                    s["own"],
                     s["action"],
                     s["speedup"],
                     s["pragma"],
@@ -51,6 +54,10 @@ def _describe(found: dict[str, Any]) -> None:
             f"Busy loops that could not be measured: {len(unmeasured)}."
             f" The busiest is {first['file']}:{first['line']} ({first['reason']})."
         )
-    if not found["measured"]:
+    if compiler == "Graal" and sites:
+        print("Java has no pragmas. With `forkwise flags --compiler graal --settle 1000`, the JVM finds these itself.")
+    elif compiler == "Graal" and not found["measured"]:
+        print("Graal compiles a method after some thousands of calls. Give [run] train a longer input, or set calls.")
+    elif not found["measured"]:
         print("A loop needs a few hundred entries of a hundred instructions or more. Give [run] train a longer input.")
     print(f"Report: {found['report']}")

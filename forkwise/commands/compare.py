@@ -15,14 +15,15 @@ def compare(
     seed: Seed = None,
     as_json: AsJson = False,
 ) -> None:
-    """Time your program with the models against plain clang. Exits with 1 if its results change."""
+    """Time your program with the models against plain clang or Graal. Exits with 1 if its results change."""
     from forkwise.jobs import execute
 
     config = {"manifest": str(manifest.absolute()), "model": model, "enable": enable or [], "disable": disable or []}
-    found = execute("compare", {"compare_program": config}, {"layouts": layouts, "seed": seed}).output_for_node(
-        "compare_program"
-    )
-    if found["seconds"] < _SHORT_SECONDS:
+    timer = {"layouts": layouts, "jvm_pairs": layouts, "seed": seed}
+    found = execute("compare", {"compare_program": config}, timer).output_for_node("compare_program")
+    if found["compiler"] == "graal" and not found["self_timed"]:
+        warn("these times include the JVM's start and all compiling. Set [run] calls to time the compiled code.")
+    elif found["compiler"] == "llvm" and found["seconds"] < _SHORT_SECONDS:
         warn(
             f"[run] validate takes only {1000 * found['seconds']:.0f} ms, much of it start-up. Give it 100 ms or more."
         )

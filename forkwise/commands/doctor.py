@@ -1,3 +1,4 @@
+import os
 from typing import Any
 
 import typer
@@ -21,6 +22,7 @@ def doctor(as_json: AsJson = False) -> None:
         lambda: {"warehouse": open_store(locations.home()).database.path},
         _model,
         _toolchain,
+        _graal,
     ):
         try:
             found |= probe()
@@ -40,9 +42,18 @@ def doctor(as_json: AsJson = False) -> None:
 def _model() -> dict[str, Any]:
     from resources import policies
 
-    name, folder = policies.policy_folder()
-    policy = policies.switched(folder)
+    name, folder = policies.policy_folder("llvm")
+    policy = policies.switched("llvm", folder)
     return {"model": name, "on": ", ".join(policy.on) or None, "off": ", ".join(policy.off) or None}
+
+
+def _graal() -> dict[str, Any]:
+    from compilers.graal import toolchain
+    from resources import locations
+
+    if found := toolchain.find(os.environ.get("GRAALVM_HOME"), locations.cache()):
+        return {"graal": found.name, "java": found.java}
+    return {"graal": "installed when a Java program first needs it"}
 
 
 def _toolchain() -> dict[str, Any]:

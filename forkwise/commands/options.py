@@ -1,10 +1,18 @@
 """Options that several commands share."""
 
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+
+class CompilerName(StrEnum):
+    llvm = "llvm"
+    graal = "graal"
+
+
+Compiler = Annotated[CompilerName, typer.Option()]
 ManifestPath = Annotated[Path, typer.Argument(metavar="MANIFEST", help="The program's TOML manifest.")]
 Model = Annotated[str | None, typer.Option(help="promoted, latest or shipped. By default promoted, or else shipped.")]
 Enable = Annotated[

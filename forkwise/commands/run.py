@@ -4,26 +4,25 @@ import typer
 
 from forkwise.commands.options import Layouts, Repeats, Seed
 from forkwise.output import AsJson, JobError, print_breakdown, print_json, print_validations, warn
+from resources.job_names import COMPILER_OF_JOB
 
-JOBS = ("quick", "full")
+_JOB_HELP = "quick: six C programs and your own. graal: three Java programs and your own. full, graal_full: all."
 
 
 def run(
-    job: Annotated[
-        str, typer.Argument(help="quick: six real programs and your own. full: the whole corpus.")
-    ] = "quick",
+    job: Annotated[str, typer.Argument(help=_JOB_HELP)] = "quick",
     layouts: Layouts = None,
     repeats: Repeats = None,
     seed: Seed = None,
     as_json: AsJson = False,
 ) -> None:
     """Take the programs through the whole chain, and print each one's speedup with a model that never saw it."""
-    if job not in JOBS:
-        raise JobError(f"there is no job called {job!r}. The jobs are {' and '.join(JOBS)}.")
+    if job not in COMPILER_OF_JOB:
+        raise JobError(f"there is no job called {job!r}. The jobs are {', '.join(COMPILER_OF_JOB)}.")
     from forkwise.jobs import alone, execute
 
     with alone():
-        result = execute(job, timer={"layouts": layouts, "repeats": repeats, "seed": seed})
+        result = execute(job, timer={"layouts": layouts, "jvm_pairs": layouts, "repeats": repeats, "seed": seed})
     report, promotion = (
         {key: entry.value for key, entry in result.asset_materializations_for_node(asset)[0].metadata.items()}
         for asset in ("report", "promoted_model")
@@ -38,9 +37,16 @@ def run(
         print_validations(found["programs"])
         if mean := found["geomean"]:
             interval = f"{mean['ci_low']:.3f} to {mean['ci_high']:.3f}"
-            print(f"\nGeomean over plain clang, {mean['programs']} programs: {mean['speedup']:.3f} ({interval})")
+            print(
+                f"\nGeomean over {found['baseline']}, {mean['programs']} programs: {mean['speedup']:.3f} ({interval})"
+            )
         if len(found["breakdown"]) > 1:
             print_breakdown(found["breakdown"])
+        if found["kernels"]:
+            print("\nOn kernel families that the models never saw:")
+            print_breakdown(found["kernels"])
+        if counts := found["compilations"]:
+            print(f"Forked compilations of real code: {counts['forked']}. Fell back to plain: {counts['fell back']}.")
         print(f"Models that are on: {', '.join(found['on']) or 'none'}.")
         for heuristic, reason in found["off"].items():
             print(f"The {heuristic} model is off: {reason}.")

@@ -20,11 +20,14 @@ class Heuristic:
     task: Literal["regression", "classification"]
     threshold: float
     # The log speedup that one more byte of code must bring.
-    price_of_byte: float
+    price_of_byte: float = 0.0
     # Measured and audited, but never chosen by the model.
     other_forks: tuple[str, ...] = ()
     # An optional model is exported only if it gains on programs that it never saw.
     optional: bool = False
+    # A JIT compiles only what is hot and has its profile, so the gain is the whole score. Its own choice is one of
+    # the actions, which is measured as `default` and `twin` and not forked again.
+    profiled: bool = False
 
     @property
     def adds_first_score(self) -> bool:

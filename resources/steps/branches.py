@@ -62,4 +62,4 @@ def _inputs(lab: Lab, program: Program) -> object:
     return lab.llvm.toolchain.identity, plugins.code_key("profile"), runtime.code_key(), REVISION
 
 
-BRANCHES = Step("branches", (), _inputs, _count, skips=("synthetic", "test"))
+BRANCHES = Step("branches", (), _inputs, _count, skips=("synthetic", "test", "graal"))

@@ -7,18 +7,20 @@ from pathlib import Path
 
 import polars as pl
 
+from compilers.graal import policy as graal_policy
 from compilers.llvm import branches, pgo
 from compilers.llvm.builds import Variant
-from compilers.llvm.policy import POLICY_FILE, heuristics_of, narrowed, plugin_flags, policy_key
-from compilers.llvm.policy_file import PolicyModel, write_policy
+from compilers.llvm.policy import plugin_flags, policy_key
+from compilers.policy_file import POLICY_FILE, PolicyModel, heuristics_of, narrowed, write_policy
 from compilers.workload import runner
 from corpus.errors import ProgramError
 from learning.branches.labels import counted_chance
 from learning.evaluation import best_constant
 from learning.heuristics import BRANCH, UNROLL
 from learning.training import FINAL
-from learning.validation import BRANCH_ALONE, CLANG_PGO, HELD_OUT, TRUE_WEIGHTS, WITHOUT_BRANCH
+from learning.validation import BRANCH_ALONE, CLANG_PGO, HELD_OUT, TRUE_WEIGHTS, WITHOUT_BRANCH, alone
 from resources import toolchains
+from resources.backends import BACKENDS, GRAAL, LLVM, Backend
 from resources.lab import Lab
 from resources.programs import Program
 from resources.steps.builds import INSTRUMENTED_SLOWDOWN, new_build
@@ -40,35 +42,40 @@ class Candidate:
     policy_file: Path | None = None
 
 
-def with_policy(lab: Lab, policy: Path) -> Candidate:
-    heuristics = heuristics_of(toolchains.workshop(), policy)
+def with_policy(lab: Lab, backend: Backend, policy: Path) -> Candidate:
+    heuristics = heuristics_of(toolchains.workshop(), policy, backend.name)
 
     def variant(_: Path) -> Variant:
+        if backend is GRAAL:
+            return Variant("model", lab.graal.flags(policy))
         return Variant("model", plugin_flags(lab.llvm.policy_plugin(policy), heuristics))
 
-    return Candidate("+".join(heuristics) or NO_HEURISTIC, policy_key(policy), variant, policy.resolve())
+    key = graal_policy.policy_key(policy) if backend is GRAAL else policy_key(policy)
+    return Candidate("+".join(heuristics) or NO_HEURISTIC, key, variant, policy.resolve())
 
 
 def held_out(lab: Lab, program: Program) -> dict[str, Candidate]:
-    """The models that never saw the program, with and without branch weights. A test set meets its best action too."""
-    if program.role == "synthetic":
+    """The models that never saw the program. In LLVM also without branch weights, and a test set's best action."""
+    if not program.validated:
         return {}
-    policy, workshop = _unseen_policy(lab, program), toolchains.workshop()
-    others = [name for name in heuristics_of(workshop, policy) if name != BRANCH.name]
-    found = {HELD_OUT: with_policy(lab, policy), WITHOUT_BRANCH: with_policy(lab, narrowed(workshop, policy, others))}
-    if program.role == "test":
-        own = lab.store.tables.read("evaluations").filter(program=program.name, heuristic=UNROLL.name)
+    backend = BACKENDS[program.compiler]
+    found = {HELD_OUT: with_policy(lab, backend, _unseen_policy(lab, program))}
+    if backend is LLVM:
+        found[WITHOUT_BRANCH] = _only(lab, program, [heuristic.name for heuristic in LLVM.heuristics])
+    if backend is LLVM and program.role == "test":
+        own = lab.read_whole("evaluations", LLVM).filter(program=program.name, heuristic=UNROLL.name)
         if action := best_constant(own):
-            found[f"always {action}"] = with_policy(lab, _constant_policy(lab, action))
+            found[f"always {action}"] = with_policy(lab, LLVM, _constant_policy(lab, action))
     return found
 
 
 def broken_down(lab: Lab, program: Program) -> dict[str, Candidate]:
-    """Also the branch model alone, and what real counts would give in its place."""
+    """Also each of Graal's models alone. In LLVM the branch model alone, and what real counts give in its place."""
     found = held_out(lab, program)
-    if program.role == "train":
-        alone = narrowed(toolchains.workshop(), _unseen_policy(lab, program), [BRANCH.name])
-        found[BRANCH_ALONE] = with_policy(lab, alone)
+    if found and program.compiler == GRAAL.name:
+        found |= {alone(heuristic.name): _only(lab, program, [heuristic.name]) for heuristic in GRAAL.heuristics}
+    elif program.role == "train":
+        found[BRANCH_ALONE] = _only(lab, program, [BRANCH.name])
         counts = lab.store.tables.key("branches", program.name)
         found[TRUE_WEIGHTS] = Candidate(BRANCH.name, counts, functools.partial(_true_weights, lab, program))
         if pgo.is_available(lab.llvm.toolchain):
@@ -76,15 +83,23 @@ def broken_down(lab: Lab, program: Program) -> dict[str, Candidate]:
     return found
 
 
+def _only(lab: Lab, program: Program, heuristics: list[str]) -> Candidate:
+    policy = narrowed(toolchains.workshop(), _unseen_policy(lab, program), heuristics, program.compiler)
+    return with_policy(lab, BACKENDS[program.compiler], policy)
+
+
 def _unseen_policy(lab: Lab, program: Program) -> Path:
-    tables = lab.store.tables
-    plugins = tables.read("plugins")
+    backend = BACKENDS[program.compiler]
+    plugins = lab.read_whole("plugins", backend)
     if plugins.is_empty():
         raise ProgramError("there are no plugins yet. Materialise that stage first.")
     group = program.manifest.learning.group
     unseen = plugins.filter(pl.col("held_out").list.contains(group))
     # Only a test set, or a program that came after training, may meet the final model.
-    if unseen.is_empty() and program.name in tables.read("evaluations").filter(role="train")["program"]:
+    if (
+        unseen.is_empty()
+        and program.name in lab.read_whole("evaluations", backend).filter(pl.col("role") != "test")["program"]
+    ):
         raise ProgramError(f"{program.manifest.path}: no model held out its group {group!r}. Train again first.")
     return Path((unseen if len(unseen) else plugins.filter(fold=FINAL))["policy"][0])
 

@@ -1,4 +1,4 @@
-"""Stages 8 and 9: the models' C, and the plugins built from it."""
+"""Stages 8 and 9: the models as C or Java, and the plugins built from it."""
 
 import functools
 import json
@@ -7,54 +7,66 @@ from typing import Any
 
 import polars as pl
 
-from compilers.export import check_equal, probe_rows, to_c
-from compilers.llvm.policy import POLICY_FILE
+from compilers.export import Equality, check_equal, check_equal_in_java, probe_rows, to_c, to_java
+from compilers.graal.policy import model_class
 from compilers.llvm.policy_code import model_symbol
-from compilers.llvm.policy_file import PolicyModel, write_policy
 from compilers.machine import machine
+from compilers.policy_file import POLICY_FILE, PolicyModel, write_policy
 from corpus.errors import ProgramError
 from learning import models
-from learning.heuristics import BRANCH, HEURISTICS
+from learning.heuristics import BRANCH
+from learning.labels import Floats
+from resources.backends import GRAAL, Backend
 from resources.lab import Lab
 from resources.steps.model_files import model_folder, probed_rows
 from warehouse.files import code_of, key_of
 
 
-def export_models(lab: Lab) -> pl.DataFrame:
-    """Write each chosen model as C, and compare the compiled C with the library that trained it."""
+def _as_code(lab: Lab, row: dict[str, Any], model: models.Fitted, real: Floats, folder: Path) -> tuple[int, Equality]:
+    portable = model.portable()
+    probes = probe_rows(portable, real, 0)
+    checked = portable, probes, model.predict(probes)
+    if row["compiler"] == GRAAL.name:
+        symbol = model_class(row["heuristic"], row["part"])
+        size = (folder / f"{symbol}.java").write_text(source := to_java(portable, symbol))
+        return size, check_equal_in_java(source, symbol, *checked, lab.graal.toolchain.home)
+    symbol = model_symbol(row["heuristic"], row["part"])
+    size = (folder / "model.c").write_text(source := to_c(portable, symbol))
+    return size, check_equal(source, symbol, *checked, lab.llvm.toolchain.clang)
+
+
+def export_models(lab: Lab, backend: Backend) -> pl.DataFrame:
+    """Write each chosen model as code, compile it, and compare it with the library that trained it."""
     store = lab.store
-    exporter = code_of("compilers/export"), lab.llvm.toolchain.identity, machine()
-    key = key_of(_current(lab, "models"), exporter)
+    exporter = code_of("compilers/export"), (lab.graal if backend is GRAAL else lab.llvm).toolchain.identity, machine()
+    key = key_of(_current(lab, backend, "models"), exporter)
 
     def export(row: dict[str, Any]) -> dict[str, Any]:
-        trained, symbol = store.artefacts.path("models", row["artefact"]), model_symbol(row["heuristic"], row["part"])
+        trained = store.artefacts.path("models", row["artefact"])
 
         def write(folder: Path) -> None:
             model = models.load(model_folder(trained, row))
-            portable = model.portable()
-            source, probes = to_c(portable, symbol), probe_rows(portable, probed_rows(trained, row["heuristic"]), 0)
             with lab.timer.cores.all():
-                equality = check_equal(
-                    source, symbol, portable, probes, model.predict(probes), lab.llvm.toolchain.clang
-                )
-            (folder / "model.c").write_text(source)
-            (folder / "portable.json").write_text(json.dumps(portable))
-            result = {"probes": equality.rows, "mismatches": equality.mismatches, "c_bytes": len(source)}
+                size, equality = _as_code(lab, row, model, probed_rows(trained, row["heuristic"]), folder)
+            (folder / "portable.json").write_text(json.dumps(model.portable()))
+            result = {"probes": equality.rows, "mismatches": equality.mismatches, "c_bytes": size}
             (folder / "check.json").write_text(json.dumps(result | {"largest_difference": equality.largest_difference}))
 
         folder = store.artefacts.ensure("exports", key_of(exporter, model_folder(Path(trained.name), row)), write)
         return row | dict(json.loads((folder / "check.json").read_text())) | {"artefact": folder.name}
 
-    exported = [export(row) for row in store.tables.read("models").filter("chosen").drop("held_out").to_dicts()]
-    return lab.refresh_whole("exports", key, lambda: pl.DataFrame(exported))
+    exported = [export(row) for row in lab.read_whole("models", backend).filter("chosen").drop("held_out").to_dicts()]
+    return lab.refresh_whole("exports", backend, key, lambda: pl.DataFrame(exported))
 
 
-def build_plugins(lab: Lab) -> pl.DataFrame:
+def build_plugins(lab: Lab, backend: Backend) -> pl.DataFrame:
     """One policy and one plugin for each fold. A fold that had no data gets a policy that always abstains."""
-    store, exports = lab.store, lab.store.tables.read("exports")
+    store, exports = lab.store, lab.read_whole("exports", backend)
     if exports["mismatches"].sum():
-        raise ProgramError("the exported C differs from its model, so no plugin is built. See exported_models' check.")
-    folds = json.loads((store.artefacts.path("models", _current(lab, "models")) / "folds.json").read_text())
+        raise ProgramError(
+            "the exported code differs from its model, so no plugin is built. See exported_models' check."
+        )
+    folds = json.loads((store.artefacts.path("models", _current(lab, backend, "models")) / "folds.json").read_text())
 
     def parts_of(heuristic: str, fold: int) -> dict[str, Any]:
         return {
@@ -64,25 +76,25 @@ def build_plugins(lab: Lab) -> pl.DataFrame:
 
     def write(fold: int, folder: Path) -> None:
         chosen = []
-        for heuristic in HEURISTICS:
+        for heuristic in backend.heuristics:
             if parts := parts_of(heuristic.name, fold):
                 rule = heuristic.threshold, parts, heuristic.adds_first_score, heuristic.price_of_byte
                 chosen.append(PolicyModel(heuristic.name, heuristic.actions, *rule))
         if "chance" in (parts := parts_of(BRANCH.name, fold)):
             chosen.append(PolicyModel(BRANCH.name, [], 0.0, parts, rule=vars(BRANCH.rule)))
-        write_policy(folder / POLICY_FILE, chosen)
+        write_policy(folder / POLICY_FILE, chosen, backend.name)
 
     rows = []
     for fold, held_out in folds:
-        key = key_of(_current(lab, "exports"), fold, BRANCH.rule)
+        key = key_of(_current(lab, backend, "exports"), fold, BRANCH.rule)
         policy = store.artefacts.ensure("policies", key, functools.partial(write, fold)) / POLICY_FILE
-        plugin = lab.llvm.policy_plugin(policy)
+        plugin = lab.graal.plugin(policy) if backend is GRAAL else lab.llvm.policy_plugin(policy)
         rows.append({"fold": fold, "held_out": held_out, "policy": str(policy), "plugin": str(plugin)})
     table = pl.DataFrame(rows, schema_overrides={"held_out": pl.List(pl.String)})
-    return lab.refresh_whole("plugins", key_of(rows), lambda: table)
+    return lab.refresh_whole("plugins", backend, key_of(rows), lambda: table)
 
 
-def _current(lab: Lab, table: str) -> str:
-    if key := lab.store.tables.key(table):
+def _current(lab: Lab, backend: Backend, table: str) -> str:
+    if key := lab.store.tables.key(table, backend.partition):
         return key
     raise ProgramError(f"there are no {table} yet. Materialise that stage first.")

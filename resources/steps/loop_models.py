@@ -6,12 +6,12 @@ from typing import Any
 
 import polars as pl
 
-from compilers.llvm.features import loop_features
 from learning.evaluation import held_out_speedup
-from learning.heuristics import HEURISTICS, Heuristic
+from learning.heuristics import Heuristic
 from learning.labels import Measured, arrange
 from learning.training import Training, assign_folds, baselines, evaluate_parts, train, train_companions
 from resources import progress
+from resources.backends import BACKENDS, Backend
 from resources.lab import Lab
 from resources.steps.model_files import save_model, save_probed_rows, save_rows
 from warehouse.files import code_of, key_of
@@ -31,7 +31,8 @@ def measured(lab: Lab, heuristic: Heuristic, names: Sequence[str]) -> Measured:
         .join(tables.scan("programs", names).select("program", "role", "group"), on="program")
         .join(seconds, on="program")
     )
-    return arrange(heuristic, tables.read("filtered_observations", names), sites.collect(), list(loop_features()))
+    features = list(BACKENDS[heuristic.compiler].features())
+    return arrange(heuristic, tables.read("filtered_observations", names), sites.collect(), features)
 
 
 def real_loops(lab: Lab, names: Sequence[str]) -> pl.DataFrame:
@@ -44,20 +45,20 @@ def real_loops(lab: Lab, names: Sequence[str]) -> pl.DataFrame:
     return loops.join(programs, on="program").sort("program", "site")
 
 
-def train_loop_models(lab: Lab, names: Sequence[str], training: Training) -> Path:
+def train_loop_models(lab: Lab, backend: Backend, names: Sequence[str], training: Training) -> Path:
     """The artefact that holds the models, and their rows of `models` and `evaluations`."""
     store = lab.store
     data_keys = [store.tables.key(table, name) for table in ("programs", "features") for name in names]
     code = [f"learning/{name}" for name in (*_LEARNING_CODE, "heuristics/declaration.py")]
-    key = key_of(data_keys, training, HEURISTICS, code_of(*code, "resources/steps/loop_models.py"))
+    key = key_of(data_keys, training, backend.heuristics, code_of(*code, "resources/steps/loop_models.py"))
     with progress.stage("training on loops"):
-        return store.artefacts.ensure("models", key, lambda folder: _train(lab, names, training, folder))
+        return store.artefacts.ensure("models", key, lambda folder: _train(lab, backend, names, training, folder))
 
 
-def _train(lab: Lab, names: Sequence[str], training: Training, folder: Path) -> None:
+def _train(lab: Lab, backend: Backend, names: Sequence[str], training: Training, folder: Path) -> None:
     folds, loops = assign_folds(lab.store.tables.read("programs", names), training), real_loops(lab, names)
     rows, evaluations = [], []
-    for heuristic in HEURISTICS:
+    for heuristic in backend.heuristics:
         data, labels = measured(lab, heuristic, names), {"compiler": heuristic.compiler, "heuristic": heuristic.name}
         with lab.timer.cores.all():
             gains = {kind: train(heuristic, data, folds, kind, training) for kind in training.kinds}

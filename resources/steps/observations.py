@@ -7,12 +7,11 @@ from pathlib import Path
 import polars as pl
 
 from compilers.llvm.builds import Build
-from compilers.llvm.features import loop_features
 from compilers.machine import machine
 from compilers.timer.timings import read_timings
-from corpus.catalogue import SHARED_DRIVER_CODE
 from learning.costs import fork_costs
 from learning.filtering import Thresholds, filter_observations
+from resources.backends import BACKENDS
 from resources.lab import Lab, Step
 from resources.programs import Program
 from resources.steps.builds import forked_builds, run_instrumented
@@ -77,10 +76,12 @@ def filtering(thresholds: Thresholds) -> Step:
 
 def _features(lab: Lab, program: Program) -> pl.DataFrame:
     kept = lab.read("filtered_observations", program).filter(pl.col("dropped").is_null())["site"]
-    # Drivers' shared code is in many programs, so no fold could hold it out.
-    shared = pl.col("skipped").eq_missing("driver") | pl.col("file").str.starts_with(SHARED_DRIVER_CODE)
+    backend = BACKENDS[program.compiler]
+    shared = pl.col("skipped").eq_missing("driver") | pl.any_horizontal(
+        pl.col("file").str.starts_with(start) for start in backend.shared_code
+    )
     sites = lab.read("sites", program).filter(~shared)
-    names = pl.lit(list(loop_features()))
+    names = pl.lit(list(backend.features()))
     return sites.select("site", "features", names=names, measured=pl.col("site").is_in(kept.implode()))
 
 

@@ -13,23 +13,25 @@ from corpus.errors import ProgramError
 from learning.audit import wrong_choices
 from learning.filtering import Thresholds
 from resources import policies, progress
+from resources.backends import BACKENDS, LLVM
 from resources.lab import Lab, Step
 from resources.programs import Program, catalogue, load_program
-from resources.steps import builds, candidates, observations, sources, validation
+from resources.steps import candidates, jvm, observations, sources, stages, validation
 from warehouse.files import replacing
 
 
 def compare(
     lab: Lab, manifest: Path, model: str | None, enable: Sequence[str] = (), disable: Sequence[str] = ()
 ) -> dict[str, Any]:
-    name, folder = policies.policy_folder(model)
-    policy = policies.switched(folder, enable, disable)
-    runs = validation.validation_runs(lambda *_: {f"{name} model": candidates.with_policy(lab, policy.file)})
     program = _load(manifest)
+    name, folder = policies.policy_folder(program.compiler, model)
+    policy, backend = policies.switched(program.compiler, folder, enable, disable), BACKENDS[program.compiler]
+    runs = validation.validation_runs(lambda *_: {f"{name} model": candidates.with_policy(lab, backend, policy.file)})
     with lab.holding(program):
-        _run(lab, program, [sources.PROGRAMS, builds.BASELINES, runs, validation.VALIDATIONS])
+        _run(lab, program, [sources.PROGRAMS, stages.BASELINES, runs, validation.VALIDATIONS])
         seconds = lab.read("baselines", program).filter(workload="validate")["seconds"].item()
-        return lab.read("validations", program).row(0, named=True) | {"seconds": seconds}
+        self_timed = program.manifest.run.regions_file is not None
+        return lab.read("validations", program).row(0, named=True) | {"seconds": seconds, "self_timed": self_timed}
 
 
 def audit(lab: Lab, manifest: Path) -> dict[str, Any]:
@@ -41,8 +43,8 @@ def audit(lab: Lab, manifest: Path) -> dict[str, Any]:
 def _audit(lab: Lab, program: Program) -> dict[str, Any]:
     from reports.pages import audit_report
 
-    steps = [sources.PROGRAMS, builds.BASELINES, builds.SITES, builds.FORKS, observations.MEASUREMENTS]
-    steps += [observations.RAW_OBSERVATIONS, observations.filtering(Thresholds()), observations.FEATURES]
+    steps = [sources.PROGRAMS, stages.BASELINES, stages.SITES, stages.FORKS, stages.MEASUREMENTS, jvm.COMPILATIONS]
+    steps += [stages.RAW_OBSERVATIONS, observations.filtering(Thresholds()), observations.FEATURES]
     try:
         _run(lab, program, steps)
     except ChangedOutputError as error:
@@ -58,16 +60,25 @@ def _audit(lab: Lab, program: Program) -> dict[str, Any]:
     )
     result = {
         "program": program.name,
+        "compiler": program.compiler,
         "outputs_match": True,
         "seconds": lab.read("baselines", program).filter(workload="train")["seconds"].item(),
         "measured": len(kept),
-        "sites": [site | {"pragma": pragma(site["action"])} for site in wrong_choices(filtered, sites).to_dicts()],
+        "sites": [_finding(program, site) for site in wrong_choices(filtered, sites).to_dicts()],
         "unmeasured": unmeasured.to_dicts(),
     }
     report = lab.store.home / "reports" / f"audit-{program.name}.html"
     with replacing(report) as draft:
-        draft.write_text(audit_report(result, filtered, lab.read("raw_observations", program)))
+        draft.write_text(
+            audit_report(result, BACKENDS[program.compiler].label, filtered, lab.read("raw_observations", program))
+        )
     return result | {"report": str(report)}
+
+
+def _finding(program: Program, site: dict[str, Any]) -> dict[str, Any]:
+    if program.compiler == LLVM.name:
+        return site | {"own": site["llvm"], "pragma": pragma(site["action"])}
+    return {"own": site.pop("llvm"), **site, "pragma": None}
 
 
 def _load(manifest: Path) -> Program:
@@ -80,7 +91,7 @@ def _load(manifest: Path) -> Program:
 
 def _run(lab: Lab, program: Program, steps: Sequence[Step]) -> None:
     try:
-        for step in steps:
+        for step in (step for step in steps if step.applies_to(program)):
             with progress.stage(step.table):
                 lab.refresh(step, program)
     except ProgramError as error:

@@ -1,9 +1,11 @@
-"""Stage 10: linked programs without forks, timed against plain clang."""
+"""Stage 10: whole programs without forks, timed against the plain compiler."""
 
+import itertools
 import random
 import tempfile
 from collections.abc import Callable, Mapping
 from contextlib import nullcontext
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -12,27 +14,51 @@ import polars as pl
 from compilers.llvm.builds import Build, Variant
 from compilers.machine import machine
 from compilers.process import in_parallel
-from compilers.workload import runner
+from compilers.timer import timings
+from compilers.workload import Outcome, Runner, runner
 from corpus.errors import ProgramError
 from learning.validation import BASELINE, CANDIDATE, CONTROL, summarise
+from resources.backends import GRAAL
 from resources.lab import Lab, Step
 from resources.programs import Program
-from resources.steps.builds import expected_digest, new_build, plain_build
+from resources.steps import jvm
+from resources.steps.builds import INSTRUMENTED_SLOWDOWN, expected_digest, new_build, plain_build
 from resources.steps.candidates import Candidate
+from resources.steps.sources import source_tree
 from warehouse.files import code_of
 
 # Raise it when this file changes what is measured; see builds.REVISION.
 REVISION = 2
 _PLAIN_SIDES = (BASELINE, CONTROL)
+_UNSTABLE = {
+    "llvm": "in a plain build that only had its functions in another order. Look for undefined behaviour, or a"
+    " printed address.",
+    "graal": "with Graal's own policies. Look for output that depends on timing, or on identity hash codes.",
+}
 
 # What to try on a program, by the name that each gets in the warehouse.
 Candidates = Callable[[Lab, Program], dict[str, Candidate]]
+# Each side's rows of `validation_runs`.
+Runs = dict[str, list[dict[str, Any]]]
+
+
+@dataclass(frozen=True)
+class _Field:
+    """`run` takes a side and the number of a pair, and gives the outcome and the costs of that side's code."""
+
+    sides: list[str]
+    pairs: int
+    repeats: int
+    plain: Path
+    run: Callable[[Runner, str, int], tuple[Outcome, Mapping[str, float | None]]]
 
 
 def validation_runs(candidates: Candidates) -> Step:
     def inputs(lab: Lab, program: Program) -> object:
         keys = {name: candidate.key for name, candidate in candidates(lab, program).items()}
-        return keys, lab.timer.layouts, lab.timer.repeats, lab.timer.seed, REVISION
+        is_java = program.compiler == GRAAL.name
+        amount = (lab.timer.jvm_pairs, jvm.REVISION) if is_java else (lab.timer.layouts, lab.timer.repeats)
+        return keys, *amount, lab.timer.seed, REVISION
 
     def make(lab: Lab, program: Program) -> pl.DataFrame:
         found = candidates(lab, program)
@@ -43,34 +69,65 @@ def validation_runs(candidates: Candidates) -> Step:
 
 def _race(lab: Lab, program: Program, candidates: Mapping[str, Candidate]) -> list[dict[str, Any]]:
     """All candidates meet one baseline and one control, whose runs are then listed under each of them."""
-    chance, count = random.Random(f"{lab.timer.seed} {program.key}"), lab.timer.layouts
+    chance, is_java = random.Random(f"{lab.timer.seed} {program.key}"), program.compiler == GRAAL.name
     with tempfile.TemporaryDirectory(prefix="forkwise-") as scratch:
-        variants = {BASELINE: Variant()}
-        for name, candidate in candidates.items():
-            if variant := candidate.variant(Path(tempfile.mkdtemp(dir=scratch))):
-                variants[name] = variant
-        # The folders' names are of one length, in case a path ends up in the program.
-        builds = {
-            name: new_build(lab, program, variant, Path(scratch, f"{index:02}"))
-            for index, (name, variant) in enumerate(variants.items())
-        }
-        seconds = _compile_together(lab, *builds.values())
-        costs = {
-            name: {"code_bytes": build.code_bytes(), "compile_seconds": spent}
-            for (name, build), spent in zip(builds.items(), seconds, strict=True)
-        }
-        builds[CONTROL], costs[CONTROL] = builds[BASELINE], costs[BASELINE]
-        exes = {name: build.layouts(chance.sample(range(1, 2**31), count)) for name, build in builds.items()}
-        runs = _time(lab, program, exes, chance)
-    origin = {"compiler": "llvm", "toolchain": lab.llvm.toolchain.name, "machine": machine()}
+        found = {name: entry.variant(Path(tempfile.mkdtemp(dir=scratch))) for name, entry in candidates.items()}
+        variants = {name: variant for name, variant in found.items() if variant}
+        runs = (_race_jvms if is_java else _race_layouts)(lab, program, variants, Path(scratch), chance)
+    toolchain = (lab.graal if is_java else lab.llvm).toolchain.name
     rows = []
-    for name in (name for name in candidates if name in variants):
-        candidate = candidates[name]
-        file = candidate.policy_file and str(candidate.policy_file)
-        facts = origin | {"policy": name, "heuristic": candidate.heuristic, "policy_file": file}
+    for name in variants:
+        file = candidates[name].policy_file
+        facts = {"compiler": program.compiler, "toolchain": toolchain, "machine": machine(), "policy": name}
+        facts |= {"heuristic": candidates[name].heuristic}
         for built, side in ((BASELINE, BASELINE), (CONTROL, CONTROL), (name, CANDIDATE)):
-            rows += [facts | costs[built] | run | {"side": side} for run in runs[built]]
+            rows += [facts | run | {"side": side, "policy_file": file and str(file)} for run in runs[built]]
     return rows
+
+
+def _race_layouts(
+    lab: Lab, program: Program, variants: Mapping[str, Variant], scratch: Path, chance: random.Random
+) -> Runs:
+    # The folders' names are of one length, in case a path ends up in the program.
+    builds = {
+        name: new_build(lab, program, variant, scratch / f"{index:02}")
+        for index, (name, variant) in enumerate({BASELINE: Variant(), **variants}.items())
+    }
+    seconds = _compile_together(lab, *builds.values())
+    costs = {
+        name: {"code_bytes": build.code_bytes(), "compile_seconds": spent}
+        for (name, build), spent in zip(builds.items(), seconds, strict=True)
+    }
+    builds[CONTROL], costs[CONTROL] = builds[BASELINE], costs[BASELINE]
+    exes = {name: build.layouts(chance.sample(range(1, 2**31), lab.timer.layouts)) for name, build in builds.items()}
+
+    def run(workload: Runner, side: str, layout: int) -> tuple[Outcome, Mapping[str, float]]:
+        return workload.run(exes[side][layout], "validate", patience=2), costs[side]
+
+    plain = plain_build(lab, program)
+    field = _Field(list(exes), lab.timer.layouts, lab.timer.repeats, plain.exe, run)
+    with lab.timer.cores.all(pin_to_one=True), runner(program.manifest, plain.tree) as workload:
+        return _time(lab, program, workload, field, chance)
+
+
+def _race_jvms(
+    lab: Lab, program: Program, variants: Mapping[str, Variant], scratch: Path, chance: random.Random
+) -> Runs:
+    """The baseline runs through the plug-in too, without a model, so that all sides warm up alike."""
+    flags = dict.fromkeys(_PLAIN_SIDES, lab.graal.flags()) | {name: v.flags for name, v in variants.items()}
+    exes = {side: jvm.executable(lab, program, words) for side, words in flags.items()}
+
+    def run(workload: Runner, side: str, pair: int) -> tuple[Outcome, Mapping[str, float | None]]:
+        folder = scratch / f"log {side} {pair}"
+        outcome = workload.run(exes[side], "validate", timings.environment(folder, 0), INSTRUMENTED_SLOWDOWN)
+        if not outcome.finished.ok:
+            return outcome, {"code_bytes": None, "compile_seconds": None}
+        return outcome, jvm.checked_log(program, folder).costs()
+
+    field = _Field(list(exes), lab.timer.jvm_pairs, 1, jvm.stock_executable(lab, program), run)
+    # Most of a run is warming up, so each core has a race of its own.
+    with lab.timer.cores.one(), runner(program.manifest, source_tree(lab, program)) as workload:
+        return _time(lab, program, workload, field, chance)
 
 
 def _compile_together(lab: Lab, *builds: Build) -> list[float]:
@@ -91,32 +148,26 @@ def _compile_together(lab: Lab, *builds: Build) -> list[float]:
     return [sum(column) for column in zip(*steps, strict=True)]
 
 
-def _time(
-    lab: Lab, program: Program, exes: dict[str, list[Path]], chance: random.Random
-) -> dict[str, list[dict[str, Any]]]:
-    """Each layout's builds run close together, in a new order each time. One that gives a wrong result drops out."""
-    plain, expected = plain_build(lab, program), expected_digest(lab, program, "validate")
-    runs: dict[str, list[dict[str, Any]]] = {name: [] for name in exes}
-    racing = list(exes)
-    with lab.timer.cores.all(pin_to_one=True), runner(program.manifest, plain.tree) as workload:
-        for layout in range(lab.timer.layouts):
-            for repeat in range(lab.timer.repeats):
-                for name in chance.sample(racing, len(racing)):
-                    outcome = workload.run(exes[name][layout], "validate", patience=2)
-                    difference = workload.difference(outcome, expected, plain.exe, "validate")
-                    if difference and name in _PLAIN_SIDES:
-                        raise ProgramError(
-                            f"{program.manifest.path}: [run] validate {difference}\n  in a plain build that only had"
-                            " its functions in another order. Look for undefined behaviour, or a printed address."
-                        )
-                    if difference:
-                        racing.remove(name)
-                    run: dict[str, Any] = {"layout": layout, "repeat": repeat, "difference": difference}
-                    run["wall_seconds"] = outcome.finished.wall_seconds
-                    timed = outcome.regions.items() or [(None, outcome.finished.cpu_seconds)]
-                    runs[name] += [run | {"region": region, "seconds": seconds} for region, seconds in timed]
-                if len(racing) == len(_PLAIN_SIDES):
-                    return runs
+def _time(lab: Lab, program: Program, workload: Runner, field: _Field, chance: random.Random) -> Runs:
+    """Each pair's sides run close together, in a new order each time. One that gives a wrong result drops out."""
+    expected, racing = expected_digest(lab, program, "validate"), list(field.sides)
+    runs: Runs = {name: [] for name in racing}
+    for layout, repeat in itertools.product(range(field.pairs), range(field.repeats)):
+        for name in chance.sample(racing, len(racing)):
+            outcome, costs = field.run(workload, name, layout)
+            difference = workload.difference(outcome, expected, field.plain, "validate")
+            if difference and name in _PLAIN_SIDES:
+                raise ProgramError(
+                    f"{program.manifest.path}: [run] validate {difference}\n  {_UNSTABLE[program.compiler]}"
+                )
+            if difference:
+                racing.remove(name)
+            run: dict[str, Any] = {**costs, "layout": layout, "repeat": repeat, "difference": difference}
+            run["wall_seconds"] = outcome.finished.wall_seconds
+            timed = outcome.regions.items() or [(None, outcome.finished.cpu_seconds)]
+            runs[name] += [run | {"region": region, "seconds": seconds} for region, seconds in timed]
+        if len(racing) == len(_PLAIN_SIDES):
+            break
     return runs
 
 

@@ -11,8 +11,8 @@ import pytest
 from compilers.errors import ToolchainError
 from compilers.llvm import branches, plugins
 from compilers.llvm.features import KEEP_NAMES, branch_features
-from compilers.llvm.policy import POLICY_FILE, plugin_flags, policy_plugin
-from compilers.llvm.policy_file import PolicyModel, read_policy, write_policy
+from compilers.llvm.policy import plugin_flags, policy_plugin
+from compilers.policy_file import POLICY_FILE, PolicyModel, read_policy, write_policy
 from compilers.timer import timings
 from compilers.timer.runtime import timer_library
 from learning.heuristics import BRANCH

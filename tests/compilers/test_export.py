@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 import pytest
 
-from compilers.export import ExportError, check_equal, probe_rows, to_c
+from compilers.export import ExportError, check_equal, check_equal_in_java, probe_rows, to_c, to_java
 from learning.models import Examples, Settings, available_kinds, fit
 
 NETWORK = pytest.param("network", marks=pytest.mark.skipif("network" not in available_kinds(), reason="no PyTorch"))
@@ -40,6 +40,21 @@ def test_compiled_c_equals_the_library(kind, task, rows, toolchain):
     assert result.passed
     assert result.rows > rows
     assert result.largest_difference <= result.tolerance == (0 if kind == "trees" else 1e-4)
+
+
+@each_kind
+def test_compiled_java_equals_the_library_and_another_model_does_not(kind, graal):
+    model, features = trained(kind)
+    rows = probe_rows(model.portable(), features, seed=0)
+
+    def check_java(exported):
+        source = to_java(exported.portable(), "Gain")
+        return check_equal_in_java(source, "Gain", model.portable(), rows, model.predict(rows), graal.home)
+
+    result = check_java(model)
+    assert result.passed
+    assert result.largest_difference <= result.tolerance == (0 if kind == "trees" else 1e-4)
+    assert not check_java(trained(kind, "classification")[0]).passed
 
 
 @pytest.mark.parametrize("kind", [NETWORK])

@@ -9,9 +9,9 @@ import numpy as np
 import pytest
 
 from compilers.errors import ToolchainError
-from compilers.llvm.policy import POLICY_FILE, SHIPPED, plugin_flags, policy_plugin
-from compilers.llvm.policy_file import PolicyModel, read_policy, write_policy
+from compilers.llvm.policy import SHIPPED, plugin_flags, policy_plugin
 from compilers.llvm.pragmas import pragma
+from compilers.policy_file import POLICY_FILE, PolicyModel, read_policy, write_policy
 from learning import worth
 from learning.heuristics import UNROLL
 from learning.models import Examples, fit

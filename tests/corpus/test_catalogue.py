@@ -1,4 +1,4 @@
-from corpus.catalogue import SHIPPED, find_manifests
+from corpus.catalogue import SHIPPED, SHIPPED_JAVA, find_manifests
 from corpus.manifest import load_manifest
 from corpus.tree import source_key
 
@@ -30,3 +30,13 @@ def test_shipped_programs_are_pinned_and_have_two_workloads():
     assert sum(manifest.learning.role == "counted" for manifest in manifests) >= 26
     assert [bool(manifest.source.pypi) for manifest in manifests if manifest.learning.quick] == [True] * 6
     assert [manifest.name for manifest in manifests if manifest.learning.role == "test"] == ["tsvc"]
+
+
+def test_the_java_corpus_is_debians_libraries():
+    manifests = [load_manifest(path) for path in find_manifests(SHIPPED_JAVA).values()]
+    assert len(manifests) >= 8
+    for manifest in manifests:
+        assert (manifest.compiler, manifest.name) == ("graal", manifest.path.parent.name)
+        assert manifest.source.debian.endswith(".deb") and manifest.licence and manifest.run.calls
+        assert manifest.run.command("train") != manifest.run.command("validate")
+    assert not find_manifests(SHIPPED).keys() & find_manifests(SHIPPED_JAVA).keys()

@@ -27,6 +27,18 @@ def test_an_archive_without_a_top_folder_keeps_its_paths(unpack):
     assert unpack({"src/a.c": b"a", "a.c": b"b", "doc/a.c": b"c"}, ["a.c", "src"]) == {"src/a.c": b"a", "a.c": b"b"}
 
 
+def test_a_debian_package_unpacks_unless_it_is_cut_short(tmp_path, make_tar):
+    make_tar(tmp_path / "data", {"./usr/share/java/a.jar": b"a"})
+    parts = {"debian-binary": b"2.0\n", "control.tar": b"odd", "data.tar": (tmp_path / "data").read_bytes()}
+    members = (f"{name:48}{len(data):<10}`\n".encode() + data + b"\n" * (len(data) % 2) for name, data in parts.items())
+    (tmp_path / "a.deb").write_bytes(package := b"!<arch>\n" + b"".join(members))
+    extract(tmp_path / "a.deb", tmp_path / "out")
+    assert (tmp_path / "out/share/java/a.jar").read_bytes() == b"a"
+    (tmp_path / "a.deb").write_bytes(package[:100])
+    with pytest.raises(ArchiveError, match="is not a Debian package"):
+        extract(tmp_path / "a.deb", tmp_path / "other")
+
+
 def test_a_zip_archive_unpacks(tmp_path):
     with zipfile.ZipFile(tmp_path / "archive", "w") as archive:
         archive.writestr("lib-1/a.c", "int a;")

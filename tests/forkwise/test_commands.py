@@ -4,8 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from compilers.llvm.policy import CARD_FILE, POLICY_FILE
-from compilers.llvm.policy_file import PolicyModel, write_policy
+from compilers.policy_file import CARD_FILE, POLICY_FILE, PolicyModel, write_policy
 
 MANIFEST = 'name = "own"\n[build]\n{}\n[run]\ntrain = ["{{exe}}", "3000"]\nvalidate = ["{{exe}}", "300"]\n'
 
@@ -145,6 +144,9 @@ def test_sql_prints_values_as_text_or_as_json(session):
         (["flags", "--with", "unroll", "--without", "unroll"], {}, "unroll is switched both on and off"),
         (["sql", "SELECT * FROM nothing"], {}, "nothing does not exist"),
         (["report"], {}, "there is no report"),
+        (["run", "graal"], {}, "FORKWISE_CORPUS holds no Java program"),
+        (["flags", "--compiler", "graal"], {"GRAALVM_HOME": "/nowhere"}, "GRAALVM_HOME: /nowhere is not a JDK"),
+        (["flags", "--settle", "5"], {}, "--settle needs --compiler graal"),
     ],
 )
 def test_bad_input_gets_a_message_that_names_the_cause(session, words, env, cause):

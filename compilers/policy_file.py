@@ -9,8 +9,12 @@ from pathlib import Path
 from typing import Any
 
 from compilers.errors import ToolchainError
+from compilers.graal import features as graal
 from compilers.llvm.features import branch_features, loop_features
+from compilers.native import Workshop, digest
 
+POLICY_FILE = "policy.json.xz"
+CARD_FILE = "card.json"
 FORMAT = 2
 # Format 1 is the same without a branch model.
 _READABLE_FORMATS = (1, FORMAT)
@@ -37,26 +41,53 @@ class PolicyModel:
     rule: Mapping[str, float] = field(default_factory=dict)
 
 
-def write_policy(path: Path, models: Sequence[PolicyModel]) -> None:
-    document = {"format": FORMAT, "compiler": "llvm", "models": [vars(model) for model in models]}
+def write_policy(path: Path, models: Sequence[PolicyModel], compiler: str = "llvm") -> None:
+    document = {"format": FORMAT, "compiler": compiler, "models": [vars(model) for model in models]}
     path.write_bytes(lzma.compress(json.dumps(document, separators=(",", ":")).encode(), preset=3))
 
 
-def read_policy(path: Path) -> list[PolicyModel]:
+def read_policy(path: Path, compiler: str = "llvm") -> list[PolicyModel]:
     try:
         document = json.loads(lzma.decompress(path.read_bytes()))
         if document["format"] not in _READABLE_FORMATS:
             raise ValueError(f"it has format {document['format']}, and this Forkwise reads format {FORMAT}")
+        if document["compiler"] != compiler:
+            raise ValueError(f"it is for {document['compiler']}, not for {compiler}")
         models = [PolicyModel(**model) for model in document["models"]]
         for model in models:
-            (_check_branches if model.heuristic == BRANCH else _check)(model)
+            if (compiler, model.heuristic) == ("llvm", BRANCH):
+                _check_branches(model)
+            else:
+                _check(model, compiler)
     except (OSError, lzma.LZMAError, ValueError, KeyError, TypeError) as error:
         raise ToolchainError(f"{path}: is not a usable policy: {error}. Train it again, or delete it.") from error
     return models
 
 
-def _check(model: PolicyModel) -> None:
-    # The names become C.
+def heuristics_of(workshop: Workshop, path: Path, compiler: str) -> list[str]:
+    """Remembered in the cache, because reading a policy takes most of a second."""
+
+    def note(target: Path) -> None:
+        target.write_text(" ".join(model.heuristic for model in read_policy(path, compiler)))
+
+    return workshop.made(f"heuristics-{digest(path, str(FORMAT), compiler)}.txt", note).read_text().split()
+
+
+def narrowed(workshop: Workshop, path: Path, heuristics: Sequence[str], compiler: str) -> Path:
+    """A policy with only these heuristics' models."""
+
+    def write(target: Path) -> None:
+        write_policy(
+            target, [model for model in read_policy(path, compiler) if model.heuristic in heuristics], compiler
+        )
+
+    if set(heuristics) >= set(heuristics_of(workshop, path, compiler)):
+        return path
+    return workshop.made(f"{digest(path, *sorted(heuristics))}-{POLICY_FILE}", write)
+
+
+def _check(model: PolicyModel, compiler: str) -> None:
+    # The names become code.
     if not re.fullmatch("[a-z]+", model.heuristic) or not all(re.fullmatch("[a-z0-9+]+", a) for a in model.actions):
         raise ValueError("a heuristic or an action has a malformed name")
     if not (abs(model.threshold) < 1e6 and 0 <= model.price_of_byte < 1e6):
@@ -67,7 +98,9 @@ def _check(model: PolicyModel) -> None:
     for part, portable in dict(model.parts).items():
         if part not in outputs or portable["outputs"] != outputs[part]:
             raise ValueError(f"the {model.heuristic} model's part {part!r} does not fit its actions")
-        if unknown := set(portable["feature_names"]) - set(loop_features()):
+        if unknown := set(portable["feature_names"]) - set(
+            graal.loop_features() if compiler == "graal" else loop_features()
+        ):
             raise ValueError(f"it needs the unknown feature {min(unknown)!r}")
 
 

@@ -1,0 +1,1 @@
+suite = {"name": "forkwise", "mxversion": "6.0.0"}

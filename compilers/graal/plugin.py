@@ -1,0 +1,115 @@
+"""Builds the plug-in's jar, and gives the JVM flags that load it."""
+
+import re
+import shutil
+import tempfile
+import zipfile
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from compilers import process
+from compilers.errors import ToolchainError
+from compilers.graal.features import loop_features
+from compilers.graal.toolchain import GraalToolchain
+from compilers.native import Workshop, digest, files_in
+
+MODULE = "forkwise"
+SOURCES = Path(__file__).parent / "plugin" / MODULE
+WARNINGS = ("-Xlint:all", "-Werror")
+# The compiler that the tools' own JVM would use takes longer to start than they run.
+QUICK_JVM = ("-XX:-UseJVMCICompiler", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData")
+_GRAAL, _JVMCI = "jdk.internal.vm.compiler", "jdk.internal.vm.ci"
+_OWNERS = {"org.graalvm.compiler.": _GRAAL, "jdk.vm.ci.": _JVMCI, "jdk.internal.misc": "java.base"}
+# Types of these packages are used without being named.
+_IMPLIED = tuple(
+    f"org.graalvm.compiler.{name}" for name in ("debug", "core.common.cfg", "core.common.util", "graph.iterators")
+)
+_SERVICES = {
+    "jdk.vm.ci.services.JVMCIServiceLocator": "Locator",
+    "org.graalvm.compiler.hotspot.CompilerConfigurationFactory": "Configuration",
+}
+
+
+def code_key() -> str:
+    return digest(*files_in(SOURCES, suffixes=[".java"]), *loop_features(), *_IMPLIED)
+
+
+def plugin_jar(toolchain: GraalToolchain, workshop: Workshop) -> Path:
+    """Without models, so it forks or leaves every decision to Graal."""
+
+    def build(target: Path) -> None:
+        with zipfile.ZipFile(target, "w") as jar:
+            jar.writestr("META-INF/MANIFEST.MF", f"Manifest-Version: 1.0\nAutomatic-Module-Name: {MODULE}\n")
+            jar.writestr(f"{MODULE}/features.txt", "\n".join(loop_features()))
+            for service, provider in _SERVICES.items():
+                jar.writestr(f"META-INF/services/{service}", f"{MODULE}.{provider}\n")
+            options = [f"--add-modules={_GRAAL},{_JVMCI}", *_exports("ALL-UNNAMED")]
+            _compile_into(jar, toolchain, workshop, files_in(SOURCES, suffixes=[".java"]), options)
+
+    return workshop.made(f"forkwise-graal-{digest(toolchain.identity, code_key())}.jar", build)
+
+
+def extend_jar(toolchain: GraalToolchain, workshop: Workshop, sources: Mapping[str, str], target: Path) -> None:
+    """Write the plug-in with more classes, from the text of each file."""
+    shutil.copyfile(plain := plugin_jar(toolchain, workshop), target)
+    with tempfile.TemporaryDirectory(prefix="forkwise-") as scratch, zipfile.ZipFile(target, "a") as jar:
+        for name, text in sources.items():
+            Path(scratch, name).write_text(text)
+        _compile_into(jar, toolchain, workshop, [Path(scratch, name) for name in sources], ["-cp", str(plain)])
+
+
+def module_flags(jar: Path) -> list[str]:
+    """Enough for its launcher, but not to compile through it."""
+    return [f"--module-path={jar}", f"--add-modules={MODULE}"]
+
+
+def jvm_flags(workshop: Workshop, jar: Path) -> list[str]:
+    """With these the JVM either compiles through the plug-in or refuses to start."""
+    exports = "\n".join(_exports(MODULE))
+
+    def write(target: Path) -> None:
+        target.write_text(exports)
+
+    listed = workshop.made(f"exports-{digest(exports)}.args", write)
+    # The native build of Graal cannot load Java classes.
+    switches = ["-XX:-UseJVMCINativeLibrary", "-XX:+EagerJVMCI", f"-Djvmci.Compiler={MODULE}"]
+    return [*module_flags(jar), f"@{listed}", *switches]
+
+
+def forking_flags(*, methods: str = "", settle: int = 0) -> list[str]:
+    """Sites are known by their place in the bytecode, which Graal keeps only on request."""
+    settings = {"fork": "true", "methods": methods, "settle": settle}
+    chosen = [f"-Dforkwise.{name}={value}" for name, value in settings.items() if value]
+    return [*chosen, "-Dgraal.TrackNodeSourcePosition=true"]
+
+
+def javac(toolchain: GraalToolchain, *words: str | Path, cwd: Path | None = None) -> process.Finished:
+    options = [*(f"-J{flag}" for flag in QUICK_JVM), "-encoding", "UTF-8", "-g", "-proc:none"]
+    return process.run([toolchain.javac, *options, *words], cwd=cwd)
+
+
+def _exports(to: str) -> list[str]:
+    """Graal's packages are concealed. Those that the sources import are opened."""
+    text = "".join(path.read_text() for path in files_in(SOURCES, suffixes=[".java"]))
+    packages = {*re.findall(r"^import (?:static )?([a-z0-9.]+)\.[A-Z]", text, re.MULTILINE), *_IMPLIED}
+    return [
+        f"--add-exports={module}/{package}={to}"
+        for package in sorted(packages)
+        for prefix, module in _OWNERS.items()
+        if package.startswith(prefix)
+    ]
+
+
+def _compile_into(
+    jar: zipfile.ZipFile, toolchain: GraalToolchain, workshop: Workshop, files: Sequence[Path], options: Sequence[str]
+) -> None:
+    with tempfile.TemporaryDirectory(prefix="forkwise-") as classes, workshop.cores.one():
+        # Linking a string concatenation at run time would add to every start of the JVM.
+        finished = javac(toolchain, *WARNINGS, "-XDstringConcat=inline", *options, "-d", classes, *files)
+        if not finished.ok:
+            raise ToolchainError(
+                f"cannot build the Graal plug-in: javac {finished.ending()}.{finished.excerpt()}\n"
+                "  Unset GRAALVM_HOME to have a GraalVM installed that is known to work."
+            )
+        for path in sorted(Path(classes).rglob("*.class")):
+            jar.write(path, path.relative_to(classes))

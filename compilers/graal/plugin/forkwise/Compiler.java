@@ -1,0 +1,61 @@
+package forkwise;
+
+import jdk.vm.ci.code.CompilationRequest;
+import jdk.vm.ci.code.CompilationRequestResult;
+import jdk.vm.ci.hotspot.HotSpotCompilationRequestResult;
+import org.graalvm.compiler.api.runtime.GraalJVMCICompiler;
+import org.graalvm.compiler.api.runtime.GraalRuntime;
+import org.graalvm.compiler.hotspot.HotSpotGraalCompiler;
+
+/** Graal, with a second chance: a compilation that we changed and that then fails, in any phase, is done again plain. */
+final class Compiler implements GraalJVMCICompiler {
+    private final HotSpotGraalCompiler graal;
+
+    Compiler(HotSpotGraalCompiler graal) {
+        this.graal = graal;
+        String configuration = graal.getGraalRuntime().getCompilerConfigurationName();
+        if (!configuration.equals(Configuration.NAME)) {
+            throw new IllegalStateException("Forkwise cannot work with graal.CompilerConfiguration=" + configuration);
+        }
+        Log.start();
+    }
+
+    @Override
+    public CompilationRequestResult compileMethod(CompilationRequest request) {
+        long started = Log.processorTime();
+        Compilation compilation = new Compilation(graal.getGraalRuntime().getVMConfig(), true);
+        HotSpotCompilationRequestResult result = compile(request, compilation);
+        String cause = result.getFailureMessage();
+        // The VM asks again by itself if, say, a class was loaded meanwhile.
+        boolean fellBack = cause != null && !result.getRetry() && compilation.isChanged();
+        if (fellBack) {
+            compilation = new Compilation(compilation.vm, false);
+            result = compile(request, compilation);
+        }
+        if (compilation.installed != null) {
+            compilation.finish();
+        }
+        String outcome = fellBack ? "fell back" : compilation.outcome();
+        Log.compiled(request.getMethod(), outcome, cause, compilation, Log.processorTime() - started);
+        return result;
+    }
+
+    private HotSpotCompilationRequestResult compile(CompilationRequest request, Compilation compilation) {
+        Compilation.CURRENT.set(compilation);
+        try {
+            return (HotSpotCompilationRequestResult) graal.compileMethod(request);
+        } finally {
+            Compilation.CURRENT.remove();
+        }
+    }
+
+    @Override
+    public boolean isGCSupported(int collector) {
+        return graal.isGCSupported(collector);
+    }
+
+    @Override
+    public GraalRuntime getGraalRuntime() {
+        return graal.getGraalRuntime();
+    }
+}

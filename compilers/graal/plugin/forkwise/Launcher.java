@@ -1,0 +1,59 @@
+package forkwise;
+
+import java.io.ByteArrayInputStream;
+import java.io.ByteArrayOutputStream;
+import java.io.PrintStream;
+import java.lang.reflect.InvocationTargetException;
+import java.lang.reflect.Method;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+
+/**
+ * Calls a program's main method many times in one VM, to time it once it is compiled. The arguments are the number of
+ * calls, a file for the result, the main class and its own arguments.
+ */
+public final class Launcher {
+    private static final int CHANGED_OUTPUT = 70;
+
+    private Launcher() {}
+
+    public static void main(String[] words) throws Throwable {
+        long[] nanoseconds = new long[Integer.parseInt(words[0])];
+        Method main = Class.forName(words[2], true, ClassLoader.getSystemClassLoader()).getMethod("main", String[].class);
+        main.setAccessible(true);
+        byte[] input = System.in.readAllBytes();
+        PrintStream out = System.out;
+        // One stream for all calls, since a program may keep it.
+        ByteArrayOutputStream printed = new ByteArrayOutputStream();
+        System.setOut(new PrintStream(printed));
+        byte[] first = null;
+        for (int call = 0; call < nanoseconds.length; call++) {
+            System.setIn(new ByteArrayInputStream(input));
+            printed.reset();
+            long started = System.nanoTime();
+            try {
+                main.invoke(null, (Object) Arrays.copyOfRange(words, 3, words.length));
+            } catch (InvocationTargetException error) {
+                throw error.getCause();
+            }
+            nanoseconds[call] = System.nanoTime() - started;
+            if (first == null) {
+                first = printed.toByteArray();
+                out.write(first);
+                out.flush();
+            } else if (!Arrays.equals(first, printed.toByteArray())) {
+                System.err.println("error: call " + (call + 1) + " of main printed something else than the first did.");
+                System.exit(CHANGED_OUTPUT);
+            }
+            if (Boolean.getBoolean("forkwise.fork")) {
+                Unit.INSTALLED.forEach(Unit::endRound);
+            }
+        }
+        long[] late = Arrays.copyOfRange(nanoseconds, nanoseconds.length * 2 / 3, nanoseconds.length);
+        Arrays.sort(late);
+        long steady = late[late.length / 2];
+        System.err.println("steady state: " + steady + " ns a call");
+        Files.writeString(Path.of(words[1]), "steady state\t" + steady + "\n");
+    }
+}

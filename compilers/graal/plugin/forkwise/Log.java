@@ -1,0 +1,94 @@
+package forkwise;
+
+import java.io.IOException;
+import java.lang.management.ManagementFactory;
+import java.lang.management.ThreadMXBean;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import jdk.vm.ci.meta.ResolvedJavaMethod;
+
+/** What the plug-in did, as lines of tab-separated fields. compilers/graal/log.py reads it. */
+final class Log {
+    private static final List<String> JDK = List.of("Ljava/", "Ljavax/", "Ljdk/", "Lsun/", "Lcom/sun/", "Lorg/graalvm/");
+    private static final StringBuilder LINES = new StringBuilder();
+    private static ThreadMXBean threads;
+
+    private Log() {}
+
+    static synchronized void start() {
+        if (Settings.LOG != null) {
+            threads = ManagementFactory.getThreadMXBean();
+            line("forkwise-graal 1");
+        }
+    }
+
+    static boolean isInJdk(ResolvedJavaMethod method) {
+        for (String prefix : JDK) {
+            if (method.getDeclaringClass().getName().startsWith(prefix)) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    static long processorTime() {
+        return threads == null ? 0 : threads.getCurrentThreadCpuTime();
+    }
+
+    static synchronized void compiled(ResolvedJavaMethod method, String outcome, String cause, Compilation done, long nanoseconds) {
+        if (threads != null) {
+            long bytes = done.installed == null ? 0 : done.installed.getCodeSize();
+            int forks = done.unit == null ? 0 : done.unit.forks.size();
+            line("compiled", Site.name(method), isInJdk(method) ? 1 : 0, outcome, forks, done.decided, bytes, nanoseconds, cause);
+        }
+    }
+
+    static synchronized void write() {
+        if (threads == null) {
+            return;
+        }
+        int number = 0;
+        for (Unit unit : Unit.INSTALLED) {
+            describe(unit, number++);
+        }
+        line("end");
+        try {
+            Path file = Files.createTempFile(Path.of(Settings.LOG), "graal-", ".log");
+            Files.write(file, LINES.toString().getBytes(StandardCharsets.UTF_8));
+        } catch (IOException error) {
+            System.err.println("error: Forkwise cannot write its log: " + error);
+        }
+    }
+
+    private static void describe(Unit unit, int number) {
+        Counters counters = unit.counters;
+        Unit.Window window = unit.window();
+        line("unit", number, Site.name(unit.method), window.rounds(), counters.get(Counters.EMPTY_SAMPLES), counters.get(Counters.EMPTY_TICKS));
+        for (Unit.Place site : unit.places) {
+            StringBuilder features = new StringBuilder();
+            for (float value : site.features()) {
+                features.append(features.length() == 0 ? "" : ",");
+                // Most are whole, and printing a float is slow while this code is interpreted.
+                features.append(value == (int) value ? Integer.toString((int) value) : Float.toString(value));
+            }
+            line("site", number, site.id(), site.heuristic(), site.file(), site.line(), site.frequency(), site.own(),
+                    String.join(",", site.actions()), features);
+        }
+        for (int index = 0; index < unit.forks.size(); index++) {
+            Forks.Fork fork = unit.forks.get(index);
+            long[] sums = window.sums();
+            line("fork", number, index, fork.site() == null ? null : fork.site().id(), fork.action(), fork.applied(),
+                    Counters.sum(sums, index, Counters.SAMPLES), Counters.sum(sums, index, Counters.REJECTED),
+                    Counters.sum(sums, index, Counters.TICKS), Counters.sum(sums, index, Counters.SEGMENTS));
+        }
+    }
+
+    private static void line(Object... fields) {
+        for (int index = 0; index < fields.length; index++) {
+            String text = fields[index] == null ? "" : fields[index].toString();
+            LINES.append(text.replace('\t', ' ').replace('\n', ' ')).append(index + 1 < fields.length ? '\t' : '\n');
+        }
+    }
+}

@@ -1,0 +1,77 @@
+package forkwise;
+
+import java.util.HashMap;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import jdk.vm.ci.meta.ResolvedJavaMethod;
+
+/** Retires a forked method once it has enough samples, so that the VM compiles it again with its best actions. */
+final class Settler {
+    private static final long PAUSE_MILLISECONDS = 50;
+    /** A fork must beat Graal's own choice by this, and by the gap between the twins. */
+    private static final double MIN_GAIN = 0.02;
+    private static final Map<ResolvedJavaMethod, Map<String, Integer>> SETTLED = new ConcurrentHashMap<>();
+    private static Thread watcher;
+
+    private Settler() {}
+
+    /** The count for each site at which Graal was beaten, or null if the method has not settled. */
+    static Map<String, Integer> decisions(ResolvedJavaMethod method) {
+        return SETTLED.get(method);
+    }
+
+    static synchronized void watch() {
+        if (Settings.SETTLE > 0 && watcher == null) {
+            watcher = new Thread(Settler::run, "Forkwise settler");
+            watcher.setDaemon(true);
+            watcher.start();
+        }
+    }
+
+    private static void run() {
+        try {
+            while (true) {
+                Thread.sleep(PAUSE_MILLISECONDS);
+                for (Unit unit : Unit.INSTALLED) {
+                    if (unit.code != null) {
+                        settle(unit);
+                    }
+                }
+            }
+        } catch (InterruptedException stopped) {
+            Thread.currentThread().interrupt();
+        }
+    }
+
+    private static void settle(Unit unit) {
+        long[] sums = unit.counters.sums();
+        double[] costs = new double[unit.forks.size()];
+        double fastestOwn = Double.MAX_VALUE;
+        double slowestOwn = 0;
+        for (int fork = 0; fork < costs.length; fork++) {
+            long samples = Counters.sum(sums, fork, Counters.SAMPLES);
+            if (samples < Settings.SETTLE) {
+                return;
+            }
+            costs[fork] = (double) Counters.sum(sums, fork, Counters.TICKS) / samples;
+            if (unit.forks.get(fork).site() == null) {
+                fastestOwn = Math.min(fastestOwn, costs[fork]);
+                slowestOwn = Math.max(slowestOwn, costs[fork]);
+            }
+        }
+        double bar = fastestOwn * Math.min(1 - MIN_GAIN, fastestOwn / slowestOwn);
+        Map<String, Double> best = new HashMap<>();
+        Map<String, Integer> counts = new HashMap<>();
+        for (int fork = 0; fork < costs.length; fork++) {
+            Unit.Place site = unit.forks.get(fork).site();
+            if (site != null && costs[fork] < best.getOrDefault(site.id(), bar)) {
+                best.put(site.id(), costs[fork]);
+                counts.put(site.id(), unit.forks.get(fork).count());
+            }
+        }
+        SETTLED.put(unit.method, counts);
+        // Calls that are under way finish in the old code.
+        unit.code.invalidate(false);
+        unit.code = null;
+    }
+}

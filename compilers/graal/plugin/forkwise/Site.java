@@ -1,0 +1,65 @@
+package forkwise;
+
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import jdk.vm.ci.code.BytecodePosition;
+import jdk.vm.ci.meta.ResolvedJavaMethod;
+import org.graalvm.compiler.nodes.LoopBeginNode;
+import org.graalvm.compiler.nodes.loop.LoopEx;
+import org.graalvm.compiler.nodes.loop.LoopsData;
+import org.graalvm.compiler.nodes.spi.CoreProviders;
+
+/**
+ * A loop at the moment of a decision. Its id hashes the decision and the calls that were inlined to reach it, so it
+ * holds from one compilation and one run to the next. {@code frequency} is its iterations in each call of the method.
+ */
+record Site(Decision decision, String id, LoopBeginNode header, List<Integer> counts, double frequency, float[] features) {
+    static List<Site> find(Decision decision, LoopsData loops, CoreProviders providers) {
+        loops.detectCountedLoops();
+        List<Site> sites = new ArrayList<>();
+        Map<String, Integer> copies = new HashMap<>();
+        Features method = null;
+        for (LoopEx loop : loops.outerFirst()) {
+            List<Integer> counts = decision.counts(loop);
+            if (counts.size() < 2) {
+                continue;
+            }
+            method = method == null ? Features.ofMethod(loops) : method;
+            LoopBeginNode header = loop.loopBegin();
+            // Peeling and unswitching leave several loops that come from one place.
+            String place = place(decision, header);
+            String id = hash(place + copies.merge(place, 1, Integer::sum));
+            double frequency = loops.getCFG().blockFor(header).getRelativeFrequency();
+            sites.add(new Site(decision, id, header, counts, frequency, method.withLoop(loop, providers)));
+        }
+        return sites;
+    }
+
+    /** Without the numbers that the VM gives to the classes of lambdas. */
+    static String name(ResolvedJavaMethod method) {
+        String type = method.getDeclaringClass().toJavaName();
+        int generated = type.indexOf("$$Lambda");
+        return (generated < 0 ? type : type.substring(0, generated)) + "." + method.getName();
+    }
+
+    private static String place(Decision decision, LoopBeginNode header) {
+        StringBuilder place = new StringBuilder(decision.heuristic).append(name(header.graph().method()));
+        for (BytecodePosition at = header.getNodeSourcePosition(); at != null; at = at.getCaller()) {
+            ResolvedJavaMethod method = at.getMethod();
+            place.append(name(method)).append(method.getSignature().toMethodDescriptor()).append(at.getBCI());
+        }
+        return place.append('#').toString();
+    }
+
+    /** FNV-1a, as 16 digits. */
+    private static String hash(String text) {
+        long hash = 0xcbf29ce484222325L;
+        for (int index = 0; index < text.length(); index++) {
+            hash = (hash ^ text.charAt(index)) * 0x100000001b3L;
+        }
+        String digits = Long.toHexString(hash);
+        return "0".repeat(16 - digits.length()) + digits;
+    }
+}

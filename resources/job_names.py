@@ -1,0 +1,8 @@
+"""The jobs that run the chain. This needs no imports, so that the command line starts quickly."""
+
+# For each compiler, the small job and the one with its whole corpus.
+JOBS = {"llvm": ("quick", "full"), "graal": ("graal", "graal_full")}
+COMPILER_OF_JOB = {job: compiler for compiler, jobs in JOBS.items() for job in jobs}
+FULL_JOBS = tuple(full for _, full in JOBS.values())
+# A run's tag, which tells the assets that are not divided by program which compiler's models to make.
+COMPILER_TAG = "forkwise/compiler"

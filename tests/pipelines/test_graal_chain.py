@@ -1,0 +1,114 @@
+"""The same chain over Java programs, with the real Graal."""
+
+import json
+import shutil
+import subprocess
+import zipfile
+from pathlib import Path
+
+import pytest
+
+from compilers.graal import plugin
+from compilers.graal.builds import JavaBuild
+from compilers.tree import Tree
+from corpus.catalogue import SHIPPED_JAVA, find_manifests
+from corpus.java_kernels import java_kernel_programs, write_java_program
+from corpus.manifest import load_manifest
+from corpus.tree import lay_out
+from resources import locations
+
+TINY_JAVA = Path(__file__).parents[1] / "tiny_java"
+
+
+def test_java_programs_go_through_the_same_chain(session):
+    shutil.copytree(TINY_JAVA, session.corpus, dirs_exist_ok=True)
+    (session.corpus / "broken.toml").write_text('name = "broken"\n[build]\nclass_path = ["app.jar"]\n')
+    found = session.json("run", "graal", "--layouts", 6)
+    assert [(row["program"], row["outputs_match"]) for row in found["programs"]] == [("smooth", True), ("tally", True)]
+    assert [failure["program"] for failure in found["failures"]] == ["broken"]
+    assert found["compilations"]["forked"] >= 10
+    assert "Where Graal's heuristics are right" in Path(found["report"]).read_text()
+    assert session.json("report", "--compiler", "graal")["report"] == found["report"]
+
+    for view in ("sites", "observations", "models"):
+        rows = session.sql(f"SELECT DISTINCT compiler, heuristic FROM {view} ORDER BY 2")
+        assert rows == [{"compiler": "graal", "heuristic": name} for name in ("peel", "unroll")]
+    # In whole rotations, the twins are given exactly the same calls.
+    calls = (
+        "SELECT DISTINCT site, run, samples + rejected AS calls FROM observations WHERE action IN ('default', 'twin')"
+    )
+    query = f"SELECT count(*) AS n FROM ({calls}) GROUP BY site, run"
+    assert min(row["n"] for row in session.sql(query)) == 1
+    used = "SELECT DISTINCT program, held_out FROM validation_runs JOIN stored.plugins p ON policy_file = p.policy"
+    assert session.sql(f"{used} ORDER BY 1") == [{"program": name, "held_out": [name]} for name in ("smooth", "tally")]
+
+    latest = session.json("flags", "--compiler", "graal", "--model", "latest", "--without", "peel")
+    assert (latest["on"], latest["card"]["command"]) == (["unroll"], "forkwise run graal")
+    assert subprocess.run([latest["java"], *latest["flags"], "-version"], capture_output=True).returncode == 0
+    assert session.json("flags")["model"] == "shipped"
+
+
+@pytest.fixture
+def jar(session, graal):
+    """A user's jar that names its main class, and a manifest without sources."""
+    folder = session.folder / "my app"
+    assert plugin.javac(graal, *plugin.WARNINGS, "-d", folder / "classes", TINY_JAVA / "tally" / "Tally.java").ok
+    with zipfile.ZipFile(folder / "app.jar", "w") as archive:
+        archive.write(folder / "classes" / "Tally.class", "Tally.class")
+        archive.writestr("META-INF/MANIFEST.MF", "Manifest-Version: 1.0\r\nMain-Class: Tal\r\n ly\r\n")
+    shutil.rmtree(folder / "classes")
+    text = (TINY_JAVA / "tally" / "program.toml").read_text()
+    (folder / "app.toml").write_text(text.replace('sources = ["*.java"]\nmain = "Tally"', 'class_path = "app.jar"'))
+    return folder / "app.toml"
+
+
+def test_audit_and_compare_take_a_users_jar(session, jar):
+    audit = session.json("audit", jar, "--runs", 2)
+    assert (audit["compiler"], audit["outputs_match"]) == ("graal", True)
+    assert audit["measured"] + len(audit["unmeasured"]) >= 2
+    found = session.json("compare", jar, "--layouts", 6)
+    assert (found["compiler"], found["heuristic"], found["outputs_match"]) == ("graal", "peel+unroll", True)
+    assert found["ci_low"] <= found["speedup"] <= found["ci_high"]
+    assert sorted(path.name for path in jar.parent.iterdir()) == ["app.jar", "app.toml"]
+
+
+@pytest.mark.parametrize(
+    ("body", "flags", "cause"),
+    [
+        ("System.exit(0);", [], "calls needs a main method that returns"),
+        ("System.out.println(count++);", [], "call 2 of main printed something else"),
+        ("count = nope;", [], "cannot find symbol"),
+        ("", ["-XX:-UseJVMCICompiler", "-XX:-EagerJVMCI"], "was not active"),
+    ],
+)
+def test_a_java_program_that_cannot_be_timed_says_why(session, body, flags, cause):
+    (session.folder / "app").mkdir()
+    source = f"public class App {{ static int count; public static void main(String[] words) {{ {body} }} }}"
+    (session.folder / "app" / "App.java").write_text(source)
+    build = f'[build]\nsources = "App.java"\nmain = "App"\njvm_flags = {json.dumps(flags)}\n'
+    manifest = session.folder / "app" / "app.toml"
+    manifest.write_text(f'name = "app"\n{build}[run]\ntrain = "{{exe}}"\nvalidate = "{{exe}}"\ncalls = 3\n')
+    assert cause in session.forkwise("audit", manifest, status=1).stderr
+
+
+def test_a_real_library_from_debian_is_forked_with_the_same_output(session):
+    audit = session.json("audit", SHIPPED_JAVA / "jzlib" / "program.toml", "--runs", 2)
+    assert audit["outputs_match"]
+    assert session.sql("SELECT count(*) AS n FROM compilations WHERE outcome = 'forked'")[0]["n"] >= 6
+    assert any("jzlib" in row["file"] for row in session.sql("SELECT file FROM sites"))
+
+
+def test_the_corpus_compiles_without_warnings(graal, tmp_path):
+    manifests = list(find_manifests(SHIPPED_JAVA).values())
+    for program in java_kernel_programs():
+        if program.validated:
+            (tmp_path / program.name).mkdir()
+            manifests.append(write_java_program(program, tmp_path / program.name))
+    for index, manifest in enumerate(map(load_manifest, manifests)):
+        (top := tmp_path / str(index)).mkdir()
+        tree = Tree(top, lay_out(manifest, top, locations.cache() / "downloads"))
+        class_path = JavaBuild(graal, manifest, tree, top).class_path()
+        # Debian's jars name others that the drivers do not need.
+        options = *plugin.WARNINGS, "-Xlint:-path,-classfile", "-cp", class_path, "-d", top
+        compiled = plugin.javac(graal, *options, *top.rglob("*.java"))
+        assert compiled.ok, compiled.output
