@@ -109,8 +109,6 @@ class Run(_Table):
         for key, words in (("train", self.train), ("validate", self.validation)):
             if not any("{exe}" in word for word in words):
                 raise ValueError(f'{key} never runs the program; write it like ["{{exe}}", "200"]')
-        if self.calls and self.regions:
-            raise ValueError("has both calls and regions, which are two ways to time it; remove one")
         if self.regions in self.outputs:
             raise ValueError("lists the regions file in outputs, but timings never compare equal; remove it there")
         return self

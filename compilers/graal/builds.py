@@ -17,6 +17,8 @@ from corpus.units import class_path, expand
 
 # The program waits for each compilation. So it gets the same profile in every run, and needs no second core.
 _MEASURING = ("-Xbatch", "-XX:-UsePerfData", "-XX:+DisplayVMOutputToStderr")
+# Otherwise the VM compiles later while its queue is long, and Graal fills that queue with its own methods.
+_FIXED_THRESHOLDS = ("-XX:Tier3LoadFeedback=100000", "-XX:Tier4LoadFeedback=100000")
 # A heap that grows during a run would be timed with it.
 _HEAP = ("-Xms192m", "-Xmn96m", "-XX:+AlwaysPreTouch")
 
@@ -66,14 +68,16 @@ class JavaBuild:
 
     def main_words(self) -> list[str]:
         """What follows the JVM's flags. With [run] calls, the plug-in's module must be on the module path."""
-        calls = self.manifest.run.calls
-        repeating = [f"{plugin.MODULE}.Launcher", str(calls), STEADY_FILE] if calls else []
+        calls, regions = self.manifest.run.calls, self.manifest.run.regions
+        timed = [f"-Dforkwise.regions={regions}"] if regions else []
+        repeating = [*timed, f"{plugin.MODULE}.Launcher", str(calls), STEADY_FILE] if calls else []
         return [*self.manifest.build.jvm_flags, "-cp", self.class_path(), *repeating, self.main_class()]
 
     def write_script(self, flags: Sequence[str], target: Path) -> None:
         """An executable that stands for the program in a JVM with these flags."""
         has_heap = any(flag.startswith("-Xm") or "Heap" in flag for flag in self.manifest.build.jvm_flags)
-        words = [str(self.toolchain.java), *_MEASURING, *(() if has_heap else _HEAP), *flags, *self.main_words()]
+        ours = *_MEASURING, *_FIXED_THRESHOLDS, *(() if has_heap else _HEAP)
+        words = [str(self.toolchain.java), *ours, *flags, *self.main_words()]
         target.write_text(f'#!/bin/sh\nexec {shlex.join(words)} "$@"\n')
         target.chmod(0o755)
 

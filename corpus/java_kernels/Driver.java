@@ -9,7 +9,7 @@ public class Driver {
     static final int[] TABLE = new int[256];
 
     private static final int LENGTH = 8200;
-    private static final int ROUNDS = 150;
+    private static final int ROUNDS = 3;
     private static final int CALLS = 64;
     /** A kernel without an outer loop gets its bounds from this many rows in turn. */
     private static final int SINGLE_ROWS = 8;

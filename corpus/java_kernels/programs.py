@@ -26,6 +26,7 @@ jvm_flags = ["-XX:CompileCommand=quiet", "-XX:CompileCommand=dontinline,Kernels:
 train = ["{{exe}}", "1"]
 validate = ["{{exe}}", "2"]
 regions = "regions.tsv"
+calls = 45
 timeout = 120
 
 [learning]

@@ -1,6 +1,9 @@
 """Stages 2 to 4 in Graal. A JIT builds as it runs, so the first forked run is what gives the sites and their forks."""
 
-from collections.abc import Sequence
+import functools
+import random
+import tempfile
+from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -9,6 +12,7 @@ import polars as pl
 from compilers.graal import plugin
 from compilers.graal.builds import JavaBuild
 from compilers.graal.log import Log, read_log, ticks_per_nanosecond
+from compilers.graal.turns import take_turns
 from compilers.machine import machine
 from compilers.timer import timings
 from compilers.workload import ChangedOutputError, Outcome, runner
@@ -51,6 +55,23 @@ def checked_log(program: Program, folder: Path) -> Log:
         return read_log(folder)
     except timings.TimingsError as error:
         raise ProgramError(f"{program.manifest.path}: [run]: {error}.") from error
+
+
+def run_together(
+    lab: Lab, program: Program, exes: Mapping[str, Path], chance: random.Random
+) -> dict[str, tuple[Outcome, dict[str, float | None]]]:
+    """One run of the validation workload for each side, with what Graal spent on it."""
+    tree = source_tree(lab, program)
+
+    def run(exe: Path, turns: Mapping[str, str]) -> tuple[Outcome, dict[str, float | None]]:
+        with runner(program.manifest, tree) as workload, tempfile.TemporaryDirectory(prefix="forkwise-") as scratch:
+            env = {**timings.environment(log := Path(scratch, "log"), 0), **turns}
+            # Its time-out also runs while it waits for the others.
+            outcome = workload.run(exe, "validate", env, INSTRUMENTED_SLOWDOWN * len(exes))
+            unknown = dict.fromkeys(("code_bytes", "compile_seconds"))
+            return outcome, checked_log(program, log).costs() if outcome.finished.ok else unknown
+
+    return take_turns({side: functools.partial(run, exe) for side, exe in exes.items()}, chance)
 
 
 def _seconds(program: Program, outcome: Outcome) -> float:

@@ -14,7 +14,6 @@ import polars as pl
 from compilers.llvm.builds import Build, Variant
 from compilers.machine import machine
 from compilers.process import in_parallel
-from compilers.timer import timings
 from compilers.workload import Outcome, Runner, runner
 from corpus.errors import ProgramError
 from learning.validation import BASELINE, CANDIDATE, CONTROL, summarise
@@ -22,7 +21,7 @@ from resources.backends import GRAAL
 from resources.lab import Lab, Step
 from resources.programs import Program
 from resources.steps import jvm
-from resources.steps.builds import INSTRUMENTED_SLOWDOWN, expected_digest, new_build, plain_build
+from resources.steps.builds import expected_digest, new_build, plain_build
 from resources.steps.candidates import Candidate
 from resources.steps.sources import source_tree
 from warehouse.files import code_of
@@ -40,17 +39,19 @@ _UNSTABLE = {
 Candidates = Callable[[Lab, Program], dict[str, Candidate]]
 # Each side's rows of `validation_runs`.
 Runs = dict[str, list[dict[str, Any]]]
+# Each side's outcome, and the costs of its code.
+Pair = Mapping[str, tuple[Outcome, Mapping[str, float | None]]]
 
 
 @dataclass(frozen=True)
 class _Field:
-    """`run` takes a side and the number of a pair, and gives the outcome and the costs of that side's code."""
+    """`run` takes the sides in their order and the number of a pair."""
 
     sides: list[str]
     pairs: int
     repeats: int
     plain: Path
-    run: Callable[[Runner, str, int], tuple[Outcome, Mapping[str, float | None]]]
+    run: Callable[[Runner, list[str], int], Pair]
 
 
 def validation_runs(candidates: Candidates) -> Step:
@@ -73,7 +74,10 @@ def _race(lab: Lab, program: Program, candidates: Mapping[str, Candidate]) -> li
     with tempfile.TemporaryDirectory(prefix="forkwise-") as scratch:
         found = {name: entry.variant(Path(tempfile.mkdtemp(dir=scratch))) for name, entry in candidates.items()}
         variants = {name: variant for name, variant in found.items() if variant}
-        runs = (_race_jvms if is_java else _race_layouts)(lab, program, variants, Path(scratch), chance)
+        if is_java:
+            runs = _race_jvms(lab, program, variants, chance)
+        else:
+            runs = _race_layouts(lab, program, variants, Path(scratch), chance)
     toolchain = (lab.graal if is_java else lab.llvm).toolchain.name
     rows = []
     for name in variants:
@@ -101,8 +105,8 @@ def _race_layouts(
     builds[CONTROL], costs[CONTROL] = builds[BASELINE], costs[BASELINE]
     exes = {name: build.layouts(chance.sample(range(1, 2**31), lab.timer.layouts)) for name, build in builds.items()}
 
-    def run(workload: Runner, side: str, layout: int) -> tuple[Outcome, Mapping[str, float]]:
-        return workload.run(exes[side][layout], "validate", patience=2), costs[side]
+    def run(workload: Runner, sides: list[str], layout: int) -> Pair:
+        return {side: (workload.run(exes[side][layout], "validate", patience=2), costs[side]) for side in sides}
 
     plain = plain_build(lab, program)
     field = _Field(list(exes), lab.timer.layouts, lab.timer.repeats, plain.exe, run)
@@ -110,19 +114,13 @@ def _race_layouts(
         return _time(lab, program, workload, field, chance)
 
 
-def _race_jvms(
-    lab: Lab, program: Program, variants: Mapping[str, Variant], scratch: Path, chance: random.Random
-) -> Runs:
+def _race_jvms(lab: Lab, program: Program, variants: Mapping[str, Variant], chance: random.Random) -> Runs:
     """The baseline runs through the plug-in too, without a model, so that all sides warm up alike."""
     flags = dict.fromkeys(_PLAIN_SIDES, lab.graal.flags()) | {name: v.flags for name, v in variants.items()}
     exes = {side: jvm.executable(lab, program, words) for side, words in flags.items()}
 
-    def run(workload: Runner, side: str, pair: int) -> tuple[Outcome, Mapping[str, float | None]]:
-        folder = scratch / f"log {side} {pair}"
-        outcome = workload.run(exes[side], "validate", timings.environment(folder, 0), INSTRUMENTED_SLOWDOWN)
-        if not outcome.finished.ok:
-            return outcome, {"code_bytes": None, "compile_seconds": None}
-        return outcome, jvm.checked_log(program, folder).costs()
+    def run(_: Runner, sides: list[str], pair: int) -> Pair:
+        return jvm.run_together(lab, program, {side: exes[side] for side in sides}, chance)
 
     field = _Field(list(exes), lab.timer.jvm_pairs, 1, jvm.stock_executable(lab, program), run)
     # Most of a run is warming up, so each core has a race of its own.
@@ -153,8 +151,7 @@ def _time(lab: Lab, program: Program, workload: Runner, field: _Field, chance: r
     expected, racing = expected_digest(lab, program, "validate"), list(field.sides)
     runs: Runs = {name: [] for name in racing}
     for layout, repeat in itertools.product(range(field.pairs), range(field.repeats)):
-        for name in chance.sample(racing, len(racing)):
-            outcome, costs = field.run(workload, name, layout)
+        for name, (outcome, costs) in field.run(workload, chance.sample(racing, len(racing)), layout).items():
             difference = workload.difference(outcome, expected, field.plain, "validate")
             if difference and name in _PLAIN_SIDES:
                 raise ProgramError(

@@ -2,14 +2,21 @@ package forkwise;
 
 import jdk.vm.ci.code.CompilationRequest;
 import jdk.vm.ci.code.CompilationRequestResult;
+import jdk.vm.ci.hotspot.HotSpotCompilationRequest;
 import jdk.vm.ci.hotspot.HotSpotCompilationRequestResult;
+import jdk.vm.ci.hotspot.HotSpotResolvedJavaMethod;
+import jdk.vm.ci.runtime.JVMCICompiler;
 import org.graalvm.compiler.api.runtime.GraalJVMCICompiler;
 import org.graalvm.compiler.api.runtime.GraalRuntime;
 import org.graalvm.compiler.hotspot.HotSpotGraalCompiler;
 
 /** Graal, with a second chance: a compilation that we changed and that then fails, in any phase, is done again plain. */
 final class Compiler implements GraalJVMCICompiler {
+    private static final CompilationRequestResult PUT_OFF = HotSpotCompilationRequestResult.failure("put off", true);
+
     private final HotSpotGraalCompiler graal;
+    /** Requests with a lower id were made before the last one was answered. */
+    private volatile int idleSince;
 
     Compiler(HotSpotGraalCompiler graal) {
         this.graal = graal;
@@ -22,6 +29,18 @@ final class Compiler implements GraalJVMCICompiler {
 
     @Override
     public CompilationRequestResult compileMethod(CompilationRequest request) {
+        if (Settings.LOG == null) {
+            return compileTwiceAtMost(request);
+        }
+        // Graal makes hundreds of the JDK's methods hot, and compiling those would take seconds out of a timing. A
+        // measured program waits for each compilation, so such requests are Graal's. If not, it asks again.
+        boolean putOff = ((HotSpotCompilationRequest) request).getId() < idleSince && Log.isInJdk(request.getMethod());
+        CompilationRequestResult result = putOff ? PUT_OFF : compileTwiceAtMost(request);
+        idleSince = ((HotSpotResolvedJavaMethod) request.getMethod()).allocateCompileId(JVMCICompiler.INVOCATION_ENTRY_BCI);
+        return result;
+    }
+
+    private CompilationRequestResult compileTwiceAtMost(CompilationRequest request) {
         long started = Log.processorTime();
         Compilation compilation = new Compilation(graal.getGraalRuntime().getVMConfig(), true);
         HotSpotCompilationRequestResult result = compile(request, compilation);

@@ -5,7 +5,6 @@ import java.io.ByteArrayOutputStream;
 import java.io.PrintStream;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
 
@@ -14,12 +13,12 @@ import java.util.Arrays;
  * calls, a file for the result, the main class and its own arguments.
  */
 public final class Launcher {
-    private static final int CHANGED_OUTPUT = 70;
+    private static final int FAILED = 70;
 
     private Launcher() {}
 
     public static void main(String[] words) throws Throwable {
-        long[] nanoseconds = new long[Integer.parseInt(words[0])];
+        int calls = Integer.parseInt(words[0]);
         Method main = Class.forName(words[2], true, ClassLoader.getSystemClassLoader()).getMethod("main", String[].class);
         main.setAccessible(true);
         byte[] input = System.in.readAllBytes();
@@ -28,7 +27,13 @@ public final class Launcher {
         ByteArrayOutputStream printed = new ByteArrayOutputStream();
         System.setOut(new PrintStream(printed));
         byte[] first = null;
-        for (int call = 0; call < nanoseconds.length; call++) {
+        Turns turns = new Turns();
+        SteadyState steady = new SteadyState();
+        for (int call = 0; call < calls; call++) {
+            boolean isTimed = call >= calls * 2 / 3;
+            if (isTimed) {
+                turns.await();
+            }
             System.setIn(new ByteArrayInputStream(input));
             printed.reset();
             long started = System.nanoTime();
@@ -37,23 +42,27 @@ public final class Launcher {
             } catch (InvocationTargetException error) {
                 throw error.getCause();
             }
-            nanoseconds[call] = System.nanoTime() - started;
+            if (isTimed) {
+                steady.add(System.nanoTime() - started);
+            }
             if (first == null) {
                 first = printed.toByteArray();
                 out.write(first);
                 out.flush();
             } else if (!Arrays.equals(first, printed.toByteArray())) {
-                System.err.println("error: call " + (call + 1) + " of main printed something else than the first did.");
-                System.exit(CHANGED_OUTPUT);
+                fail("call " + (call + 1) + " of main printed something else than the first did.");
             }
             if (Boolean.getBoolean("forkwise.fork")) {
                 Unit.INSTALLED.forEach(Unit::endRound);
             }
         }
-        long[] late = Arrays.copyOfRange(nanoseconds, nanoseconds.length * 2 / 3, nanoseconds.length);
-        Arrays.sort(late);
-        long steady = late[late.length / 2];
-        System.err.println("steady state: " + steady + " ns a call");
-        Files.writeString(Path.of(words[1]), "steady state\t" + steady + "\n");
+        // Shutting down is work too, and must not disturb another JVM's last call.
+        turns.await();
+        steady.write(Path.of(words[1]));
+    }
+
+    static void fail(String cause) {
+        System.err.println("error: " + cause);
+        System.exit(FAILED);
     }
 }

@@ -1,0 +1,56 @@
+"""Lets warm JVMs take turns, call by call, so that all meet the same noise. Turns.java is the other end."""
+
+import os
+import random
+import tempfile
+from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from pathlib import Path
+from typing import TypeVar
+
+Result = TypeVar("Result")
+_GO, _ENDED = b"g", b"e"
+
+
+def take_turns(runs: Mapping[str, Callable[[Mapping[str, str]], Result]], chance: random.Random) -> dict[str, Result]:
+    """Each run starts a JVM with the environment that it is given. One that never asks for a turn just runs alone."""
+    with ExitStack() as stack:
+        top = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="forkwise-")))
+        pipes = {name: _Pipes(top / str(index), stack) for index, name in enumerate(runs)}
+        pool = stack.enter_context(ThreadPoolExecutor(len(runs)))
+        results, waiting = {}, []
+        for name in chance.sample(list(runs), len(runs)):
+            results[name] = pool.submit(runs[name], {"FORKWISE_TURNS": str(pipes[name].folder)})
+            results[name].add_done_callback(pipes[name].end)
+            if pipes[name].asks():
+                waiting.append(name)
+        while waiting:
+            waiting = [name for name in chance.sample(waiting, len(waiting)) if pipes[name].grant()]
+        return {name: result.result() for name, result in results.items()}
+
+
+class _Pipes:
+    """Both are open for reading and writing, so that nothing blocks on a JVM that has died."""
+
+    def __init__(self, folder: Path, stack: ExitStack) -> None:
+        self.folder = folder
+        folder.mkdir()
+        self._ask, self._go = (self._open(name, stack) for name in ("ask", "go"))
+
+    def asks(self) -> bool:
+        return os.read(self._ask, 1) != _ENDED
+
+    def grant(self) -> bool:
+        """Whether it asks for another turn after this one."""
+        os.write(self._go, _GO)
+        return self.asks()
+
+    def end(self, _: object) -> None:
+        os.write(self._ask, _ENDED)
+
+    def _open(self, name: str, stack: ExitStack) -> int:
+        os.mkfifo(self.folder / name)
+        descriptor = os.open(self.folder / name, os.O_RDWR)
+        stack.callback(os.close, descriptor)
+        return descriptor
