@@ -16,7 +16,6 @@ from warehouse.artefacts import Artefacts
 from warehouse.files import code_of, key_of
 
 _KERNEL_ACTION_SHARE = 0.35
-_QUICK_JAVA_KERNELS = 4
 
 Entry = Path | KernelProgram | JavaKernels
 
@@ -96,7 +95,7 @@ def _compiler_and_quick(entry: Entry) -> tuple[str, bool]:
     if isinstance(entry, KernelProgram):
         return "llvm", False
     if isinstance(entry, JavaKernels):
-        return "graal", entry in java_kernel_programs()[:_QUICK_JAVA_KERNELS]
+        return "graal", entry.quick
     try:
         manifest = load_manifest(entry)
     except ProgramError:

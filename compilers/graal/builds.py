@@ -16,9 +16,10 @@ from corpus.manifest import STEADY_FILE, Manifest
 from corpus.units import class_path, expand
 
 # The program waits for each compilation. So it gets the same profile in every run, and needs no second core.
-_MEASURING = ("-Xbatch", "-XX:-UsePerfData", "-XX:+DisplayVMOutputToStderr")
+_BATCH = ("-Xbatch", "-XX:-UsePerfData", "-XX:+DisplayVMOutputToStderr")
 # Otherwise the VM compiles later while its queue is long, and Graal fills that queue with its own methods.
 _FIXED_THRESHOLDS = ("-XX:Tier3LoadFeedback=100000", "-XX:Tier4LoadFeedback=100000")
+MEASURING = (*_BATCH, *_FIXED_THRESHOLDS)
 # A heap that grows during a run would be timed with it.
 _HEAP = ("-Xms192m", "-Xmn96m", "-XX:+AlwaysPreTouch")
 
@@ -76,8 +77,7 @@ class JavaBuild:
     def write_script(self, flags: Sequence[str], target: Path) -> None:
         """An executable that stands for the program in a JVM with these flags."""
         has_heap = any(flag.startswith("-Xm") or "Heap" in flag for flag in self.manifest.build.jvm_flags)
-        ours = *_MEASURING, *_FIXED_THRESHOLDS, *(() if has_heap else _HEAP)
-        words = [str(self.toolchain.java), *ours, *flags, *self.main_words()]
+        words = [str(self.toolchain.java), *MEASURING, *(() if has_heap else _HEAP), *flags, *self.main_words()]
         target.write_text(f'#!/bin/sh\nexec {shlex.join(words)} "$@"\n')
         target.chmod(0o755)
 

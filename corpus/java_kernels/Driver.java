@@ -43,7 +43,8 @@ public class Driver {
         for (int kernel = 0; kernel < count; kernel++) {
             int[] shape = Kernels.SHAPES[kernel];
             for (int row = 0; row < SINGLE_ROWS; row++) {
-                bounds[kernel][row] = row > 0 && shape[1] > 1 ? bounds[kernel][0] : bounds(shape[0], shape[1], shape[2], random);
+                bounds[kernel][row] =
+                        row > 0 && shape[1] > 1 ? bounds[kernel][0] : bounds(shape[0], shape[1], shape[2], random);
             }
         }
         long sum = 0;
@@ -96,6 +97,7 @@ public class Driver {
     }
 
     private int checksum() {
-        return Arrays.deepHashCode(new Object[] {bytes[2], shorts[2], chars[2], ints[2], longs[2], floats[2], doubles[2], TABLE, box.count});
+        return Arrays.deepHashCode(new Object[] {
+                bytes[2], shorts[2], chars[2], ints[2], longs[2], floats[2], doubles[2], TABLE, box.count});
     }
 }

@@ -8,8 +8,10 @@ from pathlib import Path
 
 from corpus.java_kernels.families import FAMILIES, Loop
 
-PROGRAMS_PER_FAMILY = 2
-KERNELS_PER_PROGRAM = 50
+# Each JVM costs seconds, so programs are large. The first is validated too, which takes many more JVMs.
+_KERNELS = (50, 160)
+# Which families have each of those programs in the quick job.
+_QUICK_FAMILIES = (range(2), range(2, 5))
 _TRIPS = (3, 1000)
 # About this many iterations make up a call, so that a short loop is repeated in an outer one.
 _ITERATIONS = 1000
@@ -43,13 +45,14 @@ class JavaKernels:
     family: str
     count: int
     validated: bool
+    quick: bool
 
 
 def java_kernel_programs() -> list[JavaKernels]:
     return [
-        JavaKernels(f"java-kernels-{family}-{lap}", family, KERNELS_PER_PROGRAM, validated=lap == 0)
-        for lap in range(PROGRAMS_PER_FAMILY)
-        for family in FAMILIES
+        JavaKernels(f"java-kernels-{family}-{lap}", family, count, lap == 0, index in _QUICK_FAMILIES[lap])
+        for lap, count in enumerate(_KERNELS)
+        for index, family in enumerate(FAMILIES)
     ]
 
 

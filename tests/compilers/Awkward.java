@@ -25,7 +25,7 @@ public class Awkward {
 
     static int fork_catching(int[] values, int limit) {
         int sum = 0;
-        for (int i = 0; i < 4; i++) {
+        for (int i = 0; i < values.length / 50; i++) {
             try {
                 sum += fork_throwing(values, limit + 9000 * i);
             } catch (IllegalStateException error) {
@@ -36,7 +36,7 @@ public class Awkward {
     }
 
     static void fork_locked(int[] values) {
-        for (int i = 0; i < 8; i++) {
+        for (int i = 0; i < values.length / 25; i++) {
             synchronized (LOCK) {
                 shared += values[i];
             }
@@ -54,7 +54,8 @@ public class Awkward {
         int[][] ring = {{1, 2}, {3, 4}, {5, 6}};
         kept = ring;
         int sum = 0;
-        for (long state = steps; state != 1; state = state % 2 == 0 ? state / 2 : 3 * state + 1) sum += ring[(int) (state % 3)][sum & 1];
+        for (long state = steps; state != 1; state = state % 2 == 0 ? state / 2 : 3 * state + 1)
+            sum += ring[(int) (state % 3)][sum & 1];
         return sum;
     }
 

@@ -10,6 +10,7 @@ import pytest
 
 from compilers.errors import ToolchainError
 from compilers.graal import plugin, toolchain
+from compilers.graal.builds import MEASURING
 from compilers.graal.features import loop_features
 from compilers.graal.log import read_log
 from compilers.graal.policy import SHIPPED, policy_jar
@@ -20,7 +21,12 @@ from learning.models import Examples, Settings, fit
 
 NAMES = list(loop_features())
 # Each loop is then compiled in its own method, whatever the timing.
-APART = ["-Xbatch", "-XX:-UseOnStackReplacement", "-XX:CompileCommand=quiet", "-XX:CompileCommand=dontinline,*::fork_*"]
+APART = [
+    *MEASURING,
+    "-XX:-UseOnStackReplacement",
+    "-XX:CompileCommand=quiet",
+    "-XX:CompileCommand=dontinline,*::fork_*",
+]
 FORKING = plugin.forking_flags(methods="fork_")
 
 
@@ -92,9 +98,7 @@ def test_the_stopwatch_pauses_for_calls_and_for_nothing_else(forked):
 def test_threads_lose_no_samples(forked):
     forks = forks_of(forked, "locked", "peel")
     # The threads make 200,000 calls, and the first eight of each fork are not counted.
-    assert (forks["samples"] + forks["rejected"]).sum() >= 200_000 - 8 * len(forks) or len(
-        outcomes(forked, "locked")
-    ) > 1
+    assert (forks["samples"] + forks["rejected"]).sum() >= 200_000 - 8 * len(forks)
 
 
 def test_features_come_from_the_graph_and_the_profile(forked):
@@ -159,7 +163,7 @@ def test_a_jvm_without_the_plugin_refuses_to_start(graal, workshop):
     flags = plugin.jvm_flags(workshop, plugin.plugin_jar(graal, workshop))
     done = subprocess.run([graal.java, *flags[3:], "-version"], capture_output=True, text=True)
     assert done.returncode != 0
-    assert "'forkwise' not found" in done.stdout + done.stderr
+    assert "'forkwise' specified by jvmci.Compiler not found" in done.stdout
 
 
 @pytest.mark.parametrize(

@@ -28,7 +28,8 @@ public class Driver {
                 cipher.processBytes(text, start, PIECE, text, start);
             }
         }
-        for (Digest digest : List.of(new SHA1Digest(), new SHA256Digest(), new SHA512Digest(), new SHA3Digest(), new Blake2bDigest())) {
+        for (Digest digest : List.of(
+                     new SHA1Digest(), new SHA256Digest(), new SHA512Digest(), new SHA3Digest(), new Blake2bDigest())) {
             for (int start = 0; start + PIECE <= text.length; start += PIECE) {
                 digest.update(text, start, PIECE);
             }

@@ -6,7 +6,8 @@ import java.util.function.Supplier;
 
 /** Seeded inputs for the drivers. Their main methods are called many times, and make their input only once. */
 public final class Data {
-    private static final String[] SYLLABLES = "ka lo mi ren tu sa vor pe di an qui ex ol ba ne stra fu gi ho zy".split(" ");
+    private static final String[] SYLLABLES =
+            "ka lo mi ren tu sa vor pe di an qui ex ol ba ne stra fu gi ho zy".split(" ");
     private static Object input;
 
     private Data() {}

@@ -21,7 +21,8 @@ public class Driver {
         }
         long sum = 0;
         for (String query : QUERIES) {
-            try (PreparedStatement statement = database.prepareStatement(query); ResultSet rows = statement.executeQuery()) {
+            try (PreparedStatement statement = database.prepareStatement(query);
+                    ResultSet rows = statement.executeQuery()) {
                 while (rows.next()) {
                     sum = 31 * sum + rows.getString(1).hashCode() + rows.getLong(2);
                 }
@@ -31,7 +32,8 @@ public class Driver {
     }
 
     private static void fill(SplittableRandom random, int rows) throws SQLException {
-        database.createStatement().execute("CREATE TABLE sales (id INT PRIMARY KEY, word VARCHAR, amount INT, note VARCHAR)");
+        database.createStatement().execute(
+                "CREATE TABLE sales (id INT PRIMARY KEY, word VARCHAR, amount INT, note VARCHAR)");
         try (PreparedStatement insert = database.prepareStatement("INSERT INTO sales VALUES (?, ?, ?, ?)")) {
             for (int id = 0; id < rows; id++) {
                 insert.setInt(1, id);

@@ -11,7 +11,8 @@ public class Driver {
             Matrix tall = new Matrix(Data.matrix(random, 2 * size, size));
             Matrix square = tall.transpose().times(tall);
             sum += tall.svd().cond() + square.eig().getRealEigenvalues()[0] + square.chol().getL().norm1();
-            sum += tall.solve(new Matrix(Data.matrix(random, 2 * size, 4))).normF() + square.inverse().plus(square).normInf();
+            sum += tall.solve(new Matrix(Data.matrix(random, 2 * size, 4))).normF()
+                    + square.inverse().plus(square).normInf();
         }
         System.out.println(sum);
     }

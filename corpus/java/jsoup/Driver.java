@@ -13,8 +13,15 @@ public class Driver {
     private static String page(SplittableRandom random, int sections) {
         StringBuilder html = new StringBuilder("<!doctype html><title>Page</title>");
         for (int section = 0; section < sections; section++) {
-            html.append("<div class=\"").append(Data.word(random)).append(" ka\"><p>").append(Data.text(random, 20 + random.nextInt(300)));
-            html.append(" &amp; <a href=\"/").append(Data.word(random)).append("\">").append(Data.word(random)).append("</a><ul>");
+            html.append("<div class=\"")
+                    .append(Data.word(random))
+                    .append(" ka\"><p>")
+                    .append(Data.text(random, 20 + random.nextInt(300)));
+            html.append(" &amp; <a href=\"/")
+                    .append(Data.word(random))
+                    .append("\">")
+                    .append(Data.word(random))
+                    .append("</a><ul>");
             for (int item = random.nextInt(4); item > 0; item--) {
                 html.append("<li>").append(Data.text(random, 30));
             }

@@ -3,7 +3,8 @@ import com.google.re2j.Pattern;
 import common.Data;
 
 public class Driver {
-    private static final String[] PATTERNS = {"\\b[a-z]+ren\\b", "(ka|lo|mi)+ (\\w+)", "[0-9]{2,4}\\.?$", "(?i)STRA\\w*"};
+    private static final String[] PATTERNS = {
+            "\\b[a-z]+ren\\b", "(ka|lo|mi)+ (\\w+)", "[0-9]{2,4}\\.?$", "(?i)STRA\\w*"};
 
     public static void main(String[] words) {
         String[] lines = Data.once(() -> Data.text(Data.random(words[0]), Integer.parseInt(words[1])).split("\n"));

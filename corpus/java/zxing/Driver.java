@@ -23,9 +23,14 @@ public class Driver {
             for (int y = 0; y < SIDE; y++) {
                 paint(code, y, pixels);
             }
-            PlanarYUVLuminanceSource picture = new PlanarYUVLuminanceSource(pixels, SIDE, SIDE, 0, 0, SIDE, SIDE, false);
+            PlanarYUVLuminanceSource picture =
+                    new PlanarYUVLuminanceSource(pixels, SIDE, SIDE, 0, 0, SIDE, SIDE, false);
             try {
-                sum = 31 * sum + new QRCodeReader().decode(new BinaryBitmap(new HybridBinarizer(picture))).getText().hashCode();
+                sum = 31 * sum
+                        + new QRCodeReader()
+                                  .decode(new BinaryBitmap(new HybridBinarizer(picture)))
+                                  .getText()
+                                  .hashCode();
             } catch (ReaderException unreadable) {
                 sum++;
             }

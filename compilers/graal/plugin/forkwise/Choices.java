@@ -73,7 +73,8 @@ final class Choices {
             LoopBeginNode header = loop.loopBegin();
             Node original = choices.originalOf(header);
             Integer count = choices.requested.get(original);
-            boolean unrolls = count == null ? super.shouldPartiallyUnroll(loop, providers) : header.getUnrollFactor() < count;
+            boolean unrolls =
+                    count == null ? super.shouldPartiallyUnroll(loop, providers) : header.getUnrollFactor() < count;
             if (unrolls && header.isSimpleLoop()) {
                 choices.splits.add(new Split(header, header.graph().getMark()));
             } else if (unrolls) {

@@ -10,7 +10,9 @@ import org.graalvm.compiler.nodes.spi.CoreProviders;
 import org.graalvm.compiler.phases.BasePhase;
 import org.graalvm.compiler.phases.schedule.SchedulePhase;
 
-/** One method on its way through the phases. Its loops are decided by forks, by settled forks, by models or by Graal. */
+/**
+ * One method on its way through the phases. Its loops are decided by forks, by settled forks, by models or by Graal.
+ */
 final class Compilation {
     static final ThreadLocal<Compilation> CURRENT = new ThreadLocal<>();
 
@@ -82,7 +84,8 @@ final class Compilation {
             forks.apply(phase, context);
         }
         Decision decision = Decision.madeBy(phase);
-        if (decision != null && graph.hasLoops() && (Settings.FORK ? forks != null || settled != null : Model.of(decision) != null)) {
+        if (decision != null && graph.hasLoops()
+                && (Settings.FORK ? forks != null || settled != null : Model.of(decision) != null)) {
             decide(decision, phase, context);
             return;
         }

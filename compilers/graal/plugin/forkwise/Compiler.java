@@ -10,7 +10,9 @@ import org.graalvm.compiler.api.runtime.GraalJVMCICompiler;
 import org.graalvm.compiler.api.runtime.GraalRuntime;
 import org.graalvm.compiler.hotspot.HotSpotGraalCompiler;
 
-/** Graal, with a second chance: a compilation that we changed and that then fails, in any phase, is done again plain. */
+/**
+ * Graal, with a second chance: a compilation that we changed and that then fails, in any phase, is done again plain.
+ */
 final class Compiler implements GraalJVMCICompiler {
     private static final CompilationRequestResult PUT_OFF = HotSpotCompilationRequestResult.failure("put off", true);
 
@@ -36,7 +38,8 @@ final class Compiler implements GraalJVMCICompiler {
         // measured program waits for each compilation, so such requests are Graal's. If not, it asks again.
         boolean putOff = ((HotSpotCompilationRequest) request).getId() < idleSince && Log.isInJdk(request.getMethod());
         CompilationRequestResult result = putOff ? PUT_OFF : compileTwiceAtMost(request);
-        idleSince = ((HotSpotResolvedJavaMethod) request.getMethod()).allocateCompileId(JVMCICompiler.INVOCATION_ENTRY_BCI);
+        idleSince =
+                ((HotSpotResolvedJavaMethod) request.getMethod()).allocateCompileId(JVMCICompiler.INVOCATION_ENTRY_BCI);
         return result;
     }
 

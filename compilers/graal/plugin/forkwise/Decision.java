@@ -35,7 +35,8 @@ enum Decision {
                 }
             }
             // With more copies than iterations, the unrolled loop would hardly ever run.
-            for (int count = 1; count <= MAX_COPIES && count <= loop.localLoopFrequency() && fits(loop, count); count *= 2) {
+            for (int count = 1; count <= MAX_COPIES && count <= loop.localLoopFrequency() && fits(loop, count);
+                    count *= 2) {
                 counts.add(count);
             }
             return counts;

@@ -39,7 +39,8 @@ final class DispatchNode extends FixedWithNextNode implements LIRLowerable {
 
     @Override
     public void generate(NodeLIRBuilderTool builder) {
-        builder.setResult(this, builder.getLIRGeneratorTool().append(new Op(builder.getLIRGeneratorTool(), counters)).result);
+        builder.setResult(
+                this, builder.getLIRGeneratorTool().append(new Op(builder.getLIRGeneratorTool(), counters)).result);
     }
 
     private static final class Op extends AMD64LIRInstruction {

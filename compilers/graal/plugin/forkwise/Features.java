@@ -170,7 +170,8 @@ final class Features {
         add("volatile_accesses", node instanceof OrderedMemoryAccess access && access.ordersMemoryAccesses());
         if (node instanceof AccessFieldNode access) {
             add("static_accesses", access.isStatic());
-        } else if (node instanceof MemoryAccess access && access.getLocationIdentity() instanceof FieldLocationIdentity field) {
+        } else if (node instanceof MemoryAccess access
+                && access.getLocationIdentity() instanceof FieldLocationIdentity field) {
             add("static_accesses", field.getField().isStatic());
         }
     }
@@ -190,7 +191,9 @@ final class Features {
             }
         }
         add("recurrence_cycles", longest);
-        add("is_vectorisable", onlyCounters && loop.isCounted() && loop.loop().getBlocks().size() < 3 && values[indexOf("calls")] == 0);
+        add("is_vectorisable",
+                onlyCounters && loop.isCounted() && loop.loop().getBlocks().size() < 3
+                        && values[indexOf("calls")] == 0);
     }
 
     /** The cycles on the longest way from the phi to this node, or -1 if there is none. */
@@ -207,7 +210,8 @@ final class Features {
             known.put(node, longest);
             for (Position position : node.inputPositions()) {
                 InputType type = position.getInputType();
-                if (position.get(node) != null && (type == InputType.Value || type == InputType.Condition || type == InputType.Association)) {
+                if (position.get(node) != null
+                        && (type == InputType.Value || type == InputType.Condition || type == InputType.Association)) {
                     longest = Math.max(longest, chain(position.get(node), phi, loop, known, depth + 1));
                 }
             }
@@ -216,7 +220,9 @@ final class Features {
         return known.get(node);
     }
 
-    /** Gains are measured against Graal's own choice. Its unroll factor is known only afterwards, so it is estimated. */
+    /**
+     * Gains are measured against Graal's own choice. Its unroll factor is known only afterwards, so it is estimated.
+     */
     private void describeOwnChoice(LoopEx loop, CoreProviders providers) {
         add("own_peel", new DefaultLoopPolicies().shouldPeel(loop, loop.loopsData().getCFG(), providers, 0));
         StructuredGraph graph = loop.loopBegin().graph();

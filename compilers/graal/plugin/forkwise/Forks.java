@@ -85,14 +85,17 @@ final class Forks {
         return !forks.isEmpty() || Settings.COPIES > 0;
     }
 
-    /** Makes the original into one method that holds all forks. Their order, and so their addresses, follow the seed. */
+    /**
+     * Makes the original into one method that holds all forks. Their order, and so their addresses, follow the seed.
+     */
     Unit recombine(GraalHotSpotVMConfig vm) {
         int plainNodes = original.getNodeCount();
         for (int twins = Settings.COPIES > 0 ? Settings.COPIES - 1 : 1; twins > 0; twins--) {
             add(new Fork(null, "twin", null, 0), copy(new Copy(original, List.of())).graph());
         }
         add(new Fork(null, "default", null, 0), original);
-        Collections.shuffle(forks, new Random(Settings.SEED * 0x9E3779B97F4A7C15L + Site.name(original.method()).hashCode()));
+        Collections.shuffle(
+                forks, new Random(Settings.SEED * 0x9E3779B97F4A7C15L + Site.name(original.method()).hashCode()));
         Unit unit = new Unit(original.method(), places, forks, plainNodes);
         Probes probes = new Probes(unit.counters, vm);
         List<StructuredGraph> ordered = new ArrayList<>();

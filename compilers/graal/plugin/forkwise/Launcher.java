@@ -19,7 +19,8 @@ public final class Launcher {
 
     public static void main(String[] words) throws Throwable {
         int calls = Integer.parseInt(words[0]);
-        Method main = Class.forName(words[2], true, ClassLoader.getSystemClassLoader()).getMethod("main", String[].class);
+        Method main =
+                Class.forName(words[2], true, ClassLoader.getSystemClassLoader()).getMethod("main", String[].class);
         main.setAccessible(true);
         byte[] input = System.in.readAllBytes();
         PrintStream out = System.out;

@@ -11,7 +11,8 @@ import jdk.vm.ci.meta.ResolvedJavaMethod;
 
 /** What the plug-in did, as lines of tab-separated fields. compilers/graal/log.py reads it. */
 final class Log {
-    private static final List<String> JDK = List.of("Ljava/", "Ljavax/", "Ljdk/", "Lsun/", "Lcom/sun/", "Lorg/graalvm/");
+    private static final List<String> JDK =
+            List.of("Ljava/", "Ljavax/", "Ljdk/", "Lsun/", "Lcom/sun/", "Lorg/graalvm/");
     private static final StringBuilder LINES = new StringBuilder();
     private static ThreadMXBean threads;
 
@@ -37,11 +38,13 @@ final class Log {
         return threads == null ? 0 : threads.getCurrentThreadCpuTime();
     }
 
-    static synchronized void compiled(ResolvedJavaMethod method, String outcome, String cause, Compilation done, long nanoseconds) {
+    static synchronized void compiled(
+            ResolvedJavaMethod method, String outcome, String cause, Compilation done, long nanoseconds) {
         if (threads != null) {
             long bytes = done.installed == null ? 0 : done.installed.getCodeSize();
             int forks = done.unit == null ? 0 : done.unit.forks.size();
-            line("compiled", Site.name(method), isInJdk(method) ? 1 : 0, outcome, forks, done.decided, bytes, nanoseconds, cause);
+            line("compiled", Site.name(method), isInJdk(method) ? 1 : 0, outcome, forks, done.decided, bytes,
+                    nanoseconds, cause);
         }
     }
 
@@ -65,7 +68,8 @@ final class Log {
     private static void describe(Unit unit, int number) {
         Counters counters = unit.counters;
         Unit.Window window = unit.window();
-        line("unit", number, Site.name(unit.method), window.rounds(), counters.get(Counters.EMPTY_SAMPLES), counters.get(Counters.EMPTY_TICKS));
+        line("unit", number, Site.name(unit.method), window.rounds(), counters.get(Counters.EMPTY_SAMPLES),
+                counters.get(Counters.EMPTY_TICKS));
         for (Unit.Place site : unit.places) {
             StringBuilder features = new StringBuilder();
             for (float value : site.features()) {

@@ -5,7 +5,8 @@ import java.util.function.BiConsumer;
 import java.util.function.Supplier;
 
 /** A trained model, which scores each action. Without {@code predict}, its only action is always chosen. */
-record Model(String heuristic, List<String> actions, float threshold, List<String> features, BiConsumer<float[], float[]> predict) {
+record Model(String heuristic, List<String> actions, float threshold, List<String> features,
+        BiConsumer<float[], float[]> predict) {
     private static final List<Model> ALL = load();
 
     static Model of(Decision decision) {
@@ -45,7 +46,8 @@ record Model(String heuristic, List<String> actions, float threshold, List<Strin
     @SuppressWarnings("unchecked")
     private static List<Model> load() {
         try {
-            return ((Supplier<List<Model>>) Class.forName("forkwise.Models").getDeclaredConstructor().newInstance()).get();
+            return ((Supplier<List<Model>>) Class.forName("forkwise.Models").getDeclaredConstructor().newInstance())
+                    .get();
         } catch (ClassNotFoundException error) {
             return List.of();
         } catch (ReflectiveOperationException error) {

@@ -59,7 +59,8 @@ final class Probes {
     void insert(StructuredGraph graph, int fork) {
         for (FixedNode node : graph.getNodes().filter(FixedNode.class).snapshot()) {
             if (node instanceof ReturnNode exit) {
-                graph.addBeforeFixed(node, probe(graph, Kind.STOP, fork, exit.result() == null ? List.of() : List.of(exit.result())));
+                graph.addBeforeFixed(node,
+                        probe(graph, Kind.STOP, fork, exit.result() == null ? List.of() : List.of(exit.result())));
             } else if (node instanceof UnwindNode exit) {
                 graph.addBeforeFixed(node, probe(graph, Kind.STOP, fork, List.of(exit.exception())));
             } else if (node instanceof Invoke call) {

@@ -59,7 +59,8 @@ final class Recombination {
         shared.put(fork.start(), target.start());
         List<Node> nodes = new ArrayList<>();
         for (Node node : fork.getNodes()) {
-            ParameterNode same = node instanceof ParameterNode parameter ? target.getParameter(parameter.index()) : null;
+            ParameterNode same =
+                    node instanceof ParameterNode parameter ? target.getParameter(parameter.index()) : null;
             if (same != null) {
                 shared.put(node, same);
             } else if (node != fork.start()) {

@@ -15,7 +15,8 @@ import org.graalvm.compiler.nodes.spi.CoreProviders;
  * A loop at the moment of a decision. Its id hashes the decision and the calls that were inlined to reach it, so it
  * holds from one compilation and one run to the next. {@code frequency} is its iterations in each call of the method.
  */
-record Site(Decision decision, String id, LoopBeginNode header, List<Integer> counts, double frequency, float[] features) {
+record Site(
+        Decision decision, String id, LoopBeginNode header, List<Integer> counts, double frequency, float[] features) {
     static List<Site> find(Decision decision, LoopsData loops, CoreProviders providers) {
         loops.detectCountedLoops();
         List<Site> sites = new ArrayList<>();

@@ -28,7 +28,8 @@ final class SteadyState {
                 }
             }
         } catch (IOException | NumberFormatException | IndexOutOfBoundsException error) {
-            Launcher.fail("[run] regions '" + REGIONS + "' needs lines of name, tab, nanoseconds after each call: " + error);
+            Launcher.fail(
+                    "[run] regions '" + REGIONS + "' needs lines of name, tab, nanoseconds after each call: " + error);
         }
     }
 

@@ -12,7 +12,8 @@ final class Unit {
     static final List<Unit> INSTALLED = new CopyOnWriteArrayList<>();
 
     /** What is kept of a site. {@code own} is Graal's action there. */
-    record Place(String id, String heuristic, String file, int line, double frequency, List<String> actions, float[] features, String own) {
+    record Place(String id, String heuristic, String file, int line, double frequency, List<String> actions,
+            float[] features, String own) {
         static Place of(Site site) {
             BytecodePosition at = site.header().getNodeSourcePosition();
             ResolvedJavaMethod method = at == null ? site.header().graph().method() : at.getMethod();
@@ -25,7 +26,8 @@ final class Unit {
                 actions.add(site.decision().action(count));
             }
             int line = Math.max(0, source.getLineNumber());
-            return new Place(site.id(), site.decision().heuristic, file, line, site.frequency(), actions, site.features(), null);
+            return new Place(
+                    site.id(), site.decision().heuristic, file, line, site.frequency(), actions, site.features(), null);
         }
 
         Place chosen(String action) {
