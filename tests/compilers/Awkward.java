@@ -88,6 +88,7 @@ public class Awkward {
         for (int index = 0; index < threads.length; index++) {
             threads[index] = new Thread(() -> {
                 for (int call = 0; call < 50_000; call++) fork_locked(VALUES);
+                for (int call = 0; call < 200_000; call++) fork_sum(VALUES);
             });
             threads[index].start();
         }

@@ -96,9 +96,10 @@ def test_the_stopwatch_pauses_for_calls_and_for_nothing_else(forked):
 
 
 def test_threads_lose_no_samples(forked):
-    forks = forks_of(forked, "locked", "peel")
-    # The threads make 200,000 calls, and the first eight of each fork are not counted.
-    assert (forks["samples"] + forks["rejected"]).sum() >= 200_000 - 8 * len(forks)
+    forks = pl.concat(forks_of(forked, "sum", heuristic) for heuristic in ("peel", "unroll")).unique("fork")
+    # Four threads make 200,000 calls each. A lost addition would also set these two counters apart.
+    assert (forks["samples"] + forks["rejected"]).sum() >= 800_000
+    assert forks["samples"].to_list() == forks["segments"].to_list()
 
 
 def test_features_come_from_the_graph_and_the_profile(forked):
