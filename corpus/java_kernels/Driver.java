@@ -4,13 +4,12 @@ import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.SplittableRandom;
 
-/** Runs the kernels in turns, prints a checksum of all that they compute, and writes each one's fastest turn. */
+/** Runs the kernels one after another, prints a checksum of all that they compute, and writes each one's time. */
 public class Driver {
     static final int[] TABLE = new int[256];
 
     private static final int LENGTH = 8200;
-    private static final int ROUNDS = 3;
-    private static final int CALLS = 64;
+    private static final int CALLS = 192;
     /** A kernel without an outer loop gets its bounds from this many rows in turn. */
     private static final int SINGLE_ROWS = 8;
 
@@ -38,8 +37,7 @@ public class Driver {
         data.fill(random);
         int count = Kernels.SHAPES.length;
         int[][][] bounds = new int[count][SINGLE_ROWS][];
-        long[] fastest = new long[count];
-        Arrays.fill(fastest, Long.MAX_VALUE);
+        long[] nanoseconds = new long[count];
         for (int kernel = 0; kernel < count; kernel++) {
             int[] shape = Kernels.SHAPES[kernel];
             for (int row = 0; row < SINGLE_ROWS; row++) {
@@ -48,20 +46,16 @@ public class Driver {
             }
         }
         long sum = 0;
-        for (int round = 0; round < ROUNDS; round++) {
-            for (int kernel = 0; kernel < count; kernel++) {
-                long started = System.nanoTime();
-                sum = 31 * sum + turn(kernel, data, bounds[kernel]);
-                fastest[kernel] = Math.min(fastest[kernel], System.nanoTime() - started);
-                if (round == ROUNDS - 1) {
-                    sum = 31 * sum + data.checksum();
-                }
-            }
+        for (int kernel = 0; kernel < count; kernel++) {
+            long started = System.nanoTime();
+            sum = 31 * sum + turn(kernel, data, bounds[kernel]);
+            nanoseconds[kernel] = System.nanoTime() - started;
+            sum = 31 * sum + data.checksum();
         }
         System.out.println(sum);
         StringBuilder regions = new StringBuilder();
         for (int kernel = 0; kernel < count; kernel++) {
-            regions.append("kernel_").append(kernel).append('\t').append(fastest[kernel]).append('\n');
+            regions.append("kernel_").append(kernel).append('\t').append(nanoseconds[kernel]).append('\n');
         }
         Files.writeString(Path.of("regions.tsv"), regions);
     }

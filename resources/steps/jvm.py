@@ -133,13 +133,9 @@ def _forks(lab: Lab, program: Program) -> pl.DataFrame:
     return forks.with_columns(compiler=pl.lit("graal"), scope=pl.lit(_SCOPE), code_bytes=None, executions="calls")
 
 
-def _runs(lab: Lab, program: Program) -> int:
-    return lab.timer.jvm_kernel_runs if program.role == "synthetic" else lab.timer.jvm_runs
-
-
 def _measurements(lab: Lab, program: Program) -> pl.DataFrame:
     rows = []
-    for run in range(_runs(lab, program)):
+    for run in range(lab.timer.jvm_runs):
         seconds = _forked_run(lab, program, run) / "seconds"
         finished = datetime.fromtimestamp(seconds.stat().st_mtime, UTC).replace(tzinfo=None)
         row = {"scope": _SCOPE, "run": run, "artefact": seconds.parent.name, "measured_at": finished}
@@ -178,6 +174,6 @@ def _compilations(lab: Lab, program: Program) -> pl.DataFrame:
 BASELINES = Step("baselines", (), lambda lab, _: (lab.graal.toolchain.identity, machine(), REVISION), _baselines)
 SITES = Step("sites", ("baselines",), _instruments, _sites)
 FORKS = Step("forks", ("sites",), lambda *_: None, _forks)
-MEASUREMENTS = Step("measurements", ("forks",), _runs, _measurements)
+MEASUREMENTS = Step("measurements", ("forks",), lambda lab, _: lab.timer.jvm_runs, _measurements)
 RAW_OBSERVATIONS = Step("raw_observations", ("forks", "measurements"), lambda *_: None, _raw_observations)
 COMPILATIONS = Step("compilations", ("measurements",), lambda *_: None, _compilations, skips=("llvm",))
