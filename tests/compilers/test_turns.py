@@ -1,0 +1,57 @@
+"""Real JVMs that take turns."""
+
+import functools
+import random
+
+import pytest
+
+from compilers import process
+from compilers.graal import plugin
+from compilers.graal.turns import take_turns
+
+SOURCE = """
+import java.nio.file.*;
+public class Caller {
+    static int calls;
+    public static void main(String[] words) throws Exception {
+        if (++calls == Integer.parseInt(words[1])) Runtime.getRuntime().halt(3);
+        Files.writeString(Path.of("order"), words[0], StandardOpenOption.CREATE, StandardOpenOption.APPEND);
+        Files.writeString(Path.of("times"), "first\\t" + (calls == 10 ? 9999 : 100 << calls % 2) + "\\nsecond\\t7\\n");
+    }
+}
+"""
+
+
+@pytest.fixture
+def launch(graal, workshop, tmp_path):
+    (tmp_path / "Caller.java").write_text(SOURCE)
+    assert plugin.javac(graal, tmp_path / "Caller.java").ok
+    java = [graal.java, *plugin.QUICK_JVM, *plugin.module_flags(plugin.plugin_jar(graal, workshop)), "-cp", "."]
+
+    def run(name, env, dies_at=0, flags=()):
+        words = [*flags, "forkwise.Launcher", "12", f"steady-{name}", "Caller", name, str(dies_at)]
+        return process.run([*java, *words], cwd=tmp_path, env=env, timeout=120)
+
+    return run
+
+
+def test_jvms_warm_up_alone_and_then_alternate(launch, tmp_path):
+    finished = take_turns({name: functools.partial(launch, name) for name in "abc"}, random.Random(0))
+    assert [run.status for run in finished.values()] == [0, 0, 0]
+    order = (tmp_path / "order").read_text()
+    assert sorted(order[start : start + 8] for start in (0, 8, 16)) == ["a" * 8, "b" * 8, "c" * 8]
+    rounds = [order[start : start + 3] for start in range(24, len(order), 3)]
+    assert [sorted(turns) for turns in rounds] == [list("abc")] * 4
+    assert len(set(rounds)) > 1
+
+
+def test_a_jvm_that_dies_does_not_hold_up_the_others(launch):
+    runs = {name: functools.partial(launch, name, dies_at=call) for name, call in {"a": 2, "b": 10, "c": 0}.items()}
+    assert [run.status for run in take_turns(runs, random.Random(0)).values()] == [3, 3, 0]
+
+
+def test_regions_are_summed_up_without_their_slowest_quarter(launch, tmp_path):
+    assert launch("a", {}, flags=["-Dforkwise.regions=times"]).ok
+    # The timed calls wrote 200, 9999, 200 and 100.
+    assert (tmp_path / "steady-a").read_text() == "first\t159\nsecond\t7\n"
+    assert "regions 'order' needs lines of name" in launch("a", {}, flags=["-Dforkwise.regions=order"]).output
