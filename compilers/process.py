@@ -8,9 +8,9 @@ import subprocess
 import tempfile
 import threading
 import time
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
@@ -124,10 +124,17 @@ def in_parallel(work: Callable[[Item], Result], items: Iterable[Item]) -> list[R
             raise CancelledError
         return work(item)
 
-    pool = ThreadPoolExecutor(len(CORES))
+    with threads(len(CORES)) as pool:
+        return list(pool.map(unless_cancelled, items))
+
+
+@contextmanager
+def threads(count: int) -> Iterator[ThreadPoolExecutor]:
+    """A pool whose child processes are ended by an interrupt."""
+    pool = ThreadPoolExecutor(count)
     interrupted = False
     try:
-        return list(pool.map(unless_cancelled, items))
+        yield pool
     except BaseException as error:
         interrupted = not isinstance(error, Exception)
         if interrupted:

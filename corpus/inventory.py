@@ -9,7 +9,7 @@ from pathlib import Path
 
 from corpus.errors import ProgramError
 from corpus.manifest import Manifest, read_document
-from corpus.units import SOURCE_SUFFIXES, compile_units
+from corpus.units import SOURCE_SUFFIXES, compile_units, matches
 
 MAX_TREE_BYTES = 1_000_000_000
 MAX_TREE_ENTRIES = 50_000
@@ -35,6 +35,10 @@ class Inventory:
         self._add_tree(self._folder, self.copied)
         for name in _named_paths(manifest):
             self._add_named(name)
+        for entry in manifest.build.class_path:
+            if Path(entry).is_absolute():
+                for name in matches(entry, self._folder):
+                    self._add_tree(Path(name), self.in_place)
         if manifest.build.compile_commands:
             self._add_database(manifest.build.compile_commands)
         self._follow_includes(self.copied)
@@ -136,7 +140,8 @@ def _named_paths(manifest: Manifest) -> Iterator[str]:
         else:
             yield str(folder)
     for entry in build.class_path:
-        yield str(Path(*takewhile(lambda part: not re.search(r"[*?\[]", part), Path(entry).parts)))
+        if not Path(entry).is_absolute():
+            yield str(Path(*takewhile(lambda part: not re.search(r"[*?\[]", part), Path(entry).parts)))
     yield from _flag_paths((*build.flags, *build.libs))
     yield from (lib for lib in build.libs if not lib.startswith("-"))
     if run.stdin:

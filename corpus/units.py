@@ -54,7 +54,7 @@ def expand(manifest: Manifest, key: str, root: Path) -> set[str]:
     suffixes, language, example = ({".java"}, "Java", "java") if java else (SOURCE_SUFFIXES, "C or C++", "c")
     found: set[str] = set()
     for pattern in getattr(manifest.build, key):
-        sources = {n for n in _matches(pattern, root) if Path(n).suffix in suffixes and (root / n).is_file()}
+        sources = {n for n in matches(pattern, root) if Path(n).suffix in suffixes and (root / n).is_file()}
         if not sources:
             raise ProgramError(
                 f"{manifest.path}: [build] {key} {pattern!r} matches no {language} file. "
@@ -68,7 +68,7 @@ def class_path(manifest: Manifest, root: Path) -> list[Path]:
     """The jars and folders, in the manifest's order."""
     found: list[Path] = []
     for pattern in manifest.build.class_path:
-        if not (names := _matches(pattern, root)):
+        if not (names := matches(pattern, root)):
             raise ProgramError(
                 f"{manifest.path}: [build] class_path {pattern!r} matches nothing. "
                 'Give a list of jars or folders relative to the manifest, such as ["app.jar", "lib/*.jar"].'
@@ -77,7 +77,7 @@ def class_path(manifest: Manifest, root: Path) -> list[Path]:
     return found
 
 
-def _matches(pattern: str, root: Path) -> list[str]:
+def matches(pattern: str, root: Path) -> list[str]:
     # Path.glob can neither take an absolute pattern nor leave out hidden files.
     names = glob.glob(glob.escape(pattern), root_dir=root)  # noqa: PTH207
     return names or glob.glob(pattern, root_dir=root, recursive=True)  # noqa: PTH207

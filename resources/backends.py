@@ -38,7 +38,7 @@ GRAAL = Backend(
     GRAAL_HEURISTICS,
     graal_features.loop_features,
     "_graal",
-    ("common/Data.java", "java/", "jdk/", "sun/"),
+    ("common/Data.java", "java/", "javax/", "jdk/", "sun/", "com/sun/"),
     (HELD_OUT, *(alone(heuristic.name) for heuristic in GRAAL_HEURISTICS)),
 )
 BACKENDS = {backend.name: backend for backend in (LLVM, GRAAL)}

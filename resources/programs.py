@@ -1,6 +1,7 @@
 """The programs that the pipeline knows: the user's, the shipped ones and the generated kernels."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from corpus.errors import ProgramError
 from corpus.java_kernels import JavaKernels, java_kernel_programs, write_java_program
 from corpus.kernels import KernelProgram, kernel_programs, write_program
 from corpus.manifest import MAX_MANIFEST_BYTES, Manifest, load_manifest
+from corpus.text import read_text
 from corpus.tree import source_key
 from resources import locations
 from resources.job_names import JOBS
@@ -100,8 +102,8 @@ def _compiler_and_quick(entry: Entry) -> tuple[str, bool]:
         manifest = load_manifest(entry)
     except ProgramError:
         # A manifest that does not load is reported by the job that its author would run.
-        is_java = entry.is_file() and re.search(
-            rb"class_path|jvm_flags|\.java\b", entry.read_bytes()[:MAX_MANIFEST_BYTES]
-        )
-        return "graal" if is_java else "llvm", False
+        with suppress(ProgramError):
+            if re.search(r"class_path|jvm_flags|\.java\b", read_text(entry, MAX_MANIFEST_BYTES)):
+                return "graal", False
+        return "llvm", False
     return manifest.compiler, manifest.learning.quick

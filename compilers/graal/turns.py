@@ -4,10 +4,11 @@ import os
 import random
 import tempfile
 from collections.abc import Callable, Mapping
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
 from typing import TypeVar
+
+from compilers.process import threads
 
 Result = TypeVar("Result")
 _GO, _ENDED = b"g", b"e"
@@ -18,7 +19,7 @@ def take_turns(runs: Mapping[str, Callable[[Mapping[str, str]], Result]], chance
     with ExitStack() as stack:
         top = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="forkwise-")))
         pipes = {name: _Pipes(top / str(index), stack) for index, name in enumerate(runs)}
-        pool = stack.enter_context(ThreadPoolExecutor(len(runs)))
+        pool = stack.enter_context(threads(len(runs)))
         results, waiting = {}, []
         for name in chance.sample(list(runs), len(runs)):
             results[name] = pool.submit(runs[name], {"FORKWISE_TURNS": str(pipes[name].folder)})

@@ -48,10 +48,16 @@ def _model() -> dict[str, Any]:
 
 
 def _graal() -> dict[str, Any]:
+    from compilers.errors import ToolchainError
     from compilers.graal import toolchain
     from resources import locations
 
-    if found := toolchain.find(os.environ.get("GRAALVM_HOME"), locations.cache()):
+    try:
+        found = toolchain.find(os.environ.get("GRAALVM_HOME"), locations.cache())
+    except ToolchainError as error:
+        # It is no problem for those who use only clang.
+        return {"graal": f"cannot be used: {error}"}
+    if found:
         return {"graal": found.name, "java": found.java}
     return {"graal": "installed when a Java program first needs it"}
 

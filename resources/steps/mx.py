@@ -38,19 +38,21 @@ def load_results(lab: Lab, path: Path) -> list[dict[str, Any]]:
 
 
 def write_suite(lab: Lab, folder: Path) -> list[str]:
-    """Build the Java programs that have [run] calls, and return their names."""
+    """Build the Java programs that have [run] calls and no regions or stdin, and return their names."""
     known, programs = catalogue(), {}
     for name in known.of(GRAAL.name):
         program = known.load(name, lab.store.artefacts)
         run = program.manifest.run
-        if run.calls and run.validation[0] == "{exe}":
+        if run.calls and not (run.regions or run.stdin) and run.validation[0] == "{exe}":
             build = jvm.java_build(lab, program)
             copy = build.tree.moved_to(folder / "programs" / name)
             shutil.copytree(build.tree.top, copy.top, dirs_exist_ok=True)
-            words = [*plugin.module_flags(lab.graal.plugin()), *build.main_words(), *run.validation[1:]]
-            programs[name] = {"folder": str(copy.root), "words": words}
+            module, words = plugin.module_flags(lab.graal.plugin()), [*build.main_words(), *run.validation[1:]]
+            programs[name] = {"folder": str(copy.root), "module": module, "words": words}
     if not programs:
-        raise ProgramError("the corpus has no Java program with [run] calls, so the suite would be empty.")
+        raise ProgramError(
+            "the corpus has no Java program with [run] calls and without regions or stdin, so the suite would be empty."
+        )
     shutil.copytree(_SUITE, folder / "mx.forkwise", dirs_exist_ok=True, ignore=shutil.ignore_patterns("__pycache__"))
     (folder / "mx.forkwise" / "programs.json").write_text(json.dumps(programs, indent=1))
     # mx wants a suite to be under version control, or marked as if it were.

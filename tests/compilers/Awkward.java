@@ -65,6 +65,12 @@ public class Awkward {
         return sum;
     }
 
+    static long fork_uneven(int steps) {
+        long state = 1;
+        for (int i = 0; i < steps; i++) state = state * 31 ^ state >>> 7;
+        return state;
+    }
+
     public static void main(String[] words) throws InterruptedException {
         Arrays.setAll(VALUES, index -> index * 7 % 190);
         long sum = 0;
@@ -81,6 +87,7 @@ public class Awkward {
     static long awkward() throws InterruptedException {
         long sum = 0;
         for (int call = 0; call < 16_000; call++) sum += fork_catching(VALUES, call) + fork_recursive(4);
+        for (int call = 0; call < 40_000; call++) sum += fork_uneven(call > 20_000 && call % 400 == 0 ? 100_000 : 30);
         IntUnaryOperator[] steps = {x -> x + 1, x -> x * 3, x -> x >> 1};
         for (int call = 0; call < 24_000; call++) sum += fork_surprised(VALUES, steps[call / 8000]);
         for (int call = 0; call < 8000; call++) fork_locked(VALUES);

@@ -87,12 +87,19 @@ def test_a_method_that_deoptimises_is_forked_again(forked):
     assert len(outcomes(forked, "surprised")) >= 2
 
 
-def test_the_stopwatch_pauses_for_calls_and_for_nothing_else(forked):
+def test_the_stopwatch_pauses_for_calls_and_safepoints_only(forked):
     def segments(method):
         return forks_of(forked, method, "peel").select(pl.col("segments").sum() / pl.col("samples").sum()).item()
 
     assert segments("sum") == 1
     assert segments("catching") >= 5
+    # Its only pauses are the safepoints that the collections asked for.
+    assert 1 < segments("collected") < 1.01
+
+
+def test_a_call_far_longer_than_the_others_is_rejected(forked):
+    forks = forks_of(forked, "uneven", "peel")
+    assert forks["rejected"].sum() >= 20
 
 
 def test_threads_lose_no_samples(forked):

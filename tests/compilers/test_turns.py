@@ -2,6 +2,7 @@
 
 import functools
 import random
+from concurrent.futures import CancelledError
 
 import pytest
 
@@ -47,7 +48,7 @@ def test_jvms_warm_up_alone_and_then_alternate(launch, tmp_path):
 
 def test_a_jvm_that_dies_does_not_hold_up_the_others(launch):
     runs = {name: functools.partial(launch, name, dies_at=call) for name, call in {"a": 2, "b": 10, "c": 0}.items()}
-    assert [run.status for run in take_turns(runs, random.Random(0)).values()] == [3, 3, 0]
+    assert {name: run.status for name, run in take_turns(runs, random.Random(0)).items()} == {"a": 3, "b": 3, "c": 0}
 
 
 def test_regions_are_summed_up_without_their_slowest_quarter(launch, tmp_path):
@@ -55,3 +56,24 @@ def test_regions_are_summed_up_without_their_slowest_quarter(launch, tmp_path):
     # The timed calls wrote 200, 9999, 200 and 100.
     assert (tmp_path / "steady-a").read_text() == "first\t159\nsecond\t7\n"
     assert "regions 'order' needs lines of name" in launch("a", {}, flags=["-Dforkwise.regions=order"]).output
+
+
+def test_an_interrupt_ends_the_jvms_that_wait(launch):
+    class Interrupted(random.Random):
+        def sample(self, names, count):
+            if hasattr(self, "started"):
+                raise KeyboardInterrupt
+            self.started = True
+            return names
+
+    endings = []
+
+    def run(env):
+        try:
+            launch("a", env)
+        except CancelledError as error:
+            endings.append(error)
+
+    with pytest.raises(KeyboardInterrupt):
+        take_turns({"a": run, "b": run}, Interrupted())
+    assert len(endings) == 2

@@ -99,3 +99,12 @@ def test_a_nested_archive_lands_under_upstream(tmp_path, program, make_tar, copy
     digest = make_tar(tmp_path / "app/outer.tgz", {"top/inner.tgz": (tmp_path / "inner.tgz").read_bytes()})
     root = copy(program(source=f'archive = "outer.tgz"\nsha256 = "{digest}"\nnested = "inner.tgz"\ninclude = "src"'))
     assert [path for path in root.rglob("*") if path.is_file()] == [root / "upstream/src/a.c"]
+
+
+@pytest.mark.parametrize(("entry", "name"), [("lib/*.jar", "lib/a.jar"), ("classes", "classes/app/Main.class")])
+def test_an_absolute_class_path_is_keyed(tmp_path, program, write, entry, name):
+    write({name: ""})
+    manifest = program(f'class_path = "{tmp_path}/{entry}"')
+    before = source_key(manifest)
+    write({name: "rebuilt"})
+    assert source_key(manifest) != before

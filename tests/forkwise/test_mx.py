@@ -94,4 +94,6 @@ def test_the_suite_starts_a_real_jvm_and_its_rule_reads_the_time(session, graal,
     command = [graal.java, *suite.createCommandLineArgs(["tally"], ["-Xmx200m"])]
     done = subprocess.run(command, cwd=suite.workingDirectory(["tally"], []), capture_output=True, text=True)
     assert done.stdout == f"{800 * 400 * 5}\n"
+    words = suite.createCommandLineArgs(["tally"], ["--module-path=mine.jar"])
+    assert [word for word in words if word.startswith("--module-path")][-1] == "--module-path=mine.jar"
     assert int(re.search(suite.rules(done.stderr, ["tally"], [])[0], done.stderr)["time"]) > 0

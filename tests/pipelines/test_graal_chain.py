@@ -34,11 +34,9 @@ def test_java_programs_go_through_the_same_chain(session):
         rows = session.sql(f"SELECT DISTINCT compiler, heuristic FROM {view} ORDER BY 2")
         assert rows == [{"compiler": "graal", "heuristic": name} for name in ("peel", "unroll")]
     # In whole rotations, the twins are given exactly the same calls.
-    calls = (
-        "SELECT DISTINCT site, run, samples + rejected AS calls FROM observations WHERE action IN ('default', 'twin')"
-    )
-    query = f"SELECT count(*) AS n FROM ({calls}) GROUP BY site, run"
-    assert min(row["n"] for row in session.sql(query)) == 1
+    twins = "SELECT site, run, samples + rejected AS calls FROM observations WHERE action IN ('default', 'twin')"
+    rows = session.sql(f"SELECT min(calls) AS low, max(calls) AS high FROM ({twins}) GROUP BY site, run")
+    assert sum(0 < row["low"] == row["high"] for row in rows) > len(rows) / 2
     used = "SELECT DISTINCT program, held_out FROM validation_runs JOIN stored.plugins p ON policy_file = p.policy"
     assert session.sql(f"{used} ORDER BY 1") == [{"program": name, "held_out": [name]} for name in ("smooth", "tally")]
 
@@ -79,6 +77,7 @@ def test_audit_and_compare_take_a_users_jar(session, jar):
         ("System.out.println(count++);", [], "call 2 of main printed something else"),
         ("count = nope;", [], "cannot find symbol"),
         ("", ["-XX:-UseJVMCICompiler", "-XX:-EagerJVMCI"], "was not active"),
+        ("", ["-XX:-UseJVMCICompiler"], "would not be active"),
     ],
 )
 def test_a_java_program_that_cannot_be_timed_says_why(session, body, flags, cause):

@@ -28,7 +28,9 @@ class ForkwiseSuite(mx_benchmark.JavaBenchmarkSuite):  # type: ignore[misc]
         return str(self._program(benchmarks)["folder"])
 
     def createCommandLineArgs(self, benchmarks: list[str] | None, arguments: list[str]) -> list[str]:
-        return [*self.vmArgs(arguments), *self._program(benchmarks)["words"]]
+        program = self._program(benchmarks)
+        # The last module path counts, so that the user's can name a plug-in with models.
+        return [*program["module"], *self.vmArgs(arguments), *program["words"]]
 
     def successPatterns(self) -> list[str]:
         return ["steady state: "]

@@ -26,6 +26,9 @@ final class Compiler implements GraalJVMCICompiler {
         if (!configuration.equals(Configuration.NAME)) {
             throw new IllegalStateException("Forkwise cannot work with graal.CompilerConfiguration=" + configuration);
         }
+        if (!graal.getGraalRuntime().getVMConfig().getFlag("UseJVMCICompiler", Boolean.class)) {
+            throw new IllegalStateException("error: Forkwise would not be active, as UseJVMCICompiler is off");
+        }
         Log.start();
     }
 

@@ -1,7 +1,8 @@
 package forkwise;
 
-import java.io.ByteArrayInputStream;
+import java.io.BufferedInputStream;
 import java.io.ByteArrayOutputStream;
+import java.io.InputStream;
 import java.io.PrintStream;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
@@ -22,7 +23,12 @@ public final class Launcher {
         Method main =
                 Class.forName(words[2], true, ClassLoader.getSystemClassLoader()).getMethod("main", String[].class);
         main.setAccessible(true);
-        byte[] input = System.in.readAllBytes();
+        // Every call reads the same input, and a program that reads none never waits for a terminal.
+        InputStream input = new BufferedInputStream(System.in) {
+            @Override
+            public void close() {}
+        };
+        input.mark(Integer.MAX_VALUE);
         PrintStream out = System.out;
         // One stream for all calls, since a program may keep it.
         ByteArrayOutputStream printed = new ByteArrayOutputStream();
@@ -35,7 +41,8 @@ public final class Launcher {
             if (isTimed) {
                 turns.await();
             }
-            System.setIn(new ByteArrayInputStream(input));
+            input.reset();
+            System.setIn(input);
             printed.reset();
             long started = System.nanoTime();
             try {

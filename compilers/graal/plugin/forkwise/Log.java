@@ -6,13 +6,11 @@ import java.lang.management.ThreadMXBean;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.List;
+import jdk.vm.ci.hotspot.HotSpotJVMCIRuntime;
 import jdk.vm.ci.meta.ResolvedJavaMethod;
 
 /** What the plug-in did, as lines of tab-separated fields. compilers/graal/log.py reads it. */
 final class Log {
-    private static final List<String> JDK =
-            List.of("Ljava/", "Ljavax/", "Ljdk/", "Lsun/", "Lcom/sun/", "Lorg/graalvm/");
     private static final StringBuilder LINES = new StringBuilder();
     private static ThreadMXBean threads;
 
@@ -26,12 +24,10 @@ final class Log {
     }
 
     static boolean isInJdk(ResolvedJavaMethod method) {
-        for (String prefix : JDK) {
-            if (method.getDeclaringClass().getName().startsWith(prefix)) {
-                return true;
-            }
-        }
-        return false;
+        Class<?> type = HotSpotJVMCIRuntime.runtime().getMirror(method.getDeclaringClass());
+        ClassLoader loader = type.getClassLoader();
+        // Reflection generates classes in loaders of their own.
+        return loader == null || loader == ClassLoader.getPlatformClassLoader() || type.getName().startsWith("jdk.");
     }
 
     static long processorTime() {

@@ -35,7 +35,7 @@ final class Unit {
         }
     }
 
-    /** The sums of some whole rounds, or of the whole run if {@code rounds} is 0. */
+    /** Sums, and how many rounds they cover. That is 0 in a program without rounds. */
     record Window(long[] sums, int rounds) {}
 
     final ResolvedJavaMethod method;
@@ -66,14 +66,16 @@ final class Unit {
      * after as many rounds as there are forks, each has met the very same calls.
      */
     synchronized void endRound() {
-        if (counters.get(Counters.CALLS) != 0) {
+        // A round in which the code was given up is not whole.
+        HotSpotNmethod running = code;
+        if (counters.get(Counters.CALLS) != 0 && running != null && running.isValid()) {
             afterRounds.add(counters.sums());
             counters.set(Counters.CALLS, 0);
             counters.set(Counters.ROTATION, ((long) (afterRounds.size() % forks.size()) << 32) / forks.size());
         }
     }
 
-    /** The latest whole rotations. The first round is never in them, because the code was installed during it. */
+    /** The latest whole rotations, or else the whole run. The code was installed in the middle of the first round. */
     synchronized Window window() {
         int last = afterRounds.size() - 1;
         int rounds = Math.max(0, last) / forks.size() * forks.size();
