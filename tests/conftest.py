@@ -18,6 +18,14 @@ ROOT = Path(__file__).parents[1]
 TINY_CORPUS = ROOT / "tests" / "tiny_corpus"
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Tests that share a costly fixture go to one worker, and the long runs of the chain start first."""
+    for item in items:
+        item.add_marker(pytest.mark.xdist_group("finished" if "finished" in item.fixturenames else item.path.name))
+    items.sort(key=lambda item: item.path.parent.name != "pipelines")
+
+
 @pytest.fixture(scope="session")
 def toolchain():
     return toolchains.llvm()

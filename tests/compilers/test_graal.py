@@ -164,7 +164,7 @@ def test_a_model_replaces_graals_policy_and_may_abstain(java, forked, tmp_path):
 
 def test_the_shipped_models_keep_the_results(java):
     assert [model.heuristic for model in read_policy(SHIPPED / POLICY_FILE, "graal")] == ["peel", "unroll"]
-    assert set(java("all", policy=SHIPPED / POLICY_FILE).compilations["outcome"]) <= {"plain", "decided"}
+    assert set(java("all", policy=SHIPPED / POLICY_FILE).compilations["outcome"]) == {"plain", "decided"}
 
 
 def test_a_jvm_without_the_plugin_refuses_to_start(graal, workshop):

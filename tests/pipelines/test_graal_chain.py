@@ -23,10 +23,12 @@ TINY_JAVA = Path(__file__).parents[1] / "tiny_java"
 def test_java_programs_go_through_the_same_chain(session):
     shutil.copytree(TINY_JAVA, session.corpus, dirs_exist_ok=True)
     (session.corpus / "broken.toml").write_text('name = "broken"\n[build]\nclass_path = ["app.jar"]\n')
-    found = session.json("run", "graal", "--layouts", 6)
-    assert [(row["program"], row["outputs_match"]) for row in found["programs"]] == [("smooth", True), ("tally", True)]
+    with (session.corpus / "smooth" / "program.toml").open("a") as manifest:
+        manifest.write('[learning]\nrole = "synthetic"\n')
+    found = session.json("run", "graal")
+    assert [(row["program"], row["outputs_match"]) for row in found["programs"]] == [("tally", True)]
     assert [failure["program"] for failure in found["failures"]] == ["broken"]
-    assert found["compilations"]["forked"] >= 10
+    assert found["compilations"]["forked"] >= 5
     assert "Where Graal's heuristics are right" in Path(found["report"]).read_text()
     assert session.json("report", "--compiler", "graal")["report"] == found["report"]
 
@@ -38,7 +40,7 @@ def test_java_programs_go_through_the_same_chain(session):
     rows = session.sql(f"SELECT min(calls) AS low, max(calls) AS high FROM ({twins}) GROUP BY site, run")
     assert sum(0 < row["low"] == row["high"] for row in rows) > len(rows) / 2
     used = "SELECT DISTINCT program, held_out FROM validation_runs JOIN stored.plugins p ON policy_file = p.policy"
-    assert session.sql(f"{used} ORDER BY 1") == [{"program": name, "held_out": [name]} for name in ("smooth", "tally")]
+    assert session.sql(used) == [{"program": "tally", "held_out": ["smooth", "tally"]}]
 
     latest = session.json("flags", "--compiler", "graal", "--model", "latest", "--without", "peel")
     assert (latest["on"], latest["card"]["command"]) == (["unroll"], "forkwise run graal")
