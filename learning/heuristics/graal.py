@@ -3,7 +3,7 @@
 from learning.heuristics.declaration import Heuristic
 
 GRAAL_PEEL = Heuristic(
-    name="peel", compiler="graal", actions=("peel0", "peel1"), task="regression", threshold=0.005, profiled=True
+    name="peel", compiler="graal", actions=("peel0", "peel1"), task="regression", threshold=0.015, profiled=True
 )
 GRAAL_UNROLL = Heuristic(
     name="unroll",
