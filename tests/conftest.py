@@ -13,6 +13,8 @@ from warehouse.store import open_store
 
 os.environ["DAGSTER_DISABLE_TELEMETRY"] = "1"
 os.environ["GX_ANALYTICS_ENABLED"] = "false"
+# PyTorch's threads otherwise spin while they wait for a core that the other worker has.
+os.environ["OMP_WAIT_POLICY"] = "PASSIVE"
 
 ROOT = Path(__file__).parents[1]
 TINY_CORPUS = ROOT / "tests" / "tiny_corpus"

@@ -166,14 +166,17 @@ def test_an_action_without_a_pragma_says_so():
     ("contents", "cause"),
     [
         (b"nonsense", "not a usable policy"),
-        (lzma.compress(b'{"format": 2, "models": []}'), "format 2"),
+        (lzma.compress(b'{"format": 3, "models": []}'), "it has format 3"),
+        (lzma.compress(b'{"format": 2, "compiler": "graal", "models": []}'), "it is for graal"),
         (
-            lzma.compress(b'{"format":1,"models":[{"heuristic":"a;","actions":["x"],"threshold":0}]}'),
+            lzma.compress(
+                b'{"format":1,"compiler":"llvm","models":[{"heuristic":"a;","actions":["x"],"threshold":0}]}'
+            ),
             "malformed name",
         ),
         (
             lzma.compress(
-                b'{"format":1,"models":[{"heuristic":"a","actions":["x"],"threshold":0,'
+                b'{"format":1,"compiler":"llvm","models":[{"heuristic":"a","actions":["x"],"threshold":0,'
                 b'"parts":{"gain":{"outputs":1,"feature_names":[]},"x;":{}}}]}'
             ),
             "part 'x;' does not fit",

@@ -103,7 +103,7 @@ def test_compression_is_close_to_a_signed_logarithm():
     ("change", "message"),
     [
         ({"feature_names": ["one"]}, "do not fit"),
-        ({"task": "classification"}, "0 or 1"),
+        ({"task": "classification"}, "between 0 and 1"),
         ({"weights": np.full((6, 3), -1, np.float32)}, "not negative"),
         ({"targets": np.full((6, 3), np.inf, np.float32)}, "finite"),
     ],

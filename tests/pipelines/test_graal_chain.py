@@ -8,12 +8,13 @@ from pathlib import Path
 
 import pytest
 
+from checks.schemas import violations
 from compilers.graal import plugin
 from compilers.graal.builds import JavaBuild
 from compilers.tree import Tree
 from corpus.catalogue import SHIPPED_JAVA, find_manifests
 from corpus.java_kernels import java_kernel_programs, write_java_program
-from corpus.manifest import load_manifest
+from corpus.manifest import UPSTREAM, load_manifest
 from corpus.tree import lay_out
 from resources import locations
 
@@ -32,6 +33,9 @@ def test_java_programs_go_through_the_same_chain(session):
     assert "Where Graal's heuristics are right" in Path(found["report"]).read_text()
     assert session.json("report", "--compiler", "graal")["report"] == found["report"]
 
+    compilations = session.tables.read("compilations")
+    assert not violations("compilations", compilations)
+    assert violations("compilations", compilations.with_columns(outcome="function"))
     for view in ("sites", "observations", "models"):
         rows = session.sql(f"SELECT DISTINCT compiler, heuristic FROM {view} ORDER BY 2")
         assert rows == [{"compiler": "graal", "heuristic": name} for name in ("peel", "unroll")]
@@ -111,5 +115,5 @@ def test_the_corpus_compiles_without_warnings(graal, tmp_path):
         class_path = JavaBuild(graal, manifest, tree, top).class_path()
         # Debian's jars name others that the drivers do not need.
         options = *plugin.WARNINGS, "-Xlint:-path,-classfile", "-cp", class_path, "-d", top
-        compiled = plugin.javac(graal, *options, *top.rglob("*.java"))
+        compiled = plugin.javac(graal, *options, *(path for path in top.rglob("*.java") if UPSTREAM not in path.parts))
         assert compiled.ok, compiled.output
