@@ -21,7 +21,7 @@ from resources.warehouse import Warehouse
 _CHAINS = {
     "quick": "The whole chain on six real C programs and your own.",
     "full": "The whole chain on all real C and C++ programs, TSVC and the generated kernels.",
-    "graal": "The whole chain in Graal, on three Java libraries, some generated kernels and your own Java programs.",
+    "graal": "The whole chain in Graal, on two Java libraries, some generated kernels and your own Java programs.",
     "graal_full": "The whole chain in Graal, on all Java libraries and generated kernels.",
 }
 

@@ -10,8 +10,8 @@ from corpus.java_kernels.families import FAMILIES, Loop
 
 # Each JVM costs seconds, so programs are large. The first is validated too, which takes many more JVMs.
 _KERNELS = (50, 160)
-# Which families have each of those programs in the quick job.
-_QUICK_FAMILIES = (range(2), range(2, 5))
+# How many families have their first program in the quick job.
+_QUICK_FAMILIES = 2
 _TRIPS = (3, 1000)
 # About this many iterations make up a call, so that a short loop is repeated in an outer one.
 _ITERATIONS = 1000
@@ -50,7 +50,7 @@ class JavaKernels:
 
 def java_kernel_programs() -> list[JavaKernels]:
     return [
-        JavaKernels(f"java-kernels-{family}-{lap}", family, count, lap == 0, index in _QUICK_FAMILIES[lap])
+        JavaKernels(f"java-kernels-{family}-{lap}", family, count, lap == 0, lap == 0 and index < _QUICK_FAMILIES)
         for lap, count in enumerate(_KERNELS)
         for index, family in enumerate(FAMILIES)
     ]

@@ -6,7 +6,7 @@ from forkwise.commands.options import Layouts, Repeats, Seed
 from forkwise.output import AsJson, JobError, print_breakdown, print_json, print_validations, warn
 from resources.job_names import COMPILER_OF_JOB
 
-_JOB_HELP = "quick: six C programs and your own. graal: three Java programs and your own. full, graal_full: all."
+_JOB_HELP = "quick: six C programs and your own. graal: two Java programs and your own. full, graal_full: all."
 
 
 def run(
