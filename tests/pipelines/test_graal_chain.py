@@ -14,8 +14,9 @@ from compilers.graal.builds import JavaBuild
 from compilers.tree import Tree
 from corpus.catalogue import SHIPPED_JAVA, find_manifests
 from corpus.java_kernels import java_kernel_programs, write_java_program
-from corpus.manifest import UPSTREAM, load_manifest
+from corpus.manifest import load_manifest
 from corpus.tree import lay_out
+from corpus.units import expand
 from resources import locations
 
 TINY_JAVA = Path(__file__).parents[1] / "tiny_java"
@@ -115,5 +116,5 @@ def test_the_corpus_compiles_without_warnings(graal, tmp_path):
         class_path = JavaBuild(graal, manifest, tree, top).class_path()
         # Debian's jars name others that the drivers do not need.
         options = *plugin.WARNINGS, "-Xlint:-path,-classfile", "-cp", class_path, "-d", top
-        compiled = plugin.javac(graal, *options, *(path for path in top.rglob("*.java") if UPSTREAM not in path.parts))
+        compiled = plugin.javac(graal, *options, *sorted(expand(manifest, "sources", tree.root)), cwd=tree.root)
         assert compiled.ok, compiled.output
