@@ -1,5 +1,6 @@
 """Runs child processes that can be timed, timed out and cancelled."""
 
+import math
 import os
 import resource
 import select
@@ -13,7 +14,9 @@ from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
+from typing import Literal, TypeVar
+
+import psutil
 
 from compilers.cores import CORES
 
@@ -21,6 +24,7 @@ _MAX_FILE_BYTES = 4 << 30
 _KEPT_OUTPUT_BYTES = 1 << 16
 _CANCEL_POLL_MILLISECONDS = 200
 _cancelled = threading.Event()
+_deadline = math.inf
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -35,12 +39,19 @@ class Finished:
     cpu_seconds: float
     wall_seconds: float
     output: str
+    out_of_memory: bool = False
+    system_seconds: float = 0.0
+    page_faults: int = 0
+    # At least that of this process, from which the child was copied.
+    peak_bytes: int = 0
 
     @property
     def ok(self) -> bool:
         return self.status == 0
 
     def ending(self) -> str:
+        if self.out_of_memory:
+            return "took more memory than it was allowed and was stopped"
         if self.timed_out:
             return f"was still running after {self.wall_seconds:.0f} s and was stopped"
         if self.status < 0:
@@ -54,6 +65,12 @@ class Finished:
         return "".join(f"\n    {line[:300]}" for line in chosen)
 
 
+@dataclass(frozen=True)
+class Limits:
+    seconds: float = 1800
+    memory: int | None = None
+
+
 def run(
     command: Sequence[str | Path],
     *,
@@ -62,8 +79,13 @@ def run(
     timeout: float = 1800,
     stdin: Path | None = None,
     stdout: Path | None = None,
+    memory: int | None = None,
 ) -> Finished:
-    """Run a command with `env` added to the environment, and end all that it left running."""
+    """Run a command with `env` added to the environment, and end all that it left running.
+
+    `memory` is how many bytes it and its children may hold together.
+    """
+    _check_deadline()
     with ExitStack() as files:
         log = files.enter_context(tempfile.TemporaryFile())
         started = time.perf_counter()
@@ -81,7 +103,7 @@ def run(
             return Finished(127, False, 0.0, 0.0, f"error: cannot start {command[0]}: {error}")
         try:
             _limit(child.pid, timeout)
-            exited = _wait(child.pid, started + timeout)
+            stopped_for = _wait(child.pid, started + timeout, memory)
             wall = time.perf_counter() - started
         finally:
             with suppress(ProcessLookupError, PermissionError):
@@ -90,7 +112,41 @@ def run(
             child.returncode = os.waitstatus_to_exitcode(status)
         log.seek(max(0, log.seek(0, os.SEEK_END) - _KEPT_OUTPUT_BYTES))
         text = log.read().decode(errors="replace")
-    return Finished(child.returncode, not exited, usage.ru_utime + usage.ru_stime, wall, text)
+    costs = usage.ru_stime, usage.ru_minflt + usage.ru_majflt, usage.ru_maxrss << 10
+    seconds = usage.ru_utime + usage.ru_stime
+    return Finished(child.returncode, stopped_for == "time", seconds, wall, text, stopped_for == "memory", *costs)
+
+
+@contextmanager
+def until(deadline: float) -> Iterator[None]:
+    """Leave the block, and end the children of all threads, when `time.monotonic()` passes the deadline."""
+    global _deadline
+    _deadline = deadline
+    try:
+        with suppress(CancelledError):
+            yield
+    finally:
+        _deadline = math.inf
+
+
+def stop_now() -> None:
+    """Bring the deadline of `until` forward, if there is one. A signal handler may call this."""
+    global _deadline
+    if _deadline < math.inf:
+        _deadline = 0
+
+
+def _check_deadline() -> None:
+    if time.monotonic() > _deadline:
+        raise CancelledError
+
+
+def _resident_bytes(pid: int) -> int:
+    total = 0
+    with suppress(psutil.Error):
+        for member in (leader := psutil.Process(pid), *leader.children(recursive=True)):
+            total += member.memory_info().rss
+    return total
 
 
 def _limit(pid: int, timeout: float) -> None:
@@ -101,17 +157,21 @@ def _limit(pid: int, timeout: float) -> None:
             resource.prlimit(pid, kind, (limit, limit))
 
 
-def _wait(pid: int, deadline: float) -> bool:
+def _wait(pid: int, deadline: float, memory: int | None) -> Literal["time", "memory"] | None:
+    """What the process must be stopped for, unless it exits."""
     descriptor = os.pidfd_open(pid)
     try:
         poller = select.poll()
         poller.register(descriptor, select.POLLIN)
         while (left := deadline - time.perf_counter()) > 0:
             if poller.poll(min(left * 1000, _CANCEL_POLL_MILLISECONDS)):
-                return True
+                return None
             if _cancelled.is_set():
                 raise CancelledError
-        return False
+            _check_deadline()
+            if memory and _resident_bytes(pid) > memory:
+                return "memory"
+        return "time"
     finally:
         os.close(descriptor)
 

@@ -37,8 +37,15 @@ class Runner:
     def __init__(self, manifest: Manifest, root: Path, scratch: Path) -> None:
         self._manifest, self._root, self._stdout = manifest, root, scratch / "stdout"
 
-    def run(self, exe: Path, workload: Workload, env: Mapping[str, str] | None = None, patience: float = 1) -> Outcome:
-        """`patience` multiplies the time-out, for instrumented builds."""
+    def run(
+        self,
+        exe: Path,
+        workload: Workload,
+        env: Mapping[str, str] | None = None,
+        patience: float = 1,
+        limits: process.Limits | None = None,
+    ) -> Outcome:
+        """`patience` multiplies the time-out, for instrumented builds. `limits` take the place of the manifest's."""
         settings = self._manifest.run
         for name in (_EXE_NAME, *settings.outputs, *filter(None, [settings.regions_file])):
             if (self._root / name).is_dir():
@@ -49,7 +56,8 @@ class Runner:
             [word.replace("{exe}", f"./{_EXE_NAME}") for word in settings.command(workload)],
             cwd=self._root,
             env=env,
-            timeout=settings.timeout * patience,
+            timeout=(limits.seconds if limits else settings.timeout) * patience,
+            memory=limits.memory if limits else None,
             stdin=self._root / settings.stdin if settings.stdin else None,
             stdout=self._stdout,
         )

@@ -15,7 +15,7 @@ MAX_TREE_BYTES = 1_000_000_000
 MAX_TREE_ENTRIES = 50_000
 
 _HEADER_SUFFIXES = frozenset({"", ".h", ".hh", ".hpp", ".hxx", ".h++", ".H", ".inc", ".inl", ".ipp", ".tcc", ".def"})
-_SKIPPED_MARKERS = (".forkwise-home", "pyvenv.cfg", "conda-meta")
+_SKIPPED_MARKERS = (".forkwise-home", ".forkwise-tuning", "pyvenv.cfg", "conda-meta")
 _PATH_FLAG = re.compile(r"(-I|-iquote|-isystem|-idirafter|-include|-imacros|-L)(.*)")
 _QUOTED_INCLUDE = re.compile(rb'#[ \t]*include[ \t]*"([^"\n\0]+)"')
 

@@ -3,7 +3,7 @@
 import os
 import shutil
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from compilers import process
@@ -16,7 +16,7 @@ from corpus.manifest import Manifest
 from corpus.units import Unit, compile_units
 
 # One section a function lets the linker shuffle the layout without changing the code.
-_COMMON_FLAGS = ("-ffunction-sections",)
+COMMON_FLAGS = ("-ffunction-sections",)
 
 
 @dataclass(frozen=True)
@@ -40,6 +40,7 @@ class Build:
     sources: Tree
     variant: Variant
     folder: Path
+    limits: process.Limits = field(default_factory=process.Limits)
 
     @property
     def tree(self) -> Tree:
@@ -55,8 +56,8 @@ class Build:
         """Compile and link. Units outside `only`, as the plugin names them, take their objects from `rest_from`."""
 
         def compile_or_reuse(step: int) -> None:
-            if rest_from and only is not None and self._unit_name(units[step]) not in only:
-                shutil.copyfile(rest_from._object(step), self._object(step))
+            if rest_from and only is not None and self.unit_name(units[step]) not in only:
+                shutil.copyfile(rest_from.object(step), self.object(step))
             else:
                 self.compile(step, units)
 
@@ -80,44 +81,65 @@ class Build:
         unit = units[step]
         command: list[str | Path] = [self._driver(unit.cxx), *unit.flags, *self._added_flags()]
         with self.cores.one():
-            finished = process.run(
-                [*command, "-c", unit.source, "-o", self._object(step)], cwd=unit.directory, env=self.variant.env
-            )
+            finished = self._run([*command, "-c", unit.source, "-o", self.object(step)], unit.directory)
         return self._checked(finished, f"compiling {unit.source}").cpu_seconds
 
     def finish(self) -> None:
         if not self.manifest.build.command:
-            self._link(self.exe, layout=None)
+            self.run_link(self.link(), self.exe)
 
     def layouts(self, seeds: Sequence[int]) -> list[Path]:
         """The program linked once for each seed, with its functions in a random order."""
         # Beside the executable, so that libraries that it finds through $ORIGIN are still found.
         targets = [self.exe.with_name(f"{self.exe.name}.layout{seed}") for seed in seeds]
-        link = self._relink if self.manifest.build.command else self._link
-        process.in_parallel(lambda pair: link(*pair), zip(targets, seeds, strict=True))
+        link = self.link()
+        process.in_parallel(lambda pair: self.run_link(link, *pair), zip(targets, seeds, strict=True))
         return targets
 
-    def code_bytes(self) -> int:
+    def link(self) -> wrappers.Link:
+        """A command's link alone is repeated. Running all of it again might do nothing, or undo the first run."""
+        units, build = self.units(), self.manifest.build
+        if build.command:
+            recorded = wrappers.link_of(self.folder, self.exe)
+            assert recorded
+            return replace(recorded, output=self.exe)
+        words: list[str | Path] = [self._driver(any(unit.cxx for unit in units)), "-Qunused-arguments"]
+        words += [*map(self.object, range(len(units))), *build.flags, *build.libs, *self.link_flags()]
+        return wrappers.Link(self.sources.root, list(map(str, words)), self.exe)
+
+    def run_link(self, link: wrappers.Link, target: Path, layout: int | None = None) -> None:
+        shuffle = [] if layout is None else ["-fuse-ld=lld", f"-Wl,--shuffle-sections=.text*={layout}"]
+        with self.cores.one():
+            finished = self._run([*link.command, *shuffle, "-o", target], link.directory)
+        repeating = "repeating the link of [build] command, whose objects must outlast it,"
+        self._checked(finished, repeating if self.manifest.build.command else "linking")
+
+    def code_bytes(self, exe: Path | None = None) -> int:
         """The size of the linked program's machine code."""
-        rows = (line.split() for line in self._inspect("llvm-size", "-A").splitlines())
+        rows = (line.split() for line in self._inspect(exe or self.exe, "llvm-size", "-A").splitlines())
         return sum(int(row[1]) for row in rows if row and row[0].startswith(".text"))
 
     def symbol_sizes(self, prefix: str) -> dict[str, int]:
-        rows = (line.split() for line in self._inspect("llvm-nm", "-S", "--defined-only").splitlines())
+        rows = (line.split() for line in self._inspect(self.exe, "llvm-nm", "-S", "--defined-only").splitlines())
         return {row[3]: int(row[1], 16) for row in rows if len(row) == 4 and row[3].startswith(prefix)}
 
-    def _inspect(self, tool: str, *options: str) -> str:
+    def symbols(self) -> set[str]:
+        """Those that the program defines or imports."""
+        listings = (self._inspect(self.exe, "llvm-nm", "-j", *table) for table in ([], ["--dynamic"]))
+        return {line.partition("@")[0] for listing in listings for line in listing.splitlines()}
+
+    def _inspect(self, exe: Path, tool: str, *options: str) -> str:
         listing = self.folder / f"{tool}.txt"
         with self.cores.one():
-            finished = process.run([self.toolchain.tool(tool), *options, self.exe], stdout=listing)
+            finished = process.run([self.toolchain.tool(tool), *options, exe], stdout=listing)
         self._checked(finished, f"reading {self.exe.name} as an executable")
         return listing.read_text(errors="replace")
 
-    def _unit_name(self, unit: Unit) -> str:
+    def unit_name(self, unit: Unit) -> str:
         path = os.path.normpath(unit.directory.resolve() / unit.source)
-        return path.removeprefix(f"{self.sources.top.resolve()}/")
+        return path.removeprefix(f"{self.tree.top.resolve()}/")
 
-    def _object(self, step: int) -> Path:
+    def object(self, step: int) -> Path:
         return self.folder / f"{step}.o"
 
     def _driver(self, cxx: bool) -> Path:
@@ -125,30 +147,26 @@ class Build:
 
     def _added_flags(self) -> list[str]:
         # __FILE__ must not tell one build's folder from another's.
-        return [*_COMMON_FLAGS, f"-fmacro-prefix-map={self.tree.top}=.", *self.variant.flags]
+        return [*COMMON_FLAGS, f"-fmacro-prefix-map={self.tree.top}=.", *self.variant.flags]
 
-    def _link_flags(self, layout: int | None) -> list[str]:
+    def link_flags(self) -> list[str]:
         flags = ["-fuse-ld=lld", *self.variant.link_flags]
-        if layout is not None:
-            flags.append(f"-Wl,--shuffle-sections=.text*={layout}")
         for library in self.variant.libraries:
             flags += ["-Xlinker", str(library), "-pthread"]
         return flags
 
-    def _link(self, target: Path, layout: int | None) -> None:
-        units, build = self.units(), self.manifest.build
-        command: list[str | Path] = [self._driver(any(unit.cxx for unit in units)), "-Qunused-arguments"]
-        command += [*map(self._object, range(len(units))), *build.flags, *build.libs, *self._link_flags(layout)]
-        with self.cores.one():
-            self._checked(process.run([*command, "-o", target], cwd=self.sources.root), "linking")
+    def _run(self, command: Sequence[str | Path], cwd: Path, env: Mapping[str, str] | None = None) -> process.Finished:
+        return process.run(
+            command, cwd=cwd, env=env or self.variant.env, timeout=self.limits.seconds, memory=self.limits.memory
+        )
 
     def _run_command(self) -> float:
         build = self.manifest.build
         flags, libs = " ".join(build.flags), " ".join(build.libs)
         env = {"CFLAGS": flags, "CXXFLAGS": flags, "LDLIBS": libs, "LIBS": libs, **self.variant.env}
-        env |= wrappers.install(self.folder, self.toolchain, [*self._added_flags(), *self._link_flags(None)])
+        env |= wrappers.install(self.folder, self.toolchain, [*self._added_flags(), *self.link_flags()])
         with self.cores.all():
-            finished = process.run(["sh", "-c", str(build.command)], cwd=self.tree.root, env=env)
+            finished = self._run(["sh", "-c", str(build.command)], self.tree.root, env)
         self._checked(finished, f"[build] command `{build.command}`")
         if not self.exe.is_file():
             raise ProgramError(f"{self.manifest.path}: [build] command succeeded but did not make exe {build.exe!r}.")
@@ -157,14 +175,6 @@ class Build:
                 f"{self.manifest.path}: [build] command linked nothing with $CC or $CXX. Make it use them."
             )
         return finished.cpu_seconds
-
-    def _relink(self, target: Path, layout: int) -> None:
-        """Repeat only the command's link. Running all of it again might do nothing, or undo the first run."""
-        link = wrappers.link_of(self.folder, self.exe)
-        assert link
-        with self.cores.one():
-            finished = process.run([*link.command, *self._link_flags(layout), "-o", target], cwd=link.directory)
-        self._checked(finished, "repeating the link of [build] command, whose objects must outlast it,")
 
     def _checked(self, finished: process.Finished, what: str) -> process.Finished:
         if not finished.ok:

@@ -1,4 +1,4 @@
-"""Builds the pass plugins: one that measures loops, one that counts branches, and one for each policy."""
+"""Builds the pass plugins: those that measure loops, count branches and apply tuning, and one for each policy."""
 
 import functools
 from collections.abc import Sequence
@@ -7,6 +7,7 @@ from pathlib import Path
 from compilers.llvm.toolchain import Toolchain
 from compilers.native import WARNINGS, Workshop, digest, files_in
 from compilers.process import in_parallel
+from compilers.runtime.library import HEADER as RUNTIME_HEADER
 from compilers.timer.runtime import HEADER as TIMER_HEADER
 
 SOURCES = Path(__file__).parent / "plugin"
@@ -16,6 +17,7 @@ _PARTS = {
     "measure": ("common", "measure"),
     "profile": ("branches", "profile"),
     "policy": ("common", "branches", "policy"),
+    "tuned": ("common", "tuned"),
     "common": ("common",),
     "branches": ("branches",),
 }
@@ -23,7 +25,7 @@ _PARTS = {
 
 @functools.cache
 def code_key(part: str) -> str:
-    """A hash of the sources of the "measure", "profile" or "policy" plugin."""
+    """A hash of the sources of the "measure", "profile", "tuned" or "policy" plugin."""
     return digest(*_FLAGS, *_headers(part), *_sources(part))
 
 
@@ -46,6 +48,7 @@ def _sources(part: str) -> list[Path]:
 def _headers(part: str) -> list[Path]:
     return [
         TIMER_HEADER,
+        *([RUNTIME_HEADER] if part == "tuned" else []),
         *files_in(*{SOURCES / folder for folder in ("common", *_PARTS[part])}, suffixes=[".h", ".def"]),
     ]
 

@@ -173,4 +173,22 @@ void runRequestedPasses(Function &F, FunctionAnalysisManager &FAM) {
   Passes.run(F, FAM);
 }
 
+PreservedAnalyses ClearRequestsPass::run(Function &F, FunctionAnalysisManager &) {
+  DenseMap<MDNode *, MDNode *> Cleared;
+  for (BasicBlock &BB : F) {
+    MDNode *ID = BB.getTerminator()->getMetadata(LLVMContext::MD_loop);
+    if (!ID || !findOptionMDForLoopID(ID, ActionTag))
+      continue;
+    MDNode *&Replacement = Cleared[ID];
+    if (!Replacement)
+      Replacement = makePostTransformationMetadata(F.getContext(), ID,
+                                                   {"llvm.loop.unroll.count", "llvm.loop.unroll_and_jam.count",
+                                                    "llvm.loop.interleave.", "llvm.loop.vectorize.",
+                                                    "llvm.loop.distribute.", "forkwise."},
+                                                   {});
+    BB.getTerminator()->setMetadata(LLVMContext::MD_loop, Replacement);
+  }
+  return PreservedAnalyses::all();
+}
+
 } // namespace forkwise

@@ -31,4 +31,9 @@ void requestAction(llvm::Loop &L, const LoopAction &Action, unsigned Tag);
 /// Carries out the requests for which the -O3 pipeline has no pass: peeling, unroll-and-jam and interchange.
 void runRequestedPasses(llvm::Function &F, llvm::FunctionAnalysisManager &FAM);
 
+/// Removes the requests that LLVM refused, so that a later link-time pipeline does not warn about them.
+struct ClearRequestsPass : llvm::PassInfoMixin<ClearRequestsPass> {
+  llvm::PreservedAnalyses run(llvm::Function &F, llvm::FunctionAnalysisManager &);
+};
+
 } // namespace forkwise

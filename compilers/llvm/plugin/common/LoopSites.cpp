@@ -1,6 +1,8 @@
 #include "LoopSites.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/Instructions.h"
+#include "llvm/Support/xxhash.h"
 #include "llvm/Transforms/Utils/LCSSA.h"
 #include "llvm/Transforms/Utils/LoopSimplify.h"
 
@@ -73,6 +75,22 @@ SmallVector<LoopSite> findLoopSites(Function &F, FunctionAnalysisManager &FAM) {
     ++Ordinal;
   }
   return Sites;
+}
+
+SmallVector<std::string> shapesOf(ArrayRef<LoopSite> Sites) {
+  SmallVector<std::string> Shapes;
+  StringMap<unsigned> Seen;
+  for (const LoopSite &Site : Sites) {
+    SmallVector<std::string> Operations;
+    for (const BasicBlock *BB : Site.L->blocks())
+      for (const Instruction &I : *BB)
+        if (!I.isDebugOrPseudoInst())
+          Operations.push_back(I.getOpcodeName() + utostr(I.getType()->getScalarSizeInBits()));
+    sort(Operations);
+    std::string Hash = utohexstr(xxh3_64bits(join(Operations, " ")) >> 32, /*LowerCase=*/true, /*Width=*/8);
+    Shapes.push_back(Hash + "-" + utostr(Seen[Hash]++));
+  }
+  return Shapes;
 }
 
 } // namespace forkwise

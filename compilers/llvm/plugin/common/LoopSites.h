@@ -15,6 +15,9 @@ struct LoopSite {
 /// Brings the function's loops into canonical form, and returns the innermost ones that are ours to decide.
 llvm::SmallVector<LoopSite> findLoopSites(llvm::Function &F, llvm::FunctionAnalysisManager &FAM);
 
+/// For each of a function's sites, a name that lasts as long as the loop has the same operations, wherever it moves.
+llvm::SmallVector<std::string> shapesOf(llvm::ArrayRef<LoopSite> Sites);
+
 /// Makes LoopInfo current, with preheaders, dedicated exits and LCSSA.
 void canonicaliseLoops(llvm::Function &F, llvm::FunctionAnalysisManager &FAM);
 

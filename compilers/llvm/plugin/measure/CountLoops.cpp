@@ -1,5 +1,7 @@
 #include "Passes.h"
 
+#include "common/Copies.h"
+#include "common/Log.h"
 #include "common/LoopSites.h"
 #include "timer/forkwise_timer.h"
 #include "llvm/Demangle/Demangle.h"
@@ -13,7 +15,7 @@ using namespace llvm;
 
 namespace forkwise {
 
-static json::Object describeSite(const LoopSite &Site, const LoopFeatures &X, const Plan &P) {
+static json::Object describeSite(const LoopSite &Site, std::string Shape, const LoopFeatures &X, const Plan &P) {
   const Function &F = *Site.L->getHeader()->getParent();
   std::string Unit = P.relative(F.getParent()->getSourceFileName()), File = Unit;
   unsigned Line = 0;
@@ -25,11 +27,13 @@ static json::Object describeSite(const LoopSite &Site, const LoopFeatures &X, co
   }
   json::Array Actions;
   for (const NamedAction &Candidate : P.Actions)
-    if (Candidate.Action.sizeAfter(*Site.L, X))
+    if (Candidate.OfFunction ? Candidate.OfFunction->Matters(F) : Candidate.Action.sizeAfter(*Site.L, X).has_value())
       Actions.push_back(Candidate.Name);
   return json::Object{{"site", hexId(P.siteId(F, Site.Ordinal))},
                       {"unit", Unit},
                       {"function", demangle(F.getName())},
+                      {"symbol", asText(F.getName())},
+                      {"shape", Shape},
                       {"file", File},
                       {"line", Line},
                       {"features", json::Array(X)},
@@ -79,8 +83,8 @@ void countLoops(Module &M, FunctionAnalysisManager &FAM, const Plan &P) {
       continue;
     // All features are taken before the first counter goes in, as they are when a model decides.
     LoopFeatures OfFunction = describeFunction(F, FAM);
-    for (const LoopSite &Site : Sites)
-      Records.push_back(describeSite(Site, describeLoop(*Site.L, OfFunction, FAM), P));
+    for (auto [Site, Shape] : zip(Sites, shapesOf(Sites)))
+      Records.push_back(describeSite(Site, Shape, describeLoop(*Site.L, OfFunction, FAM), P));
     for (const LoopSite &Site : Sites) {
       GlobalVariable *Counter = createCounter(M, P.siteId(F, Site.Ordinal));
       instrument(*Site.L, Counter, FAM);

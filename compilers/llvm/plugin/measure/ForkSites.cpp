@@ -1,14 +1,11 @@
 #include "Passes.h"
 
+#include "common/Copies.h"
 #include "common/LoopSites.h"
 #include "timer/forkwise_timer.h"
 #include "llvm/IR/DebugInfo.h"
 #include "llvm/IR/IRBuilder.h"
-#include "llvm/IR/InstIterator.h"
-#include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
-#include "llvm/Transforms/Utils/BasicBlockUtils.h"
-#include "llvm/Transforms/Utils/Cloning.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
 #include "llvm/Transforms/Utils/SSAUpdater.h"
 
@@ -34,73 +31,37 @@ public:
     appendToUsed(M, Unit);
   }
 
-  void forkLoop(Function &F, BasicBlock *Header) {
-    canonicaliseLoops(F, FAM);
-    Loop &L = loopAt(Header);
-    Value *Trips = tripCountAtExits(L, FAM);
-    BasicBlock *Dispatch = L.getLoopPreheader();
-    SmallVector<BasicBlock *> Region{SplitBlock(Dispatch, Dispatch->getTerminator())}, Exits;
-    append_range(Region, L.blocks());
-    L.getUniqueExitBlocks(Exits);
-    // An entry that ends in an exception passes no end marker, and leaves no sample.
-    for (BasicBlock *Exit : Exits)
-      if (!Exit->isEHPad()) {
-        SmallSetVector<BasicBlock *, 4> Exiting(pred_begin(Exit), pred_end(Exit));
-        Region.push_back(SplitBlockPredecessors(Exit, Exiting.getArrayRef(), ".end"));
-      }
-
-    SmallVector<BasicBlock *> Entries, Headers;
-    for (unsigned Fork = 0; Fork < Forks.size(); ++Fork) {
-      ValueToValueMapTy Copies;
-      SmallVector<BasicBlock *> Blocks = copyRegion(Region, Copies);
-      Entries.push_back(Blocks.front());
-      Headers.push_back(cast<BasicBlock>(Copies[Header]));
-      begin(Blocks.front()->getTerminator(), Fork);
-      for (BasicBlock *End : drop_begin(Blocks, 1 + L.getNumBlocks()))
-        end(End->getTerminator(), Fork, copyOf(Trips, Copies));
+  void forkLoop(BasicBlock &Header) {
+    SmallVector<LoopCopy> Copies;
+    choose(copyLoop(Header, Forks.size(), Copies, FAM));
+    for (auto [Fork, Copy] : enumerate(Copies)) {
+      begin(Copy.Entry->getTerminator(), Fork);
+      for (BasicBlock *End : Copy.Ends)
+        end(End->getTerminator(), Fork, Copy.Trips);
+      requestAction(loopAt(*Copy.Header, FAM), Forks[Fork].Action, FirstTag + Fork);
     }
-    dispatch(Dispatch, Entries);
-    DeleteDeadBlocks(Region, nullptr, /*KeepOneInputPHIs=*/true);
-    FAM.invalidate(F, PreservedAnalyses::none());
-    for (auto [Fork, Copy] : enumerate(Headers))
-      requestAction(loopAt(Copy), Forks[Fork].Action, FirstTag + Fork);
   }
 
-  void forkFunction(Function &F, BasicBlock *Header) {
-    DenseMap<ReturnInst *, Value *> Trips = tripsAtReturns(F, loopAt(Header));
+  void forkFunction(Function &F, BasicBlock &Header) {
+    DenseMap<ReturnInst *, Value *> Trips = tripsAtReturns(F, loopAt(Header, FAM));
     SmallVector<Function *> Clones;
     for (unsigned Fork = 0; Fork < Forks.size(); ++Fork) {
       ValueToValueMapTy Copies;
-      Function *Clone = Clones.emplace_back(CloneFunction(&F, Copies));
-      Clone->setLinkage(GlobalValue::InternalLinkage);
-      Clone->setComdat(nullptr);
+      Function *Clone = Clones.emplace_back(copyFunction(F, Copies));
       begin(&*Clone->getEntryBlock().getFirstNonPHIOrDbgOrAlloca(), Fork);
       for (auto [Return, Count] : Trips)
         end(cast<Instruction>(Copies[Return]), Fork, copyOf(Count, Copies));
-      requestAction(loopAt(cast<BasicBlock>(Copies[Header])), Forks[Fork].Action, FirstTag + Fork);
+      if (const FunctionAction *Whole = Forks[Fork].OfFunction) {
+        Whole->Apply(*Clone);
+        continue;
+      }
+      requestAction(loopAt(*cast<BasicBlock>(Copies[&Header]), FAM), Forks[Fork].Action, FirstTag + Fork);
       runRequestedPasses(*Clone, FAM);
     }
-
-    FAM.invalidate(F, PreservedAnalyses::none());
-    for (BasicBlock &BB : F)
-      BB.dropAllReferences();
-    F.erase(F.begin(), F.end());
-    BasicBlock *Entry = BasicBlock::Create(F.getContext(), "dispatch", &F);
-    new UnreachableInst(F.getContext(), Entry);
-    SmallVector<BasicBlock *> Calls;
-    for (Function *Clone : Clones)
-      Calls.push_back(forwardTo(F, *Clone));
-    dispatch(Entry, Calls);
+    choose(forwardToCopies(F, Clones, FAM));
   }
 
 private:
-  Loop &loopAt(BasicBlock *Header) { return *FAM.getResult<LoopAnalysis>(*Header->getParent()).getLoopFor(Header); }
-
-  static Value *copyOf(Value *Original, ValueToValueMapTy &Copies) {
-    Value *Copy = Copies.lookup(Original);
-    return Copy ? Copy : Original;
-  }
-
   void begin(Instruction *Before, unsigned Fork) {
     callRuntime(Before, BeginMarker, Build.getVoidTy(), Build.getInt32(FirstTag + Fork))->setCannotDuplicate();
   }
@@ -109,28 +70,8 @@ private:
     callRuntime(Before, EndMarker, Build.getVoidTy(), {Build.getInt32(FirstTag + Fork), Unit, Trips});
   }
 
-  void dispatch(BasicBlock *From, ArrayRef<BasicBlock *> Entries) {
-    Instruction *Old = From->getTerminator();
-    Value *Choice = callRuntime(Old, "forkwise_choose", Build.getInt32Ty(), Unit);
-    Build.SetInsertPoint(Old);
-    SwitchInst *Switch = Build.CreateSwitch(Choice, Entries.front(), Entries.size());
-    for (unsigned Fork = 1; Fork < Entries.size(); ++Fork)
-      Switch->addCase(Build.getInt32(Fork), Entries[Fork]);
-    Old->eraseFromParent();
-  }
-
-  /// In LCSSA form, values leave the region only through phis, so those are all that need the copies.
-  static SmallVector<BasicBlock *> copyRegion(ArrayRef<BasicBlock *> Region, ValueToValueMapTy &Copies) {
-    SmallVector<BasicBlock *> Blocks;
-    for (BasicBlock *BB : Region)
-      Copies[BB] = Blocks.emplace_back(CloneBasicBlock(BB, Copies, ".fork", BB->getParent()));
-    remapInstructionsInBlocks(Blocks, Copies);
-    for (auto [BB, Copy] : zip(Region, Blocks))
-      for (BasicBlock *Next : successors(BB))
-        if (!Copies.count(Next))
-          for (PHINode &Phi : Next->phis())
-            Phi.addIncoming(copyOf(Phi.getIncomingValueForBlock(BB), Copies), Copy);
-    return Blocks;
+  void choose(SwitchInst *Dispatch) {
+    Dispatch->setCondition(callRuntime(Dispatch, "forkwise_choose", Build.getInt32Ty(), Unit));
   }
 
   /// A running sum would change the enclosing loops, so a call of a nest counts as one iteration.
@@ -152,19 +93,6 @@ private:
     return AtReturns;
   }
 
-  BasicBlock *forwardTo(Function &F, Function &Clone) {
-    Build.SetInsertPoint(BasicBlock::Create(F.getContext(), "fork", &F));
-    SmallVector<Value *> Arguments(make_pointer_range(F.args()));
-    CallInst *Call = Build.CreateCall(&Clone, Arguments);
-    Call->setCallingConv(F.getCallingConv());
-    Call->setAttributes(F.getAttributes().removeFnAttributes(F.getContext()));
-    // Only a guaranteed tail call hands on the variable arguments.
-    if (F.isVarArg())
-      Call->setTailCallKind(CallInst::TCK_MustTail);
-    Build.CreateRet(Call->getType()->isVoidTy() ? nullptr : Call);
-    return Build.GetInsertBlock();
-  }
-
   FunctionAnalysisManager &FAM;
   ArrayRef<NamedAction> Forks;
   unsigned FirstTag;
@@ -172,25 +100,7 @@ private:
   GlobalVariable *Unit;
 };
 
-bool needsItsOwnFrame(const Instruction &I) {
-  if (auto *Call = dyn_cast<IntrinsicInst>(&I))
-    return is_contained<std::initializer_list<Intrinsic::ID>>(
-        {Intrinsic::returnaddress, Intrinsic::addressofreturnaddress, Intrinsic::frameaddress, Intrinsic::localescape},
-        Call->getIntrinsicID());
-  auto *Call = dyn_cast<CallBase>(&I);
-  return Call && (Call->isMustTailCall() || Call->cannotDuplicate() || Call->isInlineAsm());
-}
-
 } // namespace
-
-bool canForkFunction(const Function &F) {
-  if (F.hasFnAttribute(Attribute::Naked) || F.doesNotReturn())
-    return false;
-  if (F.isVarArg() && any_of(F.args(), [](const Argument &A) { return A.hasPassPointeeByValueCopyAttr(); }))
-    return false;
-  return none_of(F, [](const BasicBlock &BB) { return BB.hasAddressTaken(); }) &&
-         none_of(instructions(F), needsItsOwnFrame);
-}
 
 void forkSites(Module &M, FunctionAnalysisManager &FAM, const Plan &P, Ledger &Records) {
   StripDebugInfo(M);
@@ -205,11 +115,11 @@ void forkSites(Module &M, FunctionAnalysisManager &FAM, const Plan &P, Ledger &R
     F->removeFnAttr(Attribute::Memory);
     if (P.Mode == Plan::ForkLoops) {
       for (auto [Id, Header] : Planned)
-        Forker(M, FAM, Records, Id, P.Sites.at(Id)).forkLoop(*F, Header);
+        Forker(M, FAM, Records, Id, P.Sites.at(Id)).forkLoop(*Header);
       runRequestedPasses(*F, FAM);
     } else if (canForkFunction(*F)) {
       auto [Id, Header] = Planned.front();
-      Forker(M, FAM, Records, Id, P.Sites.at(Id)).forkFunction(*F, Header);
+      Forker(M, FAM, Records, Id, P.Sites.at(Id)).forkFunction(*F, *Header);
     }
   }
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "Plan.h"
+#include "common/Instrument.h"
 
 namespace forkwise {
 
@@ -28,16 +29,6 @@ void logAppliedActions(llvm::Module &M, const Plan &P, const Ledger &Forks);
 
 /// After optimisation: gives each fork a function of its own, and turns its markers into timer calls.
 void lowerMarkers(llvm::Module &M, const Plan &P, const Ledger &Forks);
-
-/// Whether the whole function can be copied and called in its own place.
-bool canForkFunction(const llvm::Function &F);
-
-/// An i64 that holds, in every exit block, how many iterations the loop ran.
-llvm::Value *tripCountAtExits(llvm::Loop &L, llvm::FunctionAnalysisManager &FAM);
-
-/// Calls a function of the timer runtime, or a marker.
-llvm::CallInst *callRuntime(llvm::Instruction *Before, llvm::StringRef Name, llvm::Type *Result,
-                            llvm::ArrayRef<llvm::Value *> Arguments);
 
 // Opaque calls that fence a fork while it is optimised: begin(tag) and end(tag, unit, iterations).
 inline constexpr char BeginMarker[] = "forkwise_begin", EndMarker[] = "forkwise_end";

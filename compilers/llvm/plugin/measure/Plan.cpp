@@ -1,5 +1,6 @@
 #include "Plan.h"
 
+#include "common/Log.h"
 #include "timer/forkwise_timer.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/Module.h"
@@ -15,11 +16,12 @@ namespace forkwise {
 static bool fromJSON(const json::Value &Value, NamedAction &Out, json::Path Path) {
   std::optional<StringRef> Name = Value.getAsString();
   std::optional<LoopAction> Action = Name ? LoopAction::parse(*Name) : std::nullopt;
-  if (!Action) {
+  const FunctionAction *OfFunction = Name ? FunctionAction::named(*Name) : nullptr;
+  if (!Action && !OfFunction) {
     Path.report("unknown action");
     return false;
   }
-  Out = {Name->str(), *Action};
+  Out = {Name->str(), Action.value_or(LoopAction()), OfFunction};
   return true;
 }
 
@@ -63,7 +65,7 @@ std::string Plan::relative(StringRef Path) const {
   sys::path::remove_dots(Full, /*remove_dot_dot=*/true);
   StringRef Name = Full;
   Name.consume_front(Root + "/");
-  return json::isUTF8(Name) ? Name.str() : json::fixUTF8(Name);
+  return asText(Name);
 }
 
 uint64_t Plan::siteId(const Function &F, unsigned Ordinal) const {
@@ -71,20 +73,8 @@ uint64_t Plan::siteId(const Function &F, unsigned Ordinal) const {
 }
 
 void Plan::log(Module &M, json::Array Records) const {
-  if (Records.empty())
-    return;
-  int Descriptor = -1;
-  SmallString<128> Path;
-  std::error_code Failure = sys::fs::createUniqueFile(LogFolder + "/%%%%%%%%%%%%.json", Descriptor, Path);
-  if (!Failure) {
-    raw_fd_ostream Out(Descriptor, /*shouldClose=*/true);
-    Out << json::Value(std::move(Records));
-    Out.close();
-    Failure = Out.error();
-    Out.clear_error();
-  }
-  if (Failure)
-    M.getContext().emitError("forkwise: cannot write into " + LogFolder + ": " + Failure.message());
+  if (Error Failure = Records.empty() ? Error::success() : writeLog(LogFolder, std::move(Records)))
+    M.getContext().emitError("forkwise: cannot write into " + toString(std::move(Failure)));
 }
 
 std::string hexId(uint64_t Site) { return utohexstr(Site, /*LowerCase=*/true, /*Width=*/16); }

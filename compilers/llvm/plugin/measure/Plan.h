@@ -1,6 +1,7 @@
 // What Python asks of one instrumented build, and the log that answers it.
 #pragma once
 
+#include "common/FunctionAction.h"
 #include "common/LoopAction.h"
 #include "llvm/Support/JSON.h"
 
@@ -11,6 +12,8 @@ namespace forkwise {
 struct NamedAction {
   std::string Name;
   LoopAction Action;
+  /// If there is one, it stands in place of the loop's action.
+  const FunctionAction *OfFunction = nullptr;
 };
 
 struct Plan {
@@ -28,7 +31,6 @@ struct Plan {
 
   std::string relative(llvm::StringRef Path) const;
   uint64_t siteId(const llvm::Function &F, unsigned Ordinal) const;
-  /// Writes a file of its own, so that parallel compilations do not meet.
   void log(llvm::Module &M, llvm::json::Array Records) const;
 };
 

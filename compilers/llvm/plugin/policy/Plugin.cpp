@@ -2,6 +2,7 @@
 #include "DecideLoops.h"
 #include "WeighBranches.h"
 
+#include "common/LoopAction.h"
 #include "common/PluginApi.h"
 
 using namespace llvm;

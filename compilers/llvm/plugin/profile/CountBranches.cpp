@@ -1,6 +1,7 @@
 #include "Passes.h"
 
 #include "branches/BranchFeatures.h"
+#include "common/Log.h"
 #include "timer/forkwise_timer.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Analysis/CFG.h"
@@ -8,8 +9,6 @@
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Support/Base64.h"
-#include "llvm/Support/FileSystem.h"
-#include "llvm/Support/JSON.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
 
@@ -26,26 +25,10 @@ static json::Object describeFunction(Function &F, ArrayRef<BranchSite> Sites, co
     BranchVector X = asVector(describeBranch(Site, In));
     Features.append(reinterpret_cast<const char *>(X.data()), sizeof X);
   }
-  std::string Name = demangle(F.getName());
-  return json::Object{{"function", json::isUTF8(Name) ? Name : json::fixUTF8(Name)},
+  return json::Object{{"function", asText(demangle(F.getName()))},
                       {"sites", std::move(Ids)},
                       {"hinted", std::move(Hinted)},
                       {"features", encodeBase64(Features)}};
-}
-
-/// A file of its own, so that parallel compilations do not meet.
-static Error writeLog(StringRef Folder, json::Array Records) {
-  int Descriptor = -1;
-  SmallString<128> Path;
-  std::error_code Failure = sys::fs::createUniqueFile(Folder + "/%%%%%%%%%%%%.json", Descriptor, Path);
-  if (!Failure) {
-    raw_fd_ostream Out(Descriptor, /*shouldClose=*/true);
-    Out << json::Value(std::move(Records));
-    Out.close();
-    Failure = Out.error();
-    Out.clear_error();
-  }
-  return Failure ? createFileError(Folder, Failure) : Error::success();
 }
 
 static GlobalVariable *createCounters(Module &M, ArrayRef<BranchSite> Sites) {

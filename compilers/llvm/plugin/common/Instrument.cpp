@@ -1,5 +1,4 @@
-// What counting and forking both insert into a program.
-#include "Passes.h"
+#include "Instrument.h"
 
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
 #include "llvm/IR/IRBuilder.h"

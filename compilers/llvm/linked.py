@@ -1,0 +1,53 @@
+"""A compiled program, linked in as many layouts as are asked for."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from compilers.llvm.builds import Build
+from compilers.llvm.wrappers import Link
+from compilers.native import digest
+from corpus.errors import ProgramError
+from corpus.units import SOURCE_SUFFIXES
+
+_BITCODE = b"BC\xc0\xde"
+_NATIVE = "optimised.o"
+
+
+class Linked:
+    """`is_whole` says that every file was compiled with the build's flags. `binary` is equal for equal programs."""
+
+    def __init__(self, build: Build, link: Link, *, is_whole: bool) -> None:
+        self.build, self.is_whole, self._link = build, is_whole, link
+        keeping = ["-fuse-ld=lld", "-Xlinker", f"--lto-obj-path={build.folder / _NATIVE}"]
+        build.run_link(replace(link, command=[*link.command, *keeping]), self._name(1), 1)
+        self._layouts = {1: self._name(1)}
+        self.binary, self.code_bytes = digest(self._name(1)), build.code_bytes(self._name(1))
+
+    def layout(self, seed: int) -> Path:
+        if seed not in self._layouts:
+            try:
+                self.build.run_link(self._without_optimising(), self._name(seed), seed)
+            except ProgramError:
+                self.build.run_link(self._link, self._name(seed), seed)
+            self._layouts[seed] = self._name(seed)
+        return self._layouts[seed]
+
+    def _name(self, seed: int) -> Path:
+        # Beside the executable, so that libraries that it finds through $ORIGIN are still found.
+        return self._link.output.with_name(f"{self._link.output.name}.layout{seed}")
+
+    def _without_optimising(self) -> Link:
+        """With LTO, linking is most of the compilation. Another layout needs only the machine code that it made."""
+        native = [str(path) for path in sorted(self.build.folder.glob(f"{_NATIVE}*")) if path.stat().st_size]
+        if not native:
+            return self._link
+        driver, *words = self._link.command
+        return replace(self._link, command=[driver, *native, *(word for word in words if not self._is_compiled(word))])
+
+    def _is_compiled(self, word: str) -> bool:
+        path = self._link.directory / word
+        try:
+            with path.open("rb") as file:
+                return path.suffix in SOURCE_SUFFIXES - {".s", ".S"} or file.read(len(_BITCODE)) == _BITCODE
+        except OSError:
+            return False

@@ -1,0 +1,274 @@
+"""The whole-program choices of `forkwise tune`, and what each tells clang."""
+
+import functools
+import platform
+import re
+import tempfile
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from compilers import process
+from compilers.cores import CORES
+from compilers.llvm.toolchain import Toolchain
+
+NATIVE, REORDERING = "--march-native", "--reorder-floats"
+# What a program must call for the option to be offered.
+_OPENMP, _RUNTIME_SCHEDULE = "__kmpc_fork_call", "__kmpc_dispatch_init"
+
+
+@dataclass(frozen=True)
+class Setting:
+    """`llvm` are LLVM's own options, which the linker gets too. `decisions` go into the tuned plugin's file."""
+
+    flags: Sequence[str] = ()
+    llvm: Sequence[str] = ()
+    link: Sequence[str] = ()
+    env: Mapping[str, str] = field(default_factory=dict)
+    decisions: Mapping[str, Any] = field(default_factory=dict)
+    models: Sequence[str] = ()
+    needs_runtime: bool = False
+    # It changes the code that a profile counts, so it needs a profile of its own.
+    own_profile: bool = False
+
+
+@dataclass(frozen=True)
+class Option:
+    """Not choosing a value leaves the program's own flags. It is offered only with `needs`, and never with `unless`."""
+
+    meaning: str
+    values: Mapping[str, Setting]
+    needs: str | None = None
+    unless: str | None = None
+    opt_in: str | None = None
+    # Flags by which the user has already decided.
+    settled_by: str | None = None
+    symbol: str | None = None
+    x86: bool = False
+    # What the user gives up for it.
+    price: str | None = None
+
+
+def _flags(**values: str) -> dict[str, Setting]:
+    return {value: Setting(flags=words.split()) for value, words in values.items()}
+
+
+def _llvm(**values: str) -> dict[str, Setting]:
+    return {value: Setting(llvm=words.split()) for value, words in values.items()}
+
+
+def _numbers(kind: str, pattern: str, *amounts: int) -> dict[str, Setting]:
+    make = _llvm if kind == "llvm" else _flags
+    return make(**{str(amount): pattern.format(amount) for amount in amounts})
+
+
+def _env(name: str, *values: str) -> dict[str, Setting]:
+    return {value: Setting(env={name: value}) for value in values}
+
+
+_THREADS = [1 << power for power in range((len(CORES) - 1).bit_length())]
+_ROUNDING = "-fassociative-math -freciprocal-math -fno-signed-zeros -fno-trapping-math -fno-math-errno"
+
+OPTIONS = {
+    "level": Option(
+        "the optimisation level",
+        _flags(O2="-O2", O3="-O3") | {level: Setting([f"-{level}"], own_profile=True) for level in ("Os", "Oz")},
+    ),
+    "lto": Option("link-time optimisation", _flags(full="-flto"), settled_by="-f(no-)?lto"),
+    "pgo": Option(
+        "a profile of the training workload: on, for inlining only, or counted again in context after inlining",
+        {"on": Setting(), "inlining": Setting(decisions={"everywhere": ["unprofiled"]}), "context": Setting()},
+        settled_by="-fprofile-(instr-|sample-)?use",
+    ),
+    "cold-code": Option("optimise cold code for speed too", _llvm(fast="-pgso=false"), "pgo"),
+    "hot-inlining": Option(
+        "the inlining limit of hot calls", _numbers("llvm", "-hot-callsite-threshold={}", 250, 1000, 10000), "pgo"
+    ),
+    "value-profile": Option(
+        "specialise for counted lengths or callees", _llvm(lengths="-disable-icp", callees="-disable-memop-opt"), "pgo"
+    ),
+    "merge-branches": Option("test several biased branches at once", _llvm(off="-enable-chr=false"), "pgo"),
+    "block-order": Option(
+        "how blocks are laid out", _llvm(tsp="-enable-ext-tsp-block-placement", rotated="-force-precise-rotation-cost")
+    ),
+    "inlining": Option("the inlining limit", _numbers("llvm", "-inline-threshold={}", 25, 100, 600, 2000)),
+    "models": Option(
+        "Forkwise's learned models",
+        {"+".join(names): Setting(models=names) for names in (["unroll"], ["branch"], ["unroll", "branch"])},
+        unless="pgo",
+    ),
+    "versions": Option(
+        "a second version of hot functions, which runs only on processors that have these instructions",
+        {name: Setting(decisions={"versions": name}, needs_runtime=True) for name in ("avx2", "avx512")},
+        unless="march",
+        settled_by="-march=native",
+        x86=True,
+    ),
+    "vector-width": Option(
+        "the preferred bits of a vector", _numbers("flags", "-mprefer-vector-width={}", 128, 256), x86=True
+    ),
+    "tune": Option("schedule for this processor, with no new instructions", _flags(native=""), settled_by="-mtune="),
+    "align-functions": Option("function alignment", _numbers("flags", "-falign-functions={}", 32, 64)),
+    "align-loops": Option("loop alignment", _numbers("flags", "-falign-loops={}", 1, 32, 64)),
+    "align-jumps": Option(
+        "the alignment of blocks that only jumps reach",
+        _llvm(**{str(1 << power): f"-align-all-nofallthru-blocks={power}" for power in (4, 5)}),
+    ),
+    "vectorise": Option(
+        "loop vectorisation", _flags(off="-fno-vectorize") | _llvm(wide="-vectorizer-maximize-bandwidth")
+    ),
+    "interleave": Option("interleaving of vector loops", _numbers("llvm", "-force-target-max-vector-interleave={}", 1, 4)),
+    "slp": Option("vectorisation of straight code", _flags(off="-fno-slp-vectorize") | _llvm(eager="-slp-threshold=-4")),
+    "unroll": Option(
+        "loop unrolling",
+        _flags(off="-fno-unroll-loops")
+        | _llvm(
+            little="-unroll-runtime=false -unroll-allow-partial=false",
+            more="-unroll-runtime -unroll-allow-partial -unroll-partial-threshold=150",
+            most="-unroll-runtime -unroll-runtime-multi-exit -unroll-partial-threshold=300 -unroll-max-count=4",
+        ),
+    ),
+    "full-unroll": Option("the size limit of complete unrolling", _numbers("llvm", "-unroll-threshold={}", 100, 1500)),
+    "unswitch": Option("the size limit of unswitching", _numbers("llvm", "-unswitch-threshold={}", 0, 400)),
+    "selects": Option(
+        "conditional moves or branches",
+        {"moves": Setting(llvm=["-x86-cmov-converter=false"], decisions={"everywhere": ["branchless"]})}
+        | _llvm(branches="-x86-cmov-converter-force-all"),
+        x86=True,
+    ),
+    "speculation": Option(
+        "how much is computed to save a branch",
+        _llvm(
+            less="-two-entry-phi-node-folding-threshold=1 -phi-node-folding-threshold=0",
+            more="-two-entry-phi-node-folding-threshold=12 -phi-node-folding-threshold=6",
+        ),
+    ),
+    "jump-tables": Option("tables for switches", _flags(off="-fno-jump-tables")),
+    "threading": Option(
+        "jump threading", _llvm(more="-jump-threading-threshold=30", states="-enable-dfa-jump-thread")
+    ),
+    "tails": Option(
+        "copying and merging the ends of blocks",
+        _llvm(
+            unmerged="-enable-tail-merge=false",
+            copied="-tail-dup-placement-threshold=12 -tail-dup-placement-aggressive-threshold=12",
+        ),
+    ),
+    "redundancy": Option("partial redundancy elimination", _llvm(off="-enable-pre=false -enable-load-pre=false")),
+    "strength": Option("loop strength reduction", _llvm(off="-disable-lsr", registers="-lsr-insns-cost=false")),
+    "hoisting": Option(
+        "moving machine code out of loops", _llvm(off="-disable-machine-licm", undone="-sink-insts-to-avoid-spills")
+    ),
+    "scheduler": Option("instruction scheduling", _llvm(off="-enable-misched=false", parallel="-misched=ilpmax")),
+    "spills": Option("where registers are spilled", _llvm(seldom="-split-spill-mode=size")),
+    "pie": Option(
+        "position-independent code",
+        {"off": Setting(["-fno-pie"], link=["-no-pie"])},
+        settled_by="-f(no-)?(pic|PIC|pie|PIE)$|-(static-)?pie$",
+        price="the program's own code lies at a fixed address, which weakens address randomisation",
+    ),
+    "plt": Option("calls into shared libraries through a stub", _flags(off="-fno-plt")),
+    "heap": Option(
+        "glibc's malloc keeps freed memory, or also asks for huge pages",
+        {name: Setting(link=[f"-Wl,-u,forkwise_heap_{name}"], needs_runtime=True) for name in ("keep", "huge")},
+        settled_by="-fsanitize=",
+        price="the program holds on to as much as 512 MB that it has freed",
+    ),
+    "dead-code": Option(
+        "the linker drops unused functions, or also folds equal ones",
+        {"dropped": Setting(link=["-Wl,--gc-sections"]), "folded": Setting(link=["-Wl,--gc-sections,--icf=safe"])},
+    ),
+    "march": Option(
+        "every instruction of this processor",
+        {"native": Setting(["-march=native", "-ffp-contract=off"], own_profile=True)},
+        opt_in=NATIVE,
+        settled_by="-march=",
+        x86=True,
+        price="the program may not run on other processors",
+    ),
+    "floats": Option(
+        "reordering floating-point arithmetic",
+        {"reordered": Setting(_ROUNDING.split(), own_profile=True)},
+        opt_in=REORDERING,
+        price="other inputs may be rounded differently",
+    ),
+    "threads": Option("OpenMP's threads", _env("OMP_NUM_THREADS", *map(str, _THREADS)), symbol=_OPENMP),
+    "schedule": Option(
+        "OpenMP's schedule(runtime)",
+        _env("OMP_SCHEDULE", "static", "static,1", "dynamic,1", "dynamic,64", "guided"),
+        symbol=_RUNTIME_SCHEDULE,
+    ),
+    "affinity": Option("OpenMP's binding of threads", _env("OMP_PROC_BIND", "close", "spread"), symbol=_OPENMP),
+}
+
+# Function passes that may run after inlining, in any order. None reorders floating point.
+PASSES = (
+    "gvn-hoist",
+    "gvn-sink",
+    "gvn",
+    "sink",
+    "irce",
+    "loop-flatten",
+    "loop-versioning-licm",
+    "nary-reassociate",
+    "slsr",
+    "jump-threading",
+    "flatten-cfg",
+    "reassociate",
+)
+
+
+def uses_openmp(symbols: set[str]) -> bool:
+    return _OPENMP in symbols
+
+
+def offered(
+    toolchain: Toolchain, opted_in: Sequence[str], flags: Sequence[str], symbols: set[str]
+) -> dict[str, Option]:
+    """The options that this clang and this machine have, for a program with these flags and symbols."""
+    own_level = [flag[1:] for flag in flags if flag.startswith("-O")][-1:]
+    found = {}
+    for name, option in OPTIONS.items():
+        if (
+            (option.opt_in and option.opt_in not in opted_in)
+            or (option.x86 and platform.machine() != "x86_64")
+            or (option.symbol and not any(symbol.startswith(option.symbol) for symbol in symbols))
+            or (option.settled_by and any(re.match(option.settled_by, flag) for flag in flags))
+        ):
+            continue
+        values = _tuning_for_this_processor(toolchain) if name == "tune" else option.values
+        values = {
+            value: setting
+            for value, setting in values.items()
+            if {word[1:].partition("=")[0] for word in setting.llvm} <= _llvm_options(toolchain)
+            and not (name == "level" and value in own_level)
+            and not (name == "versions" and {"avx512": "avx512vl"}.get(value, value) not in _processor_features())
+        }
+        if values:
+            found[name] = replace(option, values=values)
+    return found
+
+
+@functools.cache
+def _llvm_options(toolchain: Toolchain) -> set[str]:
+    return set(re.findall(r"^\s+--?([\w-]+)", _long_output(toolchain, "-mllvm", "--help-list-hidden"), re.MULTILINE))
+
+
+@functools.cache
+def _tuning_for_this_processor(toolchain: Toolchain) -> dict[str, Setting]:
+    """By its name, so that the flags give the same program on a build server."""
+    found = re.search(r'"-tune-cpu" "([\w.-]+)"', _long_output(toolchain, "-mtune=native", "-###"))
+    return _flags(native=f"-mtune={found[1]}") if found else {}
+
+
+def _long_output(toolchain: Toolchain, *options: str) -> str:
+    command = [str(toolchain.clang), *options, "-fsyntax-only", "-x", "c", "/dev/null"]
+    with tempfile.NamedTemporaryFile() as listing:
+        errors = process.run(command, stdout=Path(listing.name)).output
+        return errors + Path(listing.name).read_text(errors="replace")
+
+
+@functools.cache
+def _processor_features() -> set[str]:
+    return set(Path("/proc/cpuinfo").read_text().split("\n\n")[0].split())

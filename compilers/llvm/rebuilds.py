@@ -1,0 +1,111 @@
+"""Builds many variants of one program, and compiles only what each changes."""
+
+import itertools
+import os
+import shutil
+from collections.abc import Callable, Collection
+from dataclasses import replace
+from pathlib import Path
+
+import psutil
+
+from compilers import process
+from compilers.cores import CORES
+from compilers.llvm import replay
+from compilers.llvm.builds import Build, Variant
+from compilers.llvm.linked import Linked
+
+# A variant's compilation may take this many times as long as the whole plain build, and this many seconds.
+_PATIENCE, _LEAST_SECONDS = 20, 60
+
+
+class Rebuilder:
+    """Until `focus_on` is called, every build is a whole one."""
+
+    def __init__(self, template: Build) -> None:
+        """Makes the plain build. It and all others lie under the template's folder."""
+        self._scratch, self._numbers = template.folder, itertools.count()
+        self._objects: dict[tuple[int, str], Path] = {}
+        self._hot: set[int] | None = None
+        folder = self.new_folder()
+        is_command = bool(template.manifest.build.command)
+        plain = replace(template, folder=folder, variant=Variant(flags=replay.recording_flags(folder) * is_command))
+        units = plain.units()
+        self._seconds = process.in_parallel(lambda step: plain.compile(step, units), range(plain.steps(units)))
+        plain.finish()
+        self._replay = replay.recorded(plain) if is_command else None
+        self._units = self._replay.units if self._replay else units
+        memory = psutil.virtual_memory().total // (len(CORES) + 1)
+        self._template = replace(plain, limits=process.Limits(_LEAST_SECONDS + _PATIENCE * sum(self._seconds), memory))
+        self.plain = Linked(plain, plain.link(), is_whole=True)
+
+    @property
+    def flags(self) -> list[str]:
+        """All that the plain build gives to any file."""
+        return [flag for unit in self._units for flag in unit.flags] or list(self._template.manifest.build.flags)
+
+    @property
+    def hot_share(self) -> float:
+        """Roughly how much of a whole build's time goes into the hot files."""
+        if self._hot is None:
+            return 1.0
+        if self._replay:
+            return len(self._hot) / (len(self._units) + 1)
+        return sum(self._seconds[step] for step in self._hot) / sum(self._seconds)
+
+    def new_folder(self) -> Path:
+        # The names are of one length, in case a path ends up in the program.
+        (folder := self._scratch / f"{next(self._numbers):06}").mkdir()
+        return folder
+
+    def top(self, folder: Path, *, whole: bool) -> Path:
+        """Where the compiler will find the sources, for a build in this folder."""
+        if self._runs_command(whole):
+            return replace(self._template, folder=folder).tree.top
+        return self._template.tree.top
+
+    def focus_on(self, names: Collection[str] | None) -> None:
+        """Let other files keep their plain objects, unless a whole build is asked for. None undoes it."""
+        self._hot = {step for step, unit in enumerate(self._units) if self._template.unit_name(unit) in (names or ())}
+        if self._hot and self._replay:
+            self._hot |= self._replay.linked_from_source()
+        # Leaving out little would not pay for building the winner twice.
+        if not self._hot or (not self._replay and self.hot_share > 0.75):
+            self._hot = None
+
+    def build(self, folder: Path, variant: Variant, key: Callable[[str], str] | None, *, whole: bool) -> Linked:
+        """A file whose `key` was compiled before is not compiled again. Raises ProgramError."""
+        variant = replace(variant, link_flags=[*variant.flags, *variant.link_flags])
+        build = replace(self._template, folder=folder, variant=variant)
+        if self._runs_command(whole):
+            build.make()
+            return Linked(build, build.link(), is_whole=True)
+        if self._replay:
+            # The sources are those of the plain build's copy.
+            same_names = f"-fmacro-prefix-map={self._template.tree.top}=."
+            build = replace(build, variant=replace(variant, flags=[*variant.flags, same_names]))
+        steps = sorted(range(len(self._units)) if whole or self._hot is None else self._hot)
+
+        def obtain(step: int) -> None:
+            wanted = (step, key(self._template.unit_name(self._units[step]))) if key else None
+            if wanted and (made := self._objects.get(wanted)) and made.exists():
+                os.link(made, build.object(step))
+            else:
+                build.compile(step, self._units)
+            if wanted:
+                self._objects[wanted] = build.object(step)
+
+        process.in_parallel(obtain, steps if self._replay else sorted(steps, key=lambda step: -self._seconds[step]))
+        if self._replay:
+            link = self._replay.link_with({step: build.object(step) for step in steps}, build.link_flags())
+            return Linked(build, replace(link, output=folder / "program"), is_whole=False)
+        for step in set(range(len(self._units))) - set(steps):
+            os.link(self._template.object(step), build.object(step))
+        return Linked(build, build.link(), is_whole=len(steps) == len(self._units))
+
+    def discard(self, linked: Linked) -> None:
+        if linked is not self.plain:
+            shutil.rmtree(linked.build.folder, ignore_errors=True)
+
+    def _runs_command(self, whole: bool) -> bool:
+        return bool(self._template.manifest.build.command) and (whole or self._hot is None)

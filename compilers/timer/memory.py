@@ -1,0 +1,55 @@
+"""Measures this machine's caches and memory."""
+
+import statistics
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from compilers import process
+from compilers.errors import ToolchainError
+from compilers.llvm.toolchain import Toolchain
+from compilers.native import WARNINGS, Workshop, digest
+
+_SOURCE = Path(__file__).parent / "memory.c"
+# A cache is at least this many sizes in a row whose latencies lie within this factor.
+_PLATEAU_SIZES, _PLATEAU_FACTOR = 3, 1.5
+
+
+@dataclass(frozen=True)
+class Level:
+    """`size` is the largest working set that was still this fast."""
+
+    size: int
+    latency_ns: float
+    bandwidth_gb_s: float
+
+
+def memory_levels(toolchain: Toolchain, workshop: Workshop) -> list[Level]:
+    """The caches, and last the memory."""
+    command: list[str | Path] = [toolchain.clang, "-O3", "-fuse-ld=lld", *WARNINGS, _SOURCE, "-o"]
+    name = f"memory-{digest(toolchain.identity, _SOURCE)}"
+    exe = workshop.made(name, lambda target: workshop.run([*command, target], "build a small program"))
+    with workshop.cores.all(pin_to_one=True):
+        finished = process.run([exe])
+    if not finished.ok:
+        raise ToolchainError(f"the program that measures the memory {finished.ending()}.{finished.excerpt()}")
+    rows = (line.split() for line in finished.output.splitlines())
+    return plateaus([Level(int(size), float(latency), float(bandwidth)) for size, latency, bandwidth in rows])
+
+
+def plateaus(points: Sequence[Level]) -> list[Level]:
+    runs: list[list[Level]] = []
+    for point in points:
+        if runs and point.latency_ns <= _PLATEAU_FACTOR * runs[-1][0].latency_ns:
+            runs[-1].append(point)
+        else:
+            runs.append([point])
+    return [
+        Level(run[-1].size, *(statistics.median(column) for column in zip(*map(_speeds, run), strict=True)))
+        for run in runs
+        if len(run) >= _PLATEAU_SIZES or run is runs[-1]
+    ]
+
+
+def _speeds(point: Level) -> tuple[float, float]:
+    return point.latency_ns, point.bandwidth_gb_s

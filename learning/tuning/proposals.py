@@ -1,0 +1,79 @@
+"""The strategies that propose the next builds."""
+
+from collections.abc import Callable, Container, Iterator
+from functools import reduce
+
+import numpy as np
+
+from learning.tuning.effects import Belief, Effects
+from learning.tuning.space import MAX_PASSES, PASSES, PLAIN, Choices, Space, terms
+from learning.tuning.standing import Standing
+
+FOCUSED, TOURNAMENT = "focused", "tournament"
+_TOURNAMENT_SHARE = 0.12
+# How many choices one proposal may change. Several at once teach more, and few are likelier to win.
+_STEPS = (1, 2, 3, 3, 4, 6)
+# A prediction is not measured before it is built, so it takes only what clearly pays.
+_PREDICTION_PRICE = 0.002
+_ATTEMPTS = 20
+
+
+def climb(space: Space, start: Choices, score: Callable[[Choices], float], steps: int) -> Choices:
+    """Make the best single change, again and again."""
+    for _ in range(steps):
+        best = max(space.neighbours(start), key=score, default=start)
+        if score(best) <= score(start):
+            break
+        start = best
+    return start
+
+
+def prediction(standing: Standing) -> Choices:
+    """The one build that is likeliest to be best."""
+    score = standing.judge(None)
+    return climb(standing.space, PLAIN, lambda c: score(c) - _PREDICTION_PRICE * len(c), len(standing.space.values))
+
+
+def pass_sequence(space: Space, effects: Effects, rng: np.random.Generator) -> list[str]:
+    """Section II of the intelligent compilers paper: a knockout picks each next pass, until stopping wins.
+
+    A match is decided by the chance that one pass gains more than the other, after those that were picked so far.
+    """
+    sequence: list[str] = []
+
+    def worth(step: str | None) -> Belief:
+        if step is None:
+            return Belief(0, 0)
+        before, after = (set(terms(((PASSES, ",".join(steps)),))) for steps in (sequence, [*sequence, step]))
+        return effects.of(*sorted(after - before))
+
+    def match(one: str | None, other: str | None) -> str | None:
+        first, second = worth(one), worth(other)
+        lead = Belief(first.mean - second.mean, float(np.hypot(first.spread, second.spread)))
+        return one if rng.random() < lead.chance_above() else other
+
+    while len(sequence) < MAX_PASSES:
+        field: list[str | None] = [str(step) for step in rng.permutation(space.passes) if step not in sequence]
+        while len(field) > 1:
+            field = [reduce(match, field[index : index + 2]) for index in range(0, len(field), 2)]
+        # The first pass need not beat stopping, or there would be nothing to try.
+        if not field or (winner := match(field[0], None) if sequence else field[0]) is None:
+            break
+        sequence.append(winner)
+    return sequence
+
+
+def propose(standing: Standing, space: Space, tried: Container[Choices], rng: np.random.Generator) -> Iterator[tuple[Choices, str]]:
+    """Changes to the leader, each the best under another draw of what the effects might be. It ends when none is new."""
+    start, misses = standing.leader.choices, 0
+    while misses < _ATTEMPTS:
+        if space.passes and rng.random() < _TOURNAMENT_SHARE:
+            sequence = ",".join(pass_sequence(space, standing.effects, rng))
+            choices, strategy = space.changed(start, PASSES, sequence), TOURNAMENT
+        else:
+            choices, strategy = climb(space, start, standing.judge(rng), int(rng.choice(_STEPS))), FOCUSED
+        if choices in tried:
+            misses += 1
+        else:
+            misses = 0
+            yield choices, strategy

@@ -1,0 +1,98 @@
+"""What a build may choose. A choice is an option with a value, a sequence of passes, or a decision at one site."""
+
+import random
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import astuple, dataclass, field
+from itertools import pairwise
+from urllib.parse import quote, unquote
+
+# Sorted by name. The empty one is the plain build.
+Choices = tuple[tuple[str, str], ...]
+PLAIN: Choices = ()
+PASSES, FORKS = "passes", "forks"
+MAX_PASSES = 4
+
+
+@dataclass(frozen=True)
+class Site:
+    """A function or, with a `shape`, one of its loops. `place` is only for people."""
+
+    unit: str
+    symbol: str
+    shape: str
+    place: str
+
+    @property
+    def name(self) -> str:
+        return "|".join(quote(part, safe="/:+ ") for part in astuple(self))
+
+    @staticmethod
+    def named(name: str) -> "Site | None":
+        parts = name.split("|")
+        return Site(*map(unquote, parts)) if len(parts) == 4 else None
+
+
+def label(name: str) -> str:
+    if site := Site.named(name):
+        return f"the {'loop' if site.shape else 'function of the loop'} at {site.place}"
+    return name
+
+
+def terms(choices: Choices) -> list[str]:
+    """What the models of a build's cost add up. A sequence has a term for each pass and for each pair in a row."""
+    found = []
+    for name, value in choices:
+        if name == PASSES:
+            sequence = value.split(",")
+            found += [f"pass={step}" for step in sequence] + [f"order={a}>{b}" for a, b in pairwise(sequence)]
+        else:
+            # The first holds what all values of the option have in common.
+            found += [f"{name}={value}"] if Site.named(name) else [name, f"{name}={value}"]
+    return found
+
+
+@dataclass(frozen=True)
+class Space:
+    """An option is chosen only together with the one that it `needs`, and not with its `unless`."""
+
+    values: Mapping[str, Sequence[str]]
+    needs: Mapping[str, str] = field(default_factory=dict)
+    unless: Mapping[str, str] = field(default_factory=dict)
+    passes: Sequence[str] = ()
+
+    def of(self, wanted: Mapping[str, str]) -> Choices:
+        """The choices without those that this space lacks, or that would have no effect."""
+        kept = {name: value for name, value in wanted.items() if self._has(name, value)}
+        return tuple(
+            (name, value)
+            for name, value in sorted(kept.items())
+            if self.needs.get(name, name) in kept and self.unless.get(name) not in kept
+        )
+
+    def changed(self, choices: Choices, name: str, value: str | None) -> Choices:
+        rest = {other: chosen for other, chosen in choices if other != name}
+        return self.of(rest | {name: value} if value else rest)
+
+    def neighbours(self, choices: Choices) -> Iterator[Choices]:
+        for name, _ in choices:
+            yield self.changed(choices, name, None)
+        for name, values in self.values.items():
+            yield from (self.changed(choices, name, value) for value in values)
+
+    def terms(self) -> list[str]:
+        options = [((name, value),) for name, values in self.values.items() for value in values]
+        return sorted({term for choices in options for term in terms(choices)} | {f"pass={p}" for p in self.passes})
+
+    def sample(self, chance: random.Random, share: float | None = None) -> Choices:
+        """Each option is chosen with probability `share`. Without it, all builds are equally likely."""
+        wanted = {
+            name: chance.choice(values)
+            for name, values in self.values.items()
+            if chance.random() < (share or len(values) / (len(values) + 1))
+        }
+        if self.passes and chance.random() < 2 * (share or 0.4):
+            wanted[PASSES] = ",".join(chance.sample(self.passes, chance.randint(1, MAX_PASSES)))
+        return self.of(wanted)
+
+    def _has(self, name: str, value: str) -> bool:
+        return set(value.split(",")) <= set(self.passes) if name == PASSES else value in self.values.get(name, ())
