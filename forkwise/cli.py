@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from forkwise.commands import audit, compare, doctor, flags, mx, report, run, sql, ui
+from forkwise.commands import audit, compare, doctor, flags, knowledge, mx, report, run, sql, tune, ui
 
 app = typer.Typer(
     help="Measure clang's and Graal's decisions by forking them, learn better ones, and prove whether they are faster.",
@@ -12,8 +12,10 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (run.run, flags.flags, compare.compare, audit.audit, sql.sql, report.report, ui.ui, doctor.doctor):
+_COMMANDS = run.run, tune.tune, flags.flags, compare.compare, audit.audit, sql.sql, report.report, ui.ui, doctor.doctor
+for command in _COMMANDS:
     app.command()(command)
+app.add_typer(knowledge.app, name="knowledge")
 app.add_typer(mx.app, name="mx")
 
 

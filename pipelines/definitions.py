@@ -10,6 +10,7 @@ from assets.stage import CATALOGUE
 from checks.asset_checks import CHECKS
 from pipelines.mx import mx_benchmark, mx_load, mx_suite
 from pipelines.own_program import audit, compare
+from pipelines.tuning import knowledge_evaluate, knowledge_export, knowledge_import, tune
 from resources.graal import GraalVm
 from resources.job_names import COMPILER_OF_JOB, COMPILER_TAG
 from resources.lab import Lab
@@ -40,6 +41,10 @@ defs = Definitions(
         *(_chain(name, programs) for name, programs in CATALOGUE.jobs.items() if programs),
         audit,
         compare,
+        tune,
+        knowledge_export,
+        knowledge_import,
+        knowledge_evaluate,
         mx_benchmark,
         mx_load,
         mx_suite,

@@ -6,6 +6,7 @@ from typing import Any
 from dagster import AssetMaterialization, Config, OpExecutionContext, job, op
 
 from assets.stage import explained
+from pipelines.configs import PathConfig
 from resources.lab import Lab
 from resources.mx import Mx
 from resources.steps import mx as steps
@@ -14,10 +15,6 @@ from resources.steps import mx as steps
 class BenchmarkConfig(Config):
     benchmark: str
     arguments: list[str] = []  # noqa: RUF012
-
-
-class PathConfig(Config):
-    path: str
 
 
 def _logged(context: OpExecutionContext, rows: list[dict[str, Any]]) -> list[dict[str, Any]]:

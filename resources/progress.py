@@ -35,3 +35,8 @@ def stage(title: str, total: int = 1) -> Iterator[Callable[[], None]]:
     if bars.disable:
         done = bars.tasks[task]
         bars.console.print(f"{done.description}: {total} in {done.elapsed or 0:.0f} s", markup=False, highlight=False)
+
+
+def say(message: str) -> None:
+    if _showing:
+        _showing[-1].console.print(message, markup=False, highlight=False)

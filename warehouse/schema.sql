@@ -115,3 +115,36 @@ CREATE TABLE validations (
     outputs_match BOOLEAN, difference VARCHAR, code_size DOUBLE, compile_time DOUBLE,
     toolchain VARCHAR, machine VARCHAR
 );
+
+-- A partition a call of `forkwise tune`, or an import. `choices` is a JSON object. `outcome` is passed, or why the build
+-- was rejected. Trials with one `binary` are the same program. A build that is not `whole` left cold files plain. Runs
+-- with one number in `rounds` were made close together, and `speedup` takes each round's speed out of their `seconds`.
+CREATE TABLE trials (
+    tuning VARCHAR, number BIGINT, program VARCHAR, source_key VARCHAR, toolchain VARCHAR, machine VARCHAR,
+    objective VARCHAR, strategy VARCHAR, choices VARCHAR, outcome VARCHAR, cause VARCHAR, "binary" VARCHAR,
+    whole BOOLEAN, speedup DOUBLE, speedup_error DOUBLE, code_bytes BIGINT, code_size DOUBLE,
+    build_seconds DOUBLE, at_seconds DOUBLE, rounds BIGINT[], seconds DOUBLE[]
+);
+
+-- A partition a call. The lists have the validation runs of the best build, also if the baseline was returned.
+CREATE TABLE tunings (
+    tuning VARCHAR, program VARCHAR, source_key VARCHAR, toolchain VARCHAR, machine VARCHAR, objective VARCHAR,
+    winner VARCHAR, choices VARCHAR, speedup DOUBLE, ci_low DOUBLE, ci_high DOUBLE, verdict VARCHAR, code_size DOUBLE,
+    trials BIGINT, budget_seconds DOUBLE, seconds DOUBLE,
+    baseline_seconds DOUBLE[], control_seconds DOUBLE[], candidate_seconds DOUBLE[]
+);
+
+-- `counters` is hardware, instrumented or none. `features` is a JSON object.
+CREATE TABLE characterisations (
+    program VARCHAR, "group" VARCHAR, source_key VARCHAR, machine VARCHAR, counters VARCHAR, features VARCHAR
+);
+
+-- Each list has the caches, and last the memory.
+CREATE TABLE machines (
+    machine VARCHAR, cores BIGINT, level_bytes BIGINT[], latency_ns DOUBLE[], bandwidth_gb_s DOUBLE[]
+);
+
+-- A row each time that a loop of a running program settled on a fork. `speedup` is over the first of its `actions`.
+CREATE TABLE feedback (
+    event VARCHAR, program VARCHAR, site VARCHAR, actions VARCHAR, "action" VARCHAR, iterations BIGINT, speedup DOUBLE
+);

@@ -23,3 +23,9 @@ CREATE VIEW models AS FROM stored.models;
 CREATE VIEW evaluations AS FROM stored.evaluations;
 CREATE VIEW validation_runs AS FROM stored.validation_runs;
 CREATE VIEW validations AS FROM stored.validations;
+
+CREATE VIEW trials AS FROM stored.trials;
+CREATE VIEW tunings AS FROM stored.tunings;
+CREATE VIEW characterisations AS FROM stored.characterisations;
+CREATE VIEW machines AS FROM stored.machines;
+CREATE VIEW feedback AS FROM stored.feedback;

@@ -68,12 +68,13 @@ def _env(name: str, *values: str) -> dict[str, Setting]:
 
 
 _THREADS = [1 << power for power in range((len(CORES) - 1).bit_length())]
+_FOLDING = "-two-entry-phi-node-folding-threshold={} -phi-node-folding-threshold={}"
 _ROUNDING = "-fassociative-math -freciprocal-math -fno-signed-zeros -fno-trapping-math -fno-math-errno"
 
 OPTIONS = {
     "level": Option(
         "the optimisation level",
-        _flags(O2="-O2", O3="-O3") | {level: Setting([f"-{level}"], own_profile=True) for level in ("Os", "Oz")},
+        {level: Setting([f"-{level}"], own_profile=True) for level in ("O2", "O3", "Os", "Oz")},
     ),
     "lto": Option("link-time optimisation", _flags(full="-flto"), settled_by="-f(no-)?lto"),
     "pgo": Option(
@@ -118,8 +119,12 @@ OPTIONS = {
     "vectorise": Option(
         "loop vectorisation", _flags(off="-fno-vectorize") | _llvm(wide="-vectorizer-maximize-bandwidth")
     ),
-    "interleave": Option("interleaving of vector loops", _numbers("llvm", "-force-target-max-vector-interleave={}", 1, 4)),
-    "slp": Option("vectorisation of straight code", _flags(off="-fno-slp-vectorize") | _llvm(eager="-slp-threshold=-4")),
+    "interleave": Option(
+        "interleaving of vector loops", _numbers("llvm", "-force-target-max-vector-interleave={}", 1, 4)
+    ),
+    "slp": Option(
+        "vectorisation of straight code", _flags(off="-fno-slp-vectorize") | _llvm(eager="-slp-threshold=-4")
+    ),
     "unroll": Option(
         "loop unrolling",
         _flags(off="-fno-unroll-loops")
@@ -139,15 +144,13 @@ OPTIONS = {
     ),
     "speculation": Option(
         "how much is computed to save a branch",
-        _llvm(
-            less="-two-entry-phi-node-folding-threshold=1 -phi-node-folding-threshold=0",
-            more="-two-entry-phi-node-folding-threshold=12 -phi-node-folding-threshold=6",
-        ),
+        {
+            name: Setting(llvm=_FOLDING.format(*limits).split(), own_profile=True)
+            for name, limits in (("less", (1, 0)), ("more", (12, 6)))
+        },
     ),
     "jump-tables": Option("tables for switches", _flags(off="-fno-jump-tables")),
-    "threading": Option(
-        "jump threading", _llvm(more="-jump-threading-threshold=30", states="-enable-dfa-jump-thread")
-    ),
+    "threading": Option("jump threading", _llvm(more="-jump-threading-threshold=30", states="-enable-dfa-jump-thread")),
     "tails": Option(
         "copying and merging the ends of blocks",
         _llvm(

@@ -8,6 +8,7 @@ from compilers.llvm.builds import Variant
 from compilers.llvm.toolchain import Toolchain
 from compilers.native import Workshop
 
+PROFILE_FILE = "merged.profdata"
 GENERATING = Variant("profiling", ["-fprofile-generate"], link_flags=["-fprofile-generate"])
 
 
@@ -24,12 +25,17 @@ def environment(folder: Path) -> dict[str, str]:
     return {"LLVM_PROFILE_FILE": str(folder / "%m.profraw")}
 
 
-def using(toolchain: Toolchain, workshop: Workshop, folder: Path) -> Variant | None:
-    """The build that is guided by the counts in `folder`. A program that ends with `_exit` leaves none."""
-    profile, counts = folder / "merged.profdata", [path for path in folder.glob("*.profraw") if path.stat().st_size]
+def merged(toolchain: Toolchain, workshop: Workshop, folder: Path, *earlier: Path) -> Path | None:
+    """The profile of the counts in `folder`. A program that ends with `_exit` leaves none."""
+    profile, counts = folder / PROFILE_FILE, [path for path in folder.glob("*.profraw") if path.stat().st_size]
     if not counts:
         return None
-    merge: list[str | Path] = [toolchain.tool("llvm-profdata"), "merge", *counts, "-o", profile]
+    merge: list[str | Path] = [toolchain.tool("llvm-profdata"), "merge", *earlier, *counts, "-o", profile]
     workshop.run(merge, "merge a profile")
-    # A file that never ran has no profile, which must not fail a -Werror build.
-    return Variant("PGO", [f"-fprofile-use={profile}", "-Wno-backend-plugin", "-Wno-profile-instr-unprofiled"])
+    return profile
+
+
+def using_flags(profile: Path) -> list[str]:
+    # Code that never ran or was edited since has no profile, which must not fail a -Werror build.
+    quiet = ("backend-plugin", "profile-instr-unprofiled", "profile-instr-out-of-date")
+    return [f"-fprofile-use={profile}", *(f"-Wno-{warning}" for warning in quiet)]

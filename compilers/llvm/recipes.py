@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from compilers.llvm import pgo
 from compilers.llvm.builds import Variant
 from compilers.llvm.features import KEEP_NAMES
 from compilers.llvm.options import Setting
@@ -16,8 +17,6 @@ from compilers.policy_file import BRANCH
 DECISIONS_FORMAT = 1
 # A static function's counts are otherwise filed under its file's path, which users write in many ways.
 PROFILE_NAMES = ("-mllvm", "-static-func-full-module-prefix=false")
-# Edited or unused code has no profile, which must not fail a -Werror build.
-_QUIET = ("-Wno-backend-plugin", "-Wno-profile-instr-unprofiled", "-Wno-profile-instr-out-of-date")
 
 
 @dataclass(frozen=True)
@@ -67,11 +66,12 @@ class Recipe:
 
         flags = self._flags()
         if self.profile:
-            flags += [f"-fprofile-use={place(self.profile, f'profile-{digest(self.profile)}.profdata')}"]
-            flags += [*PROFILE_NAMES, *_QUIET]
+            flags += [*pgo.using_flags(place(self.profile, f"profile-{digest(self.profile)}.profdata")), *PROFILE_NAMES]
         if (decisions := self._decisions(self.sites)) or with_plugin:
             head = {"format": DECISIONS_FORMAT, "program": self.program}
-            text = json.dumps(head | {"versions": "", "passes": "", "everywhere": [], "locals": []} | decisions, indent=1)
+            text = json.dumps(
+                head | {"versions": "", "passes": "", "everywhere": [], "locals": []} | decisions, indent=1
+            )
             plugin = place(self.parts.plugin, f"decisions-{digest(self.parts.plugin.name, text)}.so")
             plugin.with_suffix(".json").write_text(text + "\n")
             flags.append(f"-fpass-plugin={plugin}")

@@ -15,6 +15,7 @@ from learning.tuning.space import PLAIN, Choices, terms
 # A smaller gain does not count as help.
 HELPS = 0.002
 PREDICTORS = ("all programs", "nearest neighbours", "logistic regression", "both")
+STATIC, DYNAMIC = "static_", "dynamic_"
 _NEIGHBOURS, _COMPONENTS, _POOLING_PASSES = 6, 6, 3
 # Programs that a term needs before a regression is fitted for it.
 _LEAST_PROGRAMS = 6
@@ -70,11 +71,15 @@ class Focus:
         self._fits, self._pooled = _pooled(known)
         self._weights = np.array([program.weight for program in known])
         self._nearness, self._places = np.ones(len(known)), np.zeros((len(known) + 1, 1))
-        # Hardware counters count only if every program has them.
-        names = [name for name in features if all(name in program.features for program in known)]
+        names = [name for name in features if 2 * sum(name in program.features for program in known) > len(known)]
+        # What runs says more than what is written.
+        if any(name.startswith(DYNAMIC) for name in names):
+            names = [name for name in names if not name.startswith(STATIC)]
         if len(known) > 1 and names:
-            table = np.array([[row[name] for name in names] for row in (*(k.features for k in known), features)])
-            scaled = np.clip((table - table[:-1].mean(axis=0)) / (table[:-1].std(axis=0) + 1e-9), -4, 4)
+            rows = (*(program.features for program in known), features)
+            table = np.array([[row.get(name, np.nan) for name in names] for row in rows])
+            scaled = (table - np.nanmean(table[:-1], axis=0)) / (np.nanstd(table[:-1], axis=0) + 1e-9)
+            scaled = np.clip(np.nan_to_num(scaled), -4, 4)
             components = PCA(min(_COMPONENTS, len(known) - 1, len(names)), svd_solver="full")
             if scaled[:-1].any():
                 self._places = components.fit(scaled[:-1]).transform(scaled)

@@ -18,7 +18,7 @@ LOOP_ACTIONS = (
     "peel1",
 )
 FUNCTION_ACTIONS = ("unprofiled", "branchless", "small", "notables", "vectors128", "vectors256", "vectors512")
-# Two forks in a row that differ by less are taken to be equal.
+# At one length of a loop there are few samples, so only a lead of this much counts.
 _CLEAR = 0.05
 _LEAST_SAMPLES = 20
 _ADAPTIVE_FORKS = 4
@@ -30,10 +30,10 @@ _SITES = 10
 
 @dataclass(frozen=True)
 class Finding:
-    """Several `actions` are kept for the program to choose from. `seconds` is what the first would save."""
+    """`seconds` is what the action would save."""
 
     site: str
-    actions: tuple[str, ...]
+    action: str
     seconds: float
 
 
@@ -52,7 +52,7 @@ def plan_forks(sites: pl.DataFrame) -> dict[str, dict[str, list[str]]]:
 def winners(raw: pl.DataFrame, sites: pl.DataFrame) -> list[Finding]:
     """The forks of one scope that won on half of the runs and again on the rest."""
     best = wrong_choices(filter_observations(raw, Thresholds(min_samples=4, max_rejected=0.35)), sites)
-    return [Finding(site, (action,), lost) for site, action, lost in best["site", "action", "seconds_lost"].rows()]
+    return [Finding(*row) for row in best["site", "action", "seconds_lost"].rows()]
 
 
 def can_adapt(site: Mapping[str, float]) -> bool:

@@ -21,7 +21,7 @@ _ADAPTIVE_BONUS = 0.005
 # The fit takes cubic time, so it has only the best and the latest of a long search.
 _FITTED_TRIALS = 200
 # Nobody cares how much slower than this a loser is, and its gap would swamp the small effects.
-_WORST_GAIN = -0.2
+WORST_GAIN = -0.2
 _FAILURE_PENALTY = 0.05
 
 
@@ -59,7 +59,7 @@ class Standing:
     @cached_property
     def speed(self) -> Effects:
         found = [(trial, gain) for trial in self.trials if (gain := self.speedup(trial))]
-        samples = [Sample(t.choices, t.binary, max(gain.mean, _WORST_GAIN), gain.spread) for t, gain in found]
+        samples = [Sample(t.choices, t.binary, max(gain.mean, WORST_GAIN), gain.spread) for t, gain in found]
         return self._fit(samples, "time")
 
     @cached_property

@@ -127,4 +127,5 @@ def _profiled(lab: Lab, program: Program, folder: Path) -> Variant | None:
     if not finished.ok:
         where = f"{program.manifest.path}: [run] train"
         raise ProgramError(f"{where} {finished.ending()} in the {build.variant.label} build.{finished.excerpt()}")
-    return pgo.using(lab.llvm.toolchain, toolchains.workshop(), folder)
+    profile = pgo.merged(lab.llvm.toolchain, toolchains.workshop(), folder)
+    return profile and Variant("PGO", pgo.using_flags(profile))

@@ -1,0 +1,88 @@
+import time
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from forkwise.commands.options import Seed
+from forkwise.output import AsJson, JobError, print_json, print_table, warn
+
+
+def tune(
+    manifest: Annotated[Path | None, typer.Argument(metavar="MANIFEST", help="The program's TOML manifest.")] = None,
+    budget: Annotated[str, typer.Option(help="Such as 90s or 5m. Without one, a single build is predicted.")] = "0",
+    out: Annotated[Path | None, typer.Option(metavar="DIR", help="Where the winner's flags and files go.")] = None,
+    objective: Annotated[str, typer.Option(help="time or size.")] = "time",
+    max_size: Annotated[str | None, typer.Option(help="A cap on the machine code, such as 110% or 200k.")] = None,
+    without: Annotated[list[str] | None, typer.Option(metavar="CHOICE", help="Never use it. May be repeated.")] = None,
+    march_native: Annotated[bool, typer.Option("--march-native", help="The winner may need this processor.")] = False,
+    reorder_floats: Annotated[bool, typer.Option("--reorder-floats", help="It may reorder floating point.")] = False,
+    adapt: Annotated[bool, typer.Option("--adapt", help="Loops may keep forks, and choose as they run.")] = False,
+    knowledge: Annotated[str, typer.Option(help="Whose trials steer the search: all, others or none.")] = "all",
+    show_space: Annotated[bool, typer.Option("--list", help="Show the choices, and do nothing else.")] = False,
+    seed: Seed = None,
+    as_json: AsJson = False,
+) -> None:
+    """Find the fastest correct build of your C or C++ program. `clang @DIR/flags SOURCES` builds it again."""
+    started = time.time()
+    if show_space:
+        _list(without or [], march_native, reorder_floats, as_json)
+        return
+    if manifest is None or out is None:
+        raise JobError("give a manifest and a folder, as in: forkwise tune app.toml --budget 5m --out tuned")
+    from forkwise.jobs import execute
+
+    config = {"manifest": str(manifest.absolute()), "out": str(out.absolute()), "budget": budget, "started": started}
+    config |= {"objective": objective, "max_size": max_size, "without": without or [], "knowledge": knowledge}
+    config |= {"march_native": march_native, "reorder_floats": reorder_floats, "adapt": adapt}
+    found = execute("tune", {"tune_program": config}, {"seed": seed}).output_for_node("tune_program")
+    for warning in found["warnings"]:
+        warn(warning)
+    if as_json:
+        print_json(found)
+    else:
+        _describe(found)
+
+
+def _list(without: list[str], march_native: bool, reorder_floats: bool, as_json: bool) -> None:
+    from resources.tuning.listing import listing
+
+    rows = listing(without, march_native=march_native, reorder_floats=reorder_floats)
+    if as_json:
+        print_json(rows)
+    else:
+        cells = ([row["choice"], " ".join(row["values"]), row["meaning"], row["condition"]] for row in rows)
+        print_table(["choice", "values", "meaning", "only"], cells)
+
+
+def _describe(found: dict[str, Any]) -> None:
+    interval = "{speedup:.3f} times as fast as the plain build ({ci_low:.3f} to {ci_high:.3f})"
+    if found["winner"] == "tuned":
+        print(f"The winner is {interval.format(**found)}, with {found['code_size']:.2f} times its code.\n")
+        gain = "smaller by" if found["objective"] == "size" else "faster by"
+        print_table(["choice", "value", gain, "95% interval", "how known"], map(_cells, found["choices"]))
+        print()
+        for choice in (choice for choice in found["choices"] if choice["price"]):
+            print(
+                f"With {choice['choice']}={choice['value']}, {choice['price']}. --without {choice['choice']} avoids it."
+            )
+    else:
+        print(f"No build is surely {'smaller' if found['objective'] == 'size' else 'faster'}, so the plain one stands.")
+        if best := found["not_surely_better"]:
+            print(f"The best was {interval.format(**best)}.")
+    resumed = f", after {found['resumed_trials']} in earlier calls" if found["resumed_trials"] else ""
+    print(f"Builds tried: {found['trials']} in {found['seconds']:.0f} s{resumed}. Rejected: {len(found['rejected'])}.")
+    if found["stale_decisions"]:
+        print(f"Earlier decisions that no longer fit the source, and were ignored: {found['stale_decisions']}.")
+    if found["counters"] == "instrumented":
+        print("This machine gives no hardware counters, so instrumented counts describe the program.")
+    folder = Path(found["flags"]).parent
+    print(f"Build it with: {found['clang']} @{found['flags']} SOURCES\nor with CC={folder}/cc CXX={folder}/c++")
+    if found["environment"]:
+        print(f"Before you run it: . {folder}/environment")
+
+
+def _cells(choice: dict[str, Any]) -> list[Any]:
+    interval = f"{choice['ci_low']:.3f} to {choice['ci_high']:.3f}"
+    known = "built without it" if choice["measured"] else "estimated"
+    return [choice["label"], choice["value"], choice["contribution"], interval, known]

@@ -1,0 +1,7 @@
+"""The settings that several jobs share."""
+
+from dagster import Config
+
+
+class PathConfig(Config):
+    path: str

@@ -1,0 +1,129 @@
+"""Makes the build that a set of choices stands for, with the profile that it needs."""
+
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from compilers.llvm import options, pgo, plugins
+from compilers.llvm.builds import Variant
+from compilers.llvm.linked import Linked
+from compilers.llvm.plans import read_log
+from compilers.llvm.recipes import PROFILE_NAMES, Parts, Recipe
+from compilers.native import digest
+from compilers.runtime.library import runtime_library
+from compilers.workload import runner
+from corpus.errors import ProgramError
+from learning.tuning.space import PASSES, Choices, Site
+from resources import policies, toolchains
+from resources.lab import Lab
+from resources.steps.builds import INSTRUMENTED_SLOWDOWN
+from resources.tuning.bench import Bench
+from warehouse.files import key_of
+
+PGO, IN_CONTEXT = "pgo", "context"
+
+
+@dataclass(frozen=True)
+class Built:
+    recipe: Recipe
+    linked: Linked
+    seconds: float
+
+    @property
+    def binary(self) -> str:
+        return digest(self.linked.binary, repr(self.recipe.env))
+
+    def log(self) -> list[dict[str, Any]]:
+        """What the tuned plugin found in each file, if it was asked."""
+        return read_log(self.linked.build.folder)
+
+
+def prepare(lab: Lab, *, with_models: bool) -> Parts:
+    """Only the first call with a toolchain takes time."""
+    toolchain, workshop = lab.llvm.toolchain, toolchains.workshop()
+    models: dict[tuple[str, ...], Path] = {}
+    if with_models:
+        _, folder = policies.policy_folder("llvm")
+        policy = policies.switched("llvm", folder)
+        present = {*policy.on, *policy.off}
+        for names in (tuple(setting.models) for setting in options.OPTIONS["models"].values.values()):
+            if present.issuperset(names):
+                chosen = policies.switched("llvm", folder, names, sorted(present - set(names)))
+                models[names] = lab.llvm.policy_plugin(chosen.file)
+    return Parts(plugins.measuring_plugin(toolchain, workshop, "tuned"), runtime_library(toolchain, workshop), models)
+
+
+class Builds:
+    def __init__(self, bench: Bench, parts: Parts, offered: Mapping[str, options.Option]) -> None:
+        self._bench, self._parts, self._offered, self._builder = bench, parts, offered, bench.builder
+
+    def build(self, choices: Choices, *, whole: bool, logged: bool = False) -> Built:
+        """Raises ProgramError."""
+        started = time.monotonic()
+        if not choices and not logged:
+            return Built(self._recipe(choices), self._builder.plain, self._bench.build_seconds)
+        recipe, folder = self.recipe(choices, whole=whole), self._builder.new_folder()
+        variant = recipe.write(folder, with_plugin=logged)
+        if logged:
+            (folder / "log").mkdir()
+            variant = replace(variant, env={"FORKWISE_TUNING_LOG": str(folder / "log")})
+        linked = self._builder.build(folder, variant, None if logged else recipe.key, whole=whole)
+        return Built(recipe, linked, time.monotonic() - started)
+
+    def recipe(self, choices: Choices, *, whole: bool) -> Recipe:
+        recipe = self._recipe(choices)
+        if PGO not in dict(choices):
+            return recipe
+        counted = replace(recipe, settings=[s for s in recipe.settings if s.own_profile], passes=(), sites=[])
+        whole = whole or self._builder.hot_share == 1
+        recipe = replace(recipe, profile=self._profile(counted, "-fprofile-generate", whole or not counted.settings))
+        if dict(choices)[PGO] == IN_CONTEXT:
+            recipe = replace(recipe, profile=self._profile(recipe, "-fcs-profile-generate", whole))
+        return recipe
+
+    def _recipe(self, choices: Choices) -> Recipe:
+        settings = [self._offered[name].values[value] for name, value in choices if name in self._offered]
+        sites = [
+            {"name": name, "unit": site.unit, "symbol": site.symbol, "shape": site.shape, "actions": value.split(",")}
+            for name, value in choices
+            if (site := Site.named(name))
+        ]
+        passes = [step for step in dict(choices).get(PASSES, "").split(",") if step]
+        return Recipe(self._bench.program.name, self._parts, settings, passes, sites)
+
+    def _profile(self, recipe: Recipe, flag: str, whole: bool) -> Path:
+        lab, program = self._bench.lab, self._bench.program
+
+        def count(kept: Path) -> None:
+            variant = recipe.write(folder := self._builder.new_folder())
+            variant = replace(variant, label="profiling", flags=[*variant.flags, flag, *PROFILE_NAMES])
+            linked = self._builder.build(folder, variant, None, whole=whole)
+            # Other threads are building, and the bench's own copy of the files is for one run at a time.
+            with lab.timer.cores.one(), runner(program.manifest, self._builder.plain.build.tree) as workload:
+                finished = workload.run(
+                    linked.layout(1), "train", pgo.environment(kept), INSTRUMENTED_SLOWDOWN
+                ).finished
+            self._builder.discard(linked)
+            where = f"{program.manifest.path}: [run] train"
+            if not finished.ok:
+                raise ProgramError(f"{where} {finished.ending()} in the profiling build.{finished.excerpt()}")
+            if not pgo.merged(lab.llvm.toolchain, toolchains.workshop(), kept, *filter(None, [recipe.profile])):
+                raise ProgramError(f"{where} left no profile. It must return from main or call exit(), not _exit().")
+
+        key = key_of(program.key, lab.llvm.toolchain.identity, recipe.key(""), recipe.sites, flag, whole)
+        return lab.store.artefacts.ensure("profiles", key, count) / pgo.PROFILE_FILE
+
+    def instrumented(
+        self, recipe: Recipe, extra: Callable[[Path, Path], Variant], units: set[str] | None = None
+    ) -> Linked:
+        """`extra` gets the build's folder and the top of its sources. Files outside `units` are built as usual."""
+        folder = self._builder.new_folder()
+        own, added = recipe.write(folder), extra(folder, self._builder.top(folder, whole=False))
+        variant = replace(added, flags=[*own.flags, *added.flags], link_flags=own.link_flags)
+
+        def key(unit: str) -> str:
+            return recipe.key(unit) if units is not None and unit not in units else str(folder)
+
+        return self._builder.build(folder, variant, key, whole=False)

@@ -1,0 +1,54 @@
+"""Keeps the budget, and turns Ctrl-C into the end of the phase in hand."""
+
+import signal
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from compilers import process
+
+# For storing the results, and for Dagster to end the run.
+_CLOSING_SECONDS = 2.0
+_UNLIMITED = 1e9
+
+
+class Clock:
+    """Its times are seconds since the command began. A budget of 0 sets no limit."""
+
+    def __init__(self, budget: float, started: float | None = None) -> None:
+        self.budget, self.end = budget, budget - _CLOSING_SECONDS if budget else _UNLIMITED
+        self.was_interrupted = self.stopping = False
+        self._start = time.monotonic() - (time.time() - started if started else 0)
+
+    @property
+    def now(self) -> float:
+        return time.monotonic() - self._start
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        before = time.monotonic()
+        yield
+        self._start += time.monotonic() - before
+
+    @contextmanager
+    def phase(self, end: float) -> Iterator[None]:
+        """The block is left, and its child processes are ended, at that time or on an interrupt."""
+        with process.until(self._start + min(end, self.end)):
+            if self.stopping:
+                process.stop_now()
+            yield
+
+    @contextmanager
+    def listening(self) -> Iterator[None]:
+        def stop(*_: object) -> None:
+            self.was_interrupted = self.stopping = True
+            process.stop_now()
+
+        is_main = threading.current_thread() is threading.main_thread()
+        before = {kind: signal.signal(kind, stop) for kind in (signal.SIGINT, signal.SIGTERM) if is_main}
+        try:
+            yield
+        finally:
+            for kind, handler in before.items():
+                signal.signal(kind, handler)

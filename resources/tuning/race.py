@@ -1,0 +1,141 @@
+"""Builds proposals, and times them against the leader. Losers run once; close ones run until they part."""
+
+import random
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from compilers.process import in_parallel
+from corpus.errors import ProgramError
+from learning.tuning.effects import Prior
+from learning.tuning.space import PLAIN, Choices, Space
+from learning.tuning.standing import Goal, Objective, Standing
+from learning.tuning.trials import Trial
+from resources.tuning.bench import Bench, Rejection
+from resources.tuning.builds import Builds, Built
+from resources.tuning.clock import Clock
+from resources.tuning.journal import Journal
+
+_LAYOUTS = 8
+_EXTRA_ROUNDS = 2
+_RIVALS, _RIVAL_CHANCE, _MOST_RUNS = 2, 0.25, 6
+# The plain build joins every so many rounds, so that speedups stay anchored to it.
+_PLAIN_EVERY = 6
+_KEPT_BUILDS = 24
+_SAVE_SECONDS, _SAVE_SHARE = 5, 0.05
+
+
+class Race:
+    def __init__(
+        self,
+        bench: Bench,
+        builds: Builds,
+        clock: Clock,
+        goal: Goal,
+        space: Space,
+        priors: Mapping[Objective, Prior],
+    ) -> None:
+        self.bench, self.builds, self.clock, self.goal = bench, builds, clock, goal
+        self.space, self._priors = space, priors
+        self.journal = Journal(bench.lab, bench.program, goal)
+        self.built: dict[Choices, Built] = {}
+        self._chance = random.Random(f"{bench.lab.timer.seed} {bench.program.key} {self.journal.resumed}")
+        self._standing: Standing | None = None
+        self._saved_at = 0.0
+        plain = self.enter(PLAIN, "baseline", builds.build(PLAIN, whole=True))
+        # The runs that showed what the output must be have timed it too.
+        plain.rounds.append(self.journal.next_round())
+        plain.seconds.append(bench.seconds(bench.reference["train"]))
+
+    @property
+    def standing(self) -> Standing:
+        if self._standing is None:
+            self._standing = Standing(list(self.journal.trials.values()), self.space, self.goal, self._priors)
+        return self._standing
+
+    def offer(self, values: Mapping[str, str]) -> None:
+        """Add decisions at sites to the space."""
+        more = {name: [*dict.fromkeys([*self.space.values.get(name, ()), value])] for name, value in values.items()}
+        self.space, self._standing = replace(self.space, values={**self.space.values, **more}), None
+
+    def is_tried(self, choices: Choices) -> bool:
+        trial = self.journal.trials.get(choices)
+        return trial is not None and (not self.goal.admits(trial) or trial.binary in self.standing.times)
+
+    def enter(self, choices: Choices, strategy: str, built: Built) -> Trial:
+        trial = self.journal.note(Trial(choices, strategy, binary=built.binary, at_seconds=self.clock.now))
+        trial.is_whole, trial.code_bytes = built.linked.is_whole, built.linked.code_bytes
+        trial.build_seconds = built.seconds
+        self.built[choices], self._standing = built, None
+        return trial
+
+    def build(self, proposals: Mapping[Choices, str], *, whole: bool = False) -> list[Trial]:
+        """Those that could be built."""
+        whole = whole or self.goal.needs_sizes
+
+        def obtain(choices: Choices) -> Trial | None:
+            if (built := self.built.get(choices)) and (built.linked.is_whole or not whole):
+                return self.journal.trials[choices]
+            try:
+                return self.enter(choices, proposals[choices], self.builds.build(choices, whole=whole))
+            except ProgramError as error:
+                trial = self.journal.note(Trial(choices, proposals[choices], at_seconds=self.clock.now))
+                self.reject(trial, Rejection("build failed", str(error)))
+                return None
+
+        return [trial for trial in in_parallel(obtain, proposals) if trial]
+
+    def reject(self, trial: Trial, why: Rejection) -> None:
+        for same in self.journal.trials.values():
+            if same is trial or (same.binary == trial.binary and why.outcome != "build failed" and same.choices):
+                self.journal.note(same)
+                same.outcome, same.cause = why.outcome, str(why)
+        self._standing = None
+
+    def attempt(self, proposals: Mapping[Choices, str], *, whole: bool = False) -> None:
+        leader, timed = self.standing.leader, set(self.standing.times)
+        fresh = {
+            t.binary: t for t in self.build(proposals, whole=whole) if self.goal.admits(t) and t.binary not in timed
+        }
+        if fresh:
+            self.round([*fresh.values(), *[leader] * (self.goal.objective == "time")])
+        for _ in range(_EXTRA_ROUNDS * (self.goal.objective == "time")):
+            standing = self.standing
+            close = [standing.leader, *standing.rivals(_RIVALS, _RIVAL_CHANCE)]
+            unsure = [t for t in close if t.binary in standing.times and standing.times[t.binary].runs < _MOST_RUNS]
+            if not unsure:
+                break
+            # A time means something only beside that of a build that is known well.
+            self.round([*unsure, standing.leader, leader] if len(unsure) < 3 else unsure)
+        self._tidy()
+
+    def round(self, trials: Sequence[Trial]) -> None:
+        """One run of each, in a random order, and each in another layout than last time."""
+        number = self.journal.next_round()
+        wanted = [*trials, *[self.standing.plain] * (number % _PLAIN_EVERY == 1)]
+        field = self.build({trial.choices: trial.strategy for trial in wanted if trial.passed})
+        self._chance.shuffle(field)
+        exes = in_parallel(lambda t: self.built[t.choices].linked.layout(1 + len(t.seconds) % _LAYOUTS), field)
+        with self.bench.timing():
+            for trial, exe in zip(field, exes, strict=True):
+                env = self.built[trial.choices].recipe.env
+                try:
+                    seconds = self.bench.run(exe, "train", env) if trial.choices else self.bench.run_plain("train", exe)
+                except Rejection as why:
+                    self.reject(trial, why)
+                else:
+                    trial.rounds.append(number)
+                    trial.seconds.append(seconds)
+                    self._standing = None
+
+    def save(self) -> None:
+        self.journal.save(self.standing)
+        self._saved_at = self.clock.now
+
+    def _tidy(self) -> None:
+        if self.clock.now - self._saved_at > max(_SAVE_SECONDS, _SAVE_SHARE * self.clock.now):
+            self.save()
+        if len(self.built) > 2 * _KEPT_BUILDS:
+            whole = [trial for trial in self.standing.ranked if trial.is_whole][:1]
+            kept = {PLAIN, *(trial.choices for trial in (*self.standing.ranked[:_KEPT_BUILDS], *whole))}
+            for choices in set(self.built) - kept:
+                self.bench.builder.discard(self.built.pop(choices).linked)

@@ -1,0 +1,172 @@
+"""The controller: it divides the budget among the strategies, and leaves enough to confirm the winner."""
+
+import itertools
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from compilers.cores import CORES
+from compilers.timer.timings import TimingsError
+from corpus.errors import ProgramError
+from learning.tuning.effects import Belief
+from learning.tuning.proposals import propose
+from learning.tuning.space import Choices, Site, Space, terms
+from learning.tuning.trials import Trial
+from resources.tuning import confirm, forks
+from resources.tuning.bench import Rejection
+from resources.tuning.builds import IN_CONTEXT, PGO
+from resources.tuning.race import Race
+
+Proposals = Iterable[tuple[Choices, str]]
+
+# Shares of the time for searching: when forking starts, the most that it gets, and the most for dropping choices.
+_FORKS_AT, _FORKS_SHARE, _SIMPLIFYING_SHARE = 0.55, 0.2, 0.2
+_FINALISTS, _FINAL_ROUNDS, _FINALS_SHARE = 3, 6, 0.06
+# Builds are made this many a core at a time, if they are quick.
+_BATCH, _QUICK_SHARE = 2, 0.01
+
+
+class Search:
+    """`local` receives what forks suggest of each decision, for the race's prior."""
+
+    def __init__(self, race: Race, whole_seconds: float, local: dict[str, Belief], tick: Callable[[], None]) -> None:
+        self._race, self._clock, self._whole_seconds = race, race.clock, whole_seconds
+        self._local, self._tick = local, tick
+        self._rng = np.random.default_rng([race.bench.lab.timer.seed, race.journal.resumed])
+        self._trial_seconds = whole_seconds * race.bench.builder.hot_share + 2 * race.bench.wall("train")
+        self.warnings: list[str] = []
+
+    def run(self, seeds: Proposals, *, fork: bool, adapt: bool, settled: Mapping[str, str]) -> None:
+        self.work(seeds, lambda: self._end)
+        self.work(self._exploring(), lambda: _FORKS_AT * self._end)
+        if fork:
+            self._fork(adapt, settled)
+        self.work(self._exploring(), self._time_to_simplify)
+        self.work(self._simplifying(), lambda: self._end)
+        self.work(self._exploring(), lambda: self._end)
+
+    def work(self, proposals: Proposals, end: Callable[[], float]) -> None:
+        """Try proposals in batches, and start none that could not be finished by the end."""
+        waiting, race = iter(proposals), self._race
+        while not self._clock.stopping and self._clock.now < end():
+            is_quick = self._trial_seconds < _QUICK_SHARE * self._clock.budget
+            size = min(
+                len(CORES) * (_BATCH if is_quick else 1), int((self._end - self._clock.now) / self._trial_seconds)
+            )
+            batch = dict(itertools.islice(((c, by) for c, by in waiting if not race.is_tried(c)), max(size, 0)))
+            if not batch:
+                return
+            started = self._clock.now
+            with self._clock.phase(self._end):
+                race.attempt(batch)
+            self._trial_seconds = (self._trial_seconds + (self._clock.now - started) / len(batch)) / 2
+            self._tick()
+
+    def finalists(self) -> list[Trial]:
+        """The best builds, made whole and timed again if there is time. The best comes first."""
+        race, standing = self._race, self._race.standing
+        field = [standing.leader, *standing.rivals(self._finalists - 1)][: 1 if self._clock.was_interrupted else None]
+        confirming = confirm.pair_seconds(race.bench) * confirm.MIN_PAIRS
+        with self._clock.phase(self._clock.end - confirming):
+            field = race.build({trial.choices: trial.strategy for trial in field}, whole=True)
+        with self._clock.phase(self._clock.end - self._confirming_seconds):
+            for _ in range(_FINAL_ROUNDS * (len(field) > 1)):
+                race.round(field)
+        self._tick()
+        return [t for t in race.standing.ranked if (built := race.built.get(t.choices)) and built.linked.is_whole]
+
+    @property
+    def _confirming_seconds(self) -> float:
+        bench = self._race.bench
+        return 1.1 * confirm.pair_seconds(bench) * confirm.planned_pairs(bench, self._clock.budget)
+
+    @property
+    def _final_seconds(self) -> float:
+        """For each finalist. One that inlines much more than the first build did takes that much longer."""
+        leader = self._race.standing.leader
+        if leader.is_whole and leader.choices in self._race.built:
+            return 0.0
+        return max(
+            1.3 * self._whole_seconds, leader.build_seconds * (1 + (dict(leader.choices).get(PGO) == IN_CONTEXT))
+        )
+
+    @property
+    def _finalists(self) -> int:
+        each = self._final_seconds + _FINAL_ROUNDS * self._race.bench.wall("train")
+        is_close = self._race.goal.objective == "time"
+        return max(1, min(_FINALISTS * is_close, int(_FINALS_SHARE * self._clock.budget / each)))
+
+    @property
+    def _end(self) -> float:
+        racing = _FINAL_ROUNDS * self._race.bench.wall("train") * (self._finalists > 1)
+        return self._clock.end - self._confirming_seconds - self._finalists * (self._final_seconds + racing)
+
+    def _time_to_simplify(self) -> float:
+        wanted = (len(self._race.standing.leader.choices) + 2) * self._trial_seconds
+        return self._end - min(wanted, _SIMPLIFYING_SHARE * self._end)
+
+    def _exploring(self) -> Iterator[tuple[Choices, str]]:
+        """Each proposal comes from the standing as it is by then."""
+        race, proposed = self._race, set()
+        while True:
+            tried = proposed | {choices for choices in race.journal.trials if race.is_tried(choices)}
+            if not (found := next(propose(race.standing, self._affordable(), tried, self._rng), None)):
+                return
+            proposed.add(found[0])
+            yield found
+
+    def _affordable(self) -> Space:
+        """A profile in context doubles the cost of every later build, so it is tried only at the end."""
+        space = self._race.space
+        if dict(self._race.standing.leader.choices).get(PGO) == IN_CONTEXT:
+            return space
+        values = {name: [v for v in values if (name, v) != (PGO, IN_CONTEXT)] for name, values in space.values.items()}
+        return replace(space, values=values)
+
+    def _simplifying(self) -> Iterator[tuple[Choices, str]]:
+        """The leader without each of its choices, the most doubtful first. That also measures what each contributes."""
+        race, proposed = self._race, set[Choices]()
+        if dict(race.standing.leader.choices).get(PGO) == "on" and race.goal.objective == "time":
+            if IN_CONTEXT in race.space.values[PGO]:
+                yield race.space.changed(race.standing.leader.choices, PGO, IN_CONTEXT), "in context"
+        while True:
+            leader, effects = race.standing.leader.choices, race.standing.effects
+            fewer = [race.space.changed(leader, name, None) for name, _ in leader]
+            if not (untried := [c for c in fewer if c not in proposed and not race.is_tried(c)]):
+                return
+            proposed.add(choices := max(untried, key=lambda c: effects.gain(c, leader).mean))
+            yield choices, "simplified"
+
+    def _fork(self, adapt: bool, settled: Mapping[str, str]) -> None:
+        race, found = self._race, None
+        allowed = min(_FORKS_SHARE * self._end, self._end - self._clock.now - self._trial_seconds)
+        least = 2 * self._trial_seconds + (1 + forks.RUNS) * race.bench.wall("train")
+        # The models' own decisions would hide their loops from the forks.
+        base = race.space.of({n: v for n, v in race.standing.leader.choices if n != "models" and not Site.named(n)})
+        if adapt or least < allowed:
+            with self._clock.phase(self._end if adapt else self._clock.now + allowed):
+                try:
+                    recipe = race.builds.recipe(base, whole=False)
+                    found = forks.Forks(race.bench, race.builds, recipe).decisions(adapt=adapt, settled=settled)
+                except (ProgramError, Rejection, TimingsError) as error:
+                    self.warnings.append(f"no loop or function was tuned, because forking failed: {error}")
+                    return
+        if found is None:
+            if not self._clock.stopping:
+                self.warnings.append(
+                    "the budget was too short to fork loops and functions. A longer --budget tunes them."
+                )
+            return
+        for choice, share in found.items():
+            # A fork lies in a function of its own, between timers, so about half of its gain carries over.
+            self._local[terms((choice,))[0]] = Belief(share / 2, share / 2 + 0.001)
+        race.offer(dict(list(found)))
+        self.work([(race.space.of(dict(base) | dict(group)), "forks") for group in _groups(found)], lambda: self._end)
+
+
+def _groups(found: Mapping[tuple[str, str], float]) -> Sequence[Sequence[tuple[str, str]]]:
+    """All decisions, those of loops, those of functions, and the best one alone."""
+    loops = [choice for choice in found if (site := Site.named(choice[0])) and site.shape]
+    best = sorted(found, key=lambda choice: -found[choice])[:1]
+    return [group for group in (list(found), loops, [c for c in found if c not in loops], best) if group]

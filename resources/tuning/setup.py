@@ -1,0 +1,159 @@
+"""All that comes before the search: the plain build, the space, the program's description and the prior."""
+
+import functools
+import json
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, suppress
+from dataclasses import replace
+
+from compilers.llvm import options, pgo
+from compilers.llvm.builds import Variant
+from compilers.llvm.recipes import Parts
+from corpus.errors import ProgramError
+from learning.tuning.effects import Belief, Prior
+from learning.tuning.focus import Focus
+from learning.tuning.proposals import prediction
+from learning.tuning.space import FORKS, PLAIN, Choices, Site
+from learning.tuning.standing import Objective
+from resources.lab import Lab
+from resources.programs import Program
+from resources.tuning import characterise, knowledge
+from resources.tuning.bench import Bench
+from resources.tuning.builds import PGO, Builds, Built
+from resources.tuning.characterise import Description
+from resources.tuning.clock import Clock
+from resources.tuning.race import Race
+from resources.tuning.request import Request, space_of
+from warehouse.files import replacing
+
+# What an engineer would try first.
+_USUAL: dict[Objective, dict[str, str]] = {
+    "time": {"level": "O3", PGO: "on", "lto": "full"},
+    "size": {"level": "Oz", "lto": "full", "dead-code": "folded"},
+}
+_NEIGHBOURS = 2
+_SETTLED_BELIEF = Belief(0.003, 0.005)
+
+
+class Setup:
+    """Making one builds and runs the plain program. `describe` does the rest, which a short budget may not reach."""
+
+    def __init__(
+        self, lab: Lab, program: Program, request: Request, parts: Parts, clock: Clock, cleanup: ExitStack
+    ) -> None:
+        self._request, self.bench = request, Bench(lab, program, cleanup)
+        bench, toolchain = self.bench, lab.llvm.toolchain
+        goal = request.goal(bench.builder.plain.code_bytes)
+        self.warnings = bench.judge_workloads() if goal.objective == "time" else []
+        self.offered = options.offered(toolchain, request.opted_in, bench.builder.flags, bench.symbols)
+        built = {v: s for v, s in self.offered["models"].values.items() if tuple(s.models) in parts.models}
+        self.offered["models"] = replace(self.offered["models"], values=built)
+        self.local: dict[str, Belief] = {}
+        self.description = Description({}, "none", [], 2 * bench.build_seconds)
+        self.stale = 0
+        self._knowledge = knowledge.everything(lab)
+        self.settled = knowledge.settled_actions(self._knowledge, program.name)
+        self._focus = functools.cache(self._focused)
+        priors: dict[Objective, Prior] = {name: functools.partial(self._prior, name) for name in _USUAL}
+        space = space_of({name: option for name, option in self.offered.items() if option.values}, request.without)
+        self.race = Race(bench, Builds(bench, parts, self.offered), clock, goal, space, priors)
+        for trial in list(self.race.journal.trials.values()):
+            self._offer(trial.choices)
+
+    def describe(self) -> None:
+        race, bench = self.race, self.bench
+        if PGO in race.space.values:
+            try:
+                if not pgo.is_available(bench.lab.llvm.toolchain):
+                    raise ProgramError("this clang lacks llvm-profdata or compiler-rt's profile library.")
+                race.builds.recipe(race.space.of(_USUAL["time"]), whole=True)
+            except ProgramError as error:
+                self.warnings.append(f"profiles are left out: {error}")
+                race.space = replace(race.space, values={n: v for n, v in race.space.values.items() if n != PGO})
+        file = characterise.description_file(bench, PGO in race.space.values)
+        try:
+            self.description = Description(**json.loads(file.read_text()))
+        except (OSError, ValueError, TypeError):
+            if not (built := self._logged_build()):
+                return
+            self.description = characterise.describe_program(bench, built)
+            with replacing(file) as draft:
+                draft.write_text(json.dumps(vars(self.description)))
+        characterise.store_description(bench, self.description)
+        self._focus.cache_clear()
+        race.offer({})
+        if not race.goal.needs_sizes:
+            self._leave_cold_files_plain()
+
+    def _logged_build(self) -> Built | None:
+        """The usual build, or the nearest to it that works."""
+        usual = self.race.space.of(_USUAL["time"])
+        for choices in dict.fromkeys([usual, self.race.space.changed(usual, "lto", None), PLAIN]):
+            with suppress(ProgramError):
+                built = self.race.builds.build(choices, whole=True, logged=True)
+                if choices:
+                    self.race.enter(choices, "usual", built)
+                return built
+        return None
+
+    def _leave_cold_files_plain(self) -> None:
+        builder = self.bench.builder
+        builder.focus_on(self.description.hot_files)
+        if builder.hot_share < 1 and self.bench.program.manifest.build.command:
+            # The command may do more to its objects than link them. Then it has to run for every trial.
+            try:
+                builder.build(builder.new_folder(), Variant("replayed"), None, whole=False)
+            except ProgramError:
+                builder.focus_on(None)
+
+    def carried_over(self, earlier: Mapping[str, str]) -> Choices:
+        """An earlier winner's choices without those that edits have made stale, which are counted."""
+        self._offer(tuple(earlier.items()))
+        choices = self.race.space.of(earlier)
+        if not (sites := {name for name, _ in choices if Site.named(name)}):
+            return choices
+        try:
+            log = self.race.builds.build(choices, whole=True, logged=True).log()
+        except ProgramError:
+            log = []
+        stale = sites - {name for record in log for name in record["applied"]}
+        self.stale = len(stale)
+        return tuple(choice for choice in choices if choice[0] not in stale)
+
+    def predicted(self) -> Choices:
+        return prediction(self.race.standing) or self.race.space.of(_USUAL[self.race.goal.objective])
+
+    def seeds(self, earlier: Choices) -> Iterator[tuple[Choices, str]]:
+        race, objective = self.race, self.race.goal.objective
+        yield earlier, "earlier winner"
+        yield race.space.of(_USUAL[objective]), "usual"
+        yield self.predicted(), "predicted"
+        if race.goal.cap:
+            yield race.space.of(_USUAL["size"]), "usual"
+        for choices in self._focus(objective).winners()[:_NEIGHBOURS]:
+            yield race.space.of({name: "on" if name == PGO else value for name, value in choices}), "neighbour"
+        if settled := self._offer(tuple(self.settled.items())):
+            self.local |= {f"{name}={action}": _SETTLED_BELIEF for name, action in settled.items()}
+            yield race.space.of(dict(earlier or race.standing.leader.choices) | settled), "feedback"
+
+    def neighbours(self) -> list[str]:
+        return [known.program for known in self._focus(self.race.goal.objective).neighbours()]
+
+    def _offer(self, choices: Choices) -> dict[str, str]:
+        """Let the search use those that are decisions at sites, as far as the user allows them."""
+        allowed = {
+            name: value
+            for name, value in choices
+            if Site.named(name) and FORKS not in self._request.without and (self._request.adapt or "," not in value)
+        }
+        self.race.offer(allowed)
+        return allowed
+
+    def _focused(self, objective: Objective) -> Focus:
+        known, use = knowledge.known_programs(self._knowledge, objective), self._request.knowledge
+        group = self.bench.program.manifest.learning.group
+        known = [program for program in known if use == "all" or (use == "others" and program.group != group)]
+        return Focus(known, self.description.features)
+
+    def _prior(self, objective: Objective, term: str) -> Belief:
+        return (objective == "time" and self.local.get(term)) or self._focus(objective).prior(term)
