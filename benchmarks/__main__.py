@@ -3,6 +3,7 @@ from typing import Annotated
 import typer
 
 from benchmarks import fresh_run, graal_probes, throughput, timer_cost
+from benchmarks.tuning import figures, survey
 
 BENCHMARKS = {
     "timer": timer_cost.main,
@@ -10,15 +11,18 @@ BENCHMARKS = {
     "fresh": fresh_run.main,
     "throughput": throughput.main,
 }
+# These take hours, so they run only by name. They go on where they were stopped.
+LONG = {"survey": survey.main, "tuning": figures.main}
+EVERY = BENCHMARKS | LONG
 
 
-def main(names: Annotated[list[str] | None, typer.Argument(help=f"Any of {', '.join(BENCHMARKS)}.")] = None) -> None:
-    """Run the named benchmarks, or all of them."""
-    if unknown := set(names or ()) - set(BENCHMARKS):
+def main(names: Annotated[list[str] | None, typer.Argument(help=f"Any of {', '.join(EVERY)}.")] = None) -> None:
+    """Run the named benchmarks, or all the short ones."""
+    if unknown := set(names or ()) - set(EVERY):
         raise typer.BadParameter(f"there is no benchmark called {min(unknown)!r}")
     for name in names or BENCHMARKS:
         print(f"\n{name}", flush=True)
-        BENCHMARKS[name]()
+        EVERY[name]()
 
 
 typer.run(main)

@@ -27,7 +27,7 @@ _CLOSE_ON_EXEC = 8
 
 
 def count_children(start: Callable[[], object], events: Mapping[str, tuple[int, int]] = HARDWARE) -> dict[str, float]:
-    """Count in the programs that `start` runs from this thread. Events that the machine lacks or forbids are left out."""
+    """Count in the programs that `start` runs from this thread. What the machine lacks or forbids is left out."""
     with ExitStack() as files:
         opened = {name: descriptor for name, event in events.items() if (descriptor := _open(*event)) >= 0}
         for descriptor in opened.values():

@@ -120,3 +120,16 @@ def decisions(quality: pl.DataFrame) -> str:
     all_axes[0].set_ylabel("loops")
     figure.legend(*all_axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=len(_OUTCOMES))
     return _svg(figure)
+
+
+def search_curves(trials: Sequence[int], shares: Mapping[str, Sequence[float]]) -> str:
+    """Paper 001's Figure 2b."""
+    figure, (axes,) = _figure(3.0)
+    for (name, values), colour in zip(shares.items(), (_BLUE, _ORANGE, _GREY), strict=False):
+        axes.plot(trials, [100 * value for value in values], "o-", color=colour, label=name, markersize=4)
+    axes.axhline(0, color="black", linewidth=0.6)
+    axes.set(xscale="log", xlabel="builds tried", ylabel="% of the best gain that any search found")
+    axes.set_xticks(trials, list(map(str, trials)))
+    axes.xaxis.set_minor_locator(NullLocator())
+    axes.legend(loc="center right")
+    return _svg(figure)

@@ -119,11 +119,12 @@ CREATE TABLE validations (
 -- A partition a call of `forkwise tune`, or an import. `choices` is a JSON object. `outcome` is passed, or why the build
 -- was rejected. Trials with one `binary` are the same program. A build that is not `whole` left cold files plain. Runs
 -- with one number in `rounds` were made close together, and `speedup` takes each round's speed out of their `seconds`.
+-- `leader` has the choices that were thought best by then.
 CREATE TABLE trials (
     tuning VARCHAR, number BIGINT, program VARCHAR, source_key VARCHAR, toolchain VARCHAR, machine VARCHAR,
     objective VARCHAR, strategy VARCHAR, choices VARCHAR, outcome VARCHAR, cause VARCHAR, "binary" VARCHAR,
     whole BOOLEAN, speedup DOUBLE, speedup_error DOUBLE, code_bytes BIGINT, code_size DOUBLE,
-    build_seconds DOUBLE, at_seconds DOUBLE, rounds BIGINT[], seconds DOUBLE[]
+    build_seconds DOUBLE, at_seconds DOUBLE, rounds BIGINT[], seconds DOUBLE[], leader VARCHAR
 );
 
 -- A partition a call. The lists have the validation runs of the best build, also if the baseline was returned.

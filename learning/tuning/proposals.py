@@ -66,7 +66,7 @@ def pass_sequence(space: Space, effects: Effects, rng: np.random.Generator) -> l
 def propose(
     standing: Standing, space: Space, tried: Container[Choices], rng: np.random.Generator
 ) -> Iterator[tuple[Choices, str]]:
-    """Changes to the leader, each the best under another draw of what the effects might be. It ends when none is new."""
+    """Changes to the leader, each the best under another draw of the effects. It ends when none is new."""
     start, misses = standing.leader.choices, 0
     while misses < _ATTEMPTS:
         if space.passes and rng.random() < _TOURNAMENT_SHARE:

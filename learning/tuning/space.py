@@ -83,7 +83,7 @@ class Space:
         options = [((name, value),) for name, values in self.values.items() for value in values]
         return sorted({term for choices in options for term in terms(choices)} | {f"pass={p}" for p in self.passes})
 
-    def sample(self, chance: random.Random, share: float | None = None) -> Choices:
+    def sample(self, chance: random.Random, share: float | None = None) -> dict[str, str]:
         """Each option is chosen with probability `share`. Without it, all builds are equally likely."""
         wanted = {
             name: chance.choice(values)
@@ -92,7 +92,7 @@ class Space:
         }
         if self.passes and chance.random() < 2 * (share or 0.4):
             wanted[PASSES] = ",".join(chance.sample(self.passes, chance.randint(1, MAX_PASSES)))
-        return self.of(wanted)
+        return wanted
 
     def _has(self, name: str, value: str) -> bool:
         return set(value.split(",")) <= set(self.passes) if name == PASSES else value in self.values.get(name, ())

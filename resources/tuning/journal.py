@@ -9,7 +9,7 @@ from typing import Any
 import polars as pl
 
 from compilers.machine import machine
-from learning.tuning.space import Choices
+from learning.tuning.space import PLAIN, Choices
 from learning.tuning.standing import Goal, Standing
 from learning.tuning.trials import PASSED, Trial
 from resources.lab import Lab
@@ -29,6 +29,7 @@ class Journal:
         self._about |= {"toolchain": lab.llvm.toolchain.name, "machine": machine()}
         self.trials: dict[Choices, Trial] = {}
         self._own: dict[Choices, str] = {}
+        self._leaders: list[Choices] = []
         self._rounds = self._resume()
         self._first_round, self.resumed = self._rounds, len(self.trials)
 
@@ -56,11 +57,17 @@ class Journal:
         self._own.setdefault(trial.choices, trial.strategy)
         return self.trials.setdefault(trial.choices, trial)
 
+    def note_leader(self, choices: Choices) -> None:
+        """A batch is judged together, so the old leader stands until its last trial."""
+        if (new := len(self._own) - len(self._leaders)) > 0:
+            self._leaders += [*(self._leaders[-1:] or [PLAIN]) * (new - 1), choices]
+
     def next_round(self) -> int:
         self._rounds += 1
         return self._rounds - 1
 
     def save(self, standing: Standing) -> None:
+        self.note_leader(standing.leader.choices)
         rows = [self._row(number, trial, standing) for number, trial in enumerate(self.own)]
         self._store.tables.write("trials", self.tuning, key_of(rows), pl.DataFrame(rows, infer_schema_length=None))
 
@@ -82,6 +89,7 @@ class Journal:
             "code_size": round(trial.code_bytes / standing.plain.code_bytes, 5) if trial.passed else None,
             "build_seconds": round(trial.build_seconds, 2),
             "at_seconds": round(trial.at_seconds, 1),
+            "leader": json.dumps(dict(self._leaders[number])),
             "rounds": [number for number, _ in runs],
             "seconds": [round(seconds, 6) for _, seconds in runs],
         }

@@ -91,14 +91,15 @@ class Race:
                 same.outcome, same.cause = why.outcome, str(why)
         self._standing = None
 
-    def attempt(self, proposals: Mapping[Choices, str], *, whole: bool = False) -> None:
+    def attempt(self, proposals: Mapping[Choices, str], *, whole: bool = False, rounds: int = _EXTRA_ROUNDS) -> None:
+        """After each new build has run once, those that may be the best run in as many more `rounds`."""
         leader, timed = self.standing.leader, set(self.standing.times)
         fresh = {
             t.binary: t for t in self.build(proposals, whole=whole) if self.goal.admits(t) and t.binary not in timed
         }
         if fresh:
             self.round([*fresh.values(), *[leader] * (self.goal.objective == "time")])
-        for _ in range(_EXTRA_ROUNDS * (self.goal.objective == "time")):
+        for _ in range(rounds * (self.goal.objective == "time")):
             standing = self.standing
             close = [standing.leader, *standing.rivals(_RIVALS, _RIVAL_CHANCE)]
             unsure = [t for t in close if t.binary in standing.times and standing.times[t.binary].runs < _MOST_RUNS]
@@ -132,6 +133,7 @@ class Race:
         self._saved_at = self.clock.now
 
     def _tidy(self) -> None:
+        self.journal.note_leader(self.standing.leader.choices)
         if self.clock.now - self._saved_at > max(_SAVE_SECONDS, _SAVE_SHARE * self.clock.now):
             self.save()
         if len(self.built) > 2 * _KEPT_BUILDS:

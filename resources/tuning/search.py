@@ -128,8 +128,7 @@ class Search:
         """The leader without each of its choices, the most doubtful first. That also measures what each contributes."""
         race, proposed = self._race, set[Choices]()
         if dict(race.standing.leader.choices).get(PGO) == "on" and race.goal.objective == "time":
-            if IN_CONTEXT in race.space.values[PGO]:
-                yield race.space.changed(race.standing.leader.choices, PGO, IN_CONTEXT), "in context"
+            yield race.space.changed(race.standing.leader.choices, PGO, IN_CONTEXT), "in context"
         while True:
             leader, effects = race.standing.leader.choices, race.standing.effects
             fewer = [race.space.changed(leader, name, None) for name, _ in leader]

@@ -146,8 +146,8 @@ def _close(setup: Setup, folder: Folder, best: _Confirmed | None) -> dict[str, A
         race.bench.lab.store.database.publish()
         smallest = min(trial.code_bytes for trial in race.journal.trials.values() if trial.passed)
         raise ProgramError(
-            f"{program.manifest.path}: no build under --max-size, {race.goal.cap} bytes, was confirmed. The smallest has"
-            f" {smallest} and the plain one {plain.code_bytes}. Raise the cap or the budget."
+            f"{program.manifest.path}: no build under --max-size, {race.goal.cap} bytes, was confirmed."
+            f" The smallest has {smallest} and the plain one {plain.code_bytes}. Raise the cap or the budget."
         )
     measured = best.figures if best else None
     figures = measured if measured and winner is not plain else _UNCHANGED | {"verdict": "no difference"}
@@ -211,6 +211,6 @@ def _doubts(setup: Setup, best: _Confirmed | None) -> list[str]:
     if best and best.figures and best.figures["ci_high"] > _WIDEST_INTERVAL * best.figures["ci_low"]:
         return [
             f"{where} is too noisy to judge small gains: the interval runs from {best.figures['ci_low']:.3f} to"
-            f" {best.figures['ci_high']:.3f}. Give it a longer input, stop other work on this machine, or raise --budget."
+            f" {best.figures['ci_high']:.3f}. Give it a longer input, stop other work here, or raise --budget."
         ]
     return []

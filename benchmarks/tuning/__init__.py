@@ -1,0 +1,1 @@
+"""The figures of `forkwise tune`, and the knowledge base that ships with it."""

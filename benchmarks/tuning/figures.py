@@ -1,0 +1,128 @@
+"""Tunes each program with its own trials left out, and times the results again, on the validation workload."""
+
+import json
+import math
+import os
+import random
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+from benchmarks.tuning import rivals, summary
+from benchmarks.tuning.programs import RIVALLED, TUNED, real_programs, set_up
+from benchmarks.tuning.summary import CONTROL, FIFTH, FOCUSED, MARKS, PLAIN, PREDICTED, RIVALS, USUAL, WINNER
+from compilers.llvm.builds import Variant
+from compilers.llvm.linked import Linked
+from compilers.machine import machine
+from compilers.process import in_parallel
+from learning.tuning.space import Site
+from resources import locations
+from resources.tuning.bench import Rejection
+from resources.tuning.setup import Setup
+from warehouse.files import replacing
+from warehouse.knowledge import stored_knowledge, write_knowledge
+from warehouse.store import open_store
+
+_SECONDS = 300
+_PAIRS, _CURVE_PAIRS = 20, 6
+
+
+def main() -> None:
+    programs = list(real_programs().items())[:TUNED]
+    folder = locations.home() / "benchmarks" / "tuning"
+    found = {
+        name: _program(manifest, folder / name, index < RIVALLED) for index, (name, manifest) in enumerate(programs)
+    }
+    summary.report(found, folder / "search.svg")
+
+
+def _kept(path: Path, make: Callable[[], Any]) -> Any:
+    if not path.exists():
+        value = make()
+        with replacing(path) as draft:
+            draft.write_text(json.dumps(value))
+        print(f"{path.parent.name}: {path.stem}", flush=True)
+    return json.loads(path.read_text())
+
+
+def _program(manifest: Path, folder: Path, is_rivalled: bool) -> dict[str, Any]:
+    budgets = {WINNER: _SECONDS, PREDICTED: 0, **({FIFTH: _SECONDS // 5} if is_rivalled else {})}
+    outs = {name: folder / str(budget) for name, budget in budgets.items()}
+    tunings = {
+        name: _kept(folder / f"{budget}.json", lambda: _tune(manifest, budget, outs[name]))  # noqa: B023
+        for name, budget in budgets.items()
+    }
+    found = {"tunings": tunings} | _kept(folder / "race.json", lambda: _race(manifest, outs, {}, _PAIRS))
+    if not is_rivalled:
+        return found
+    histories = {FOCUSED: tunings[WINNER]["history"]}
+    for name, searcher in zip(RIVALS, (rivals.opentuner, rivals.at_random), strict=True):
+        histories[name] = _kept(folder / f"{name}.json", lambda: rivals.search(searcher, manifest, _SECONDS))  # noqa: B023
+    finals = {name: histories[name][-1]["leader"] for name in RIVALS}
+    marks = {
+        f"{name} {mark}": history[min(mark, len(history)) - 1]["leader"]
+        for name, history in histories.items()
+        for mark in MARKS
+    }
+    return found | {
+        "trials": {name: len(history) for name, history in histories.items()},
+        "rivals": _kept(folder / "rivals.json", lambda: _race(manifest, outs, finals, _PAIRS))["seconds"],
+        "marks": _kept(folder / "marks.json", lambda: _race(manifest, {}, marks, _CURVE_PAIRS))["seconds"],
+    }
+
+
+def _tune(manifest: Path, budget: int, out: Path) -> dict[str, Any]:
+    """In a home of its own, so that it resumes nothing and knows only the shipped base."""
+    with tempfile.TemporaryDirectory(prefix="forkwise-") as home:
+        words = ["tune", manifest, "--budget", str(budget), "--out", out, "--knowledge", "others", "--json"]
+        shutil.rmtree(out, ignore_errors=True)
+        command = [sys.executable, "-m", "forkwise", *map(str, words)]
+        result = json.loads(subprocess.check_output(command, env=os.environ | {"FORKWISE_HOME": home}))
+        knowledge = stored_knowledge(open_store(Path(home)).tables)
+    write_knowledge(out.with_name(f"knowledge-{budget}.json.xz"), knowledge)
+    rows = knowledge["trials"].sort("number")[1:]
+    history = [{"seconds": at, "leader": json.loads(leader)} for at, leader in rows["at_seconds", "leader"].rows()]
+    return dict(result, history=history)
+
+
+def _race(
+    manifest: Path, outs: Mapping[str, Path], builds: Mapping[str, Mapping[str, str]], pairs: int
+) -> dict[str, Any]:
+    """A folder's build is made from its flags alone. Every run has a new layout."""
+    with set_up(manifest) as setup:
+        bench, race, chance = setup.bench, setup.race, random.Random(manifest.parent.name)
+        wanted = {USUAL: {"pgo": "on", "lto": "full"}} if outs and not builds else builds
+        for choices in wanted.values():
+            race.offer({name: value for name, value in choices.items() if Site.named(name)})
+        distinct = sorted({race.space.of(choices) for choices in wanted.values()} - {()})
+        built = in_parallel(lambda choices: race.builds.build(choices, whole=True).linked, distinct)
+        sides: dict[object, Linked] = {PLAIN: bench.builder.plain, CONTROL: bench.builder.plain}
+        sides |= zip(distinct, built, strict=True)
+        sides |= zip(outs, in_parallel(lambda out: _from_flags(setup, out), outs.values()), strict=True)
+        seconds: dict[object, list[float]] = {side: [] for side in sides}
+        for _ in range(pairs):
+            order = {side: chance.randrange(100, 2**31) for side in chance.sample(list(sides), len(sides))}
+            exes = in_parallel(lambda pair: sides[pair[0]].layout(pair[1]), order.items())
+            with bench.timing():
+                for side, exe in zip(order, exes, strict=True):
+                    try:
+                        seconds[side].append(bench.run(exe, "validate"))
+                    except Rejection:
+                        seconds[side].append(math.nan)
+        keys = {name: name for name in (PLAIN, CONTROL, *outs)} | {
+            n: race.space.of(c) or CONTROL for n, c in wanted.items()
+        }
+        return {
+            "machine": machine(),
+            "seconds": {name: seconds[key] for name, key in keys.items()},
+            "code_bytes": {name: sides[key].code_bytes for name, key in keys.items()},
+        }
+
+
+def _from_flags(setup: Setup, out: Path) -> Linked:
+    builder = setup.bench.builder
+    return builder.build(builder.new_folder(), Variant("tuned", [f"@{out / 'flags'}"]), None, whole=True)
