@@ -1,5 +1,7 @@
 import os
+import sys
 import threading
+import time
 from pathlib import Path
 
 from compilers import process
@@ -36,3 +38,18 @@ def test_no_core_is_leased_twice(tmp_path):
 
     assert process.in_parallel(work, range(12)) == [len(CORES), 1, 1] * 4
     assert not clashes
+
+
+def test_children_that_take_too_much_memory_together_are_stopped():
+    hog = f"{sys.executable} -c 'import time; held = b\"x\" * (150 << 20); time.sleep(600)'"
+    finished = process.run(["sh", "-c", f"{hog} & {hog} & wait"], memory=250 << 20)
+    assert finished.out_of_memory
+    assert "more memory" in finished.ending()
+
+
+def test_a_deadline_leaves_the_block_and_later_commands_run():
+    reached = []
+    with process.until(time.monotonic() + 0.2):
+        process.in_parallel(lambda _: reached.append(process.run(["sleep", "600"])), range(4))
+    assert not reached
+    assert process.run(["true"]).ok

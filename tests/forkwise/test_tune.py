@@ -1,0 +1,192 @@
+"""`forkwise tune` on real builds. The programs report times that follow from their flags, so no clock decides a test."""
+
+import json
+import shutil
+import signal
+import subprocess
+import time
+
+import pytest
+
+from compilers.llvm.options import OPTIONS
+from corpus.errors import ProgramError
+from resources.tuning.request import Request, budget_seconds
+
+SOURCE = r"""
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+int main(int argc, char **argv) {
+  long nanoseconds = 100000000;
+  int is_validating = argc > 1;
+  BODY
+  FILE *times = fopen("times", "w");
+  fprintf(times, "all\t%ld\n", nanoseconds);
+  fclose(times);
+  printf("done %d\n", is_validating);
+}
+"""
+FASTER_WITHOUT_PIE = "\n#ifndef __PIE__\n nanoseconds -= 20000000;\n#endif\n"
+
+
+def only(*names):
+    return [word for name in (*OPTIONS, "passes", "forks") if name not in names for word in ("--without", name)]
+
+
+def program(session, body, name="app"):
+    manifest = session.program(name, SOURCE.replace("BODY", body), 'regions = "times"\n')
+    manifest.write_text(manifest.read_text().replace('validate = ["{exe}"]', 'validate = ["{exe}", "1"]'))
+    return manifest
+
+
+def tune(session, manifest, *words, budget="10m"):
+    """A small space ends the search long before this budget."""
+    return session.json("tune", manifest, "--budget", budget, "--out", session.folder / "out dir", *words)
+
+
+def test_the_winner_is_confirmed_explained_rebuilt_by_plain_clang_and_resumed(session):
+    manifest = program(session, FASTER_WITHOUT_PIE + "#ifdef __OPTIMIZE_SIZE__\n nanoseconds *= 2;\n#endif\n")
+    found = tune(session, manifest, *only("pie", "level", "plt"))
+    assert (found["verdict"], found["outputs_match"]) == ("faster", True)
+    assert found["ci_low"] == found["speedup"] == found["ci_high"] == pytest.approx(1.25)
+    (choice,) = found["choices"]
+    assert (choice["choice"], choice["measured"]) == ("pie", True)
+    assert choice["contribution"] == pytest.approx(1.25, abs=0.03)
+
+    subprocess.run(
+        [found["clang"], f"@{found['flags']}", "main.c", "-o", "../app.exe"], cwd=manifest.parent, check=True
+    )
+    subprocess.run(["./app.exe"], cwd=session.folder, check=True)
+    assert (session.folder / "times").read_text() == "all\t80000000\n"
+    assert sorted(path.name for path in manifest.parent.iterdir()) == ["main.c", "program.toml"]
+
+    again = tune(session, manifest, *only("pie", "level", "plt"))
+    assert again["resumed_trials"] == found["trials"]
+    assert again["choices"][0]["choice"] == "pie"
+    assert session.sql("SELECT count(*) AS n FROM trials") == [{"n": found["trials"] + again["trials"]}]
+    assert session.sql("SELECT DISTINCT winner, len(candidate_seconds) >= 8 AS n FROM tunings") == [
+        {"winner": "tuned", "n": True}
+    ]
+    assert session.sql("SELECT len(latency_ns) > 0 AS found FROM machines") == [{"found": True}]
+
+    file = session.folder / "knowledge.json"
+    exported = session.json("knowledge", "export", file)
+    other = {"FORKWISE_HOME": str(session.folder / "other")}
+    assert session.json("knowledge", "import", file, env=other) == exported
+    assert exported["trials"] == found["trials"] + again["trials"]
+
+
+def test_builds_that_misbehave_are_recorded_and_never_win(session):
+    body = r"""
+#if defined(__OPTIMIZE_SIZE__)
+  abort();
+#elif !defined(__PIE__)
+  nanoseconds /= 2;
+  if (is_validating) puts("wrong");
+#elif defined(__ASSOCIATIVE_MATH__) || defined(__NO_MATH_ERRNO__)
+  pause();
+#endif
+"""
+    found = tune(session, program(session, body), "--reorder-floats", *only("pie", "level", "floats"))
+    assert {trial["outcome"] for trial in found["rejected"]} == {"crashed", "hung", "wrong output"}
+    assert (found["winner"], found["verdict"], found["speedup"]) == ("baseline", "no difference", 1)
+    assert "pie" not in (session.folder / "out dir" / "flags").read_text()
+    assert len(session.sql("SELECT cause FROM trials WHERE outcome != 'passed'")) == len(found["rejected"])
+
+
+def test_a_gain_on_the_training_workload_alone_gives_the_baseline(session):
+    found = tune(session, program(session, f"if (!is_validating) {{{FASTER_WITHOUT_PIE}}}"), *only("pie"))
+    assert (found["winner"], found["choices"]) == ("baseline", [])
+    assert found["not_surely_better"]["verdict"] == "no difference"
+
+
+def test_an_interrupt_gives_the_best_so_far(session):
+    manifest = program(session, FASTER_WITHOUT_PIE)
+    words = ["tune", manifest, "--budget", "1h", "--out", session.folder / "out", "--json", "--without", "models"]
+    with subprocess.Popen(session.command(*words), env=session.env, stdout=subprocess.PIPE, text=True) as call:
+        try:
+            while call.poll() is None:
+                trials = session.tables.read("trials") if session.home.exists() else None
+                if trials is not None and (trials["speedup"] > 1.2).any():
+                    break
+                time.sleep(0.5)
+            call.send_signal(signal.SIGINT)
+            found = json.loads(call.communicate(timeout=300)[0])
+        finally:
+            call.kill()
+    assert (call.returncode, found["interrupted"], found["verdict"]) == (0, True, "faster")
+    assert "-fno-pie" in (session.folder / "out" / "flags").read_text()
+
+
+def test_a_makefile_is_tuned_for_size_and_its_wrappers_rebuild_it(session, toolchain):
+    folder = session.corpus / "sums"
+    (folder / "Makefile").write_text("CFLAGS = -O3\nsums: sums.o\n\t$(CC) sums.o -o sums\n")
+    text = (folder / "program.toml").read_text()
+    (folder / "program.toml").write_text(text.replace('sources = ["*.c"]', 'command = "make"\nexe = "sums"'))
+    words = ["tune", folder / "program.toml", "--out", folder / "tuned", *only("level", "dead-code")]
+    found = session.json(*words, "--objective", "size", "--budget", "10m")
+    assert found["code_size"] < 0.7
+    shutil.copytree(folder, copy := session.folder / "copy")
+    subprocess.run(["make", f"CC={folder / 'tuned' / 'cc'}"], cwd=copy, check=True)
+    sizes = subprocess.check_output([toolchain.tool("llvm-size"), "-A", copy / "sums"], text=True)
+    assert int(sizes.split(".text")[1].split()[0]) == pytest.approx(found["code_bytes"], abs=48)
+    failed = session.forkwise(*words, "--objective", "size", "--budget", "10m", "--max-size", "10", status=1)
+    assert "no build under --max-size, 10 bytes" in failed.stderr
+    assert json.loads((folder / "tuned" / "result.json").read_text())["code_bytes"] == found["code_bytes"]
+
+
+def test_openmp_programs_get_their_schedule_tuned(session):
+    body = r"""
+#pragma omp parallel for schedule(runtime) reduction(+ : argc)
+  for (int i = 0; i < 100; i++) argc += i;
+  const char *schedule = getenv("OMP_SCHEDULE");
+  if (schedule && schedule[0] == 'g') nanoseconds /= 2;
+"""
+    manifest = program(session, body)
+    manifest.write_text(manifest.read_text().replace("[run]", 'flags = ["-O2", "-fopenmp"]\n[run]'))
+    found = tune(session, manifest, *only("schedule"))
+    assert found["environment"] == {"OMP_SCHEDULE": "guided"}
+    assert (session.folder / "out dir" / "environment").read_text() == "export OMP_SCHEDULE=guided\n"
+
+
+def test_without_a_budget_one_build_is_predicted_and_stale_decisions_are_counted(session):
+    manifest, out = session.corpus / "sums" / "program.toml", session.folder / "out"
+    manifest.write_text(manifest.read_text().replace("3000", "30000").replace("1000", "20000"))
+    out.mkdir()
+    choices = [{"choice": "sums.c|gone|12345678-0|sums.c:9", "value": "unroll4"}]
+    choices.append({"choice": "sums.c|scan||sums.c:16", "value": "small"})
+    (out / "result.json").write_text(json.dumps({"format": 1, "program": "sums", "choices": choices}))
+    found = session.json("tune", manifest, "--out", out)
+    assert (found["stale_decisions"], found["outputs_match"]) == (1, True)
+    assert found["counters"] in ("hardware", "instrumented")
+    assert len(found["similar_programs"]) == 6
+    assert len(session.sql("FROM trials WHERE strategy = 'predicted' AND speedup IS NOT NULL")) == 1
+    assert session.sql("SELECT (features ->> 'dynamic_loads')::DOUBLE > 0.1 AS found FROM characterisations")[0][
+        "found"
+    ]
+
+
+def test_a_short_workload_or_a_foreign_file_gets_a_message(session):
+    manifest = session.program("short", "int main(void) { return 0; }")
+    failed = session.forkwise("tune", manifest, "--budget", "5m", "--out", session.folder / "out", status=1)
+    assert "train is too short to judge" in failed.stderr
+    (manifest.parent / "flags").write_text("mine")
+    assert "not from a tuning" in session.forkwise("tune", manifest, "--out", manifest.parent, status=1).stderr
+    assert sorted(path.name for path in manifest.parent.iterdir()) == ["flags", "main.c", "program.toml"]
+
+
+def test_the_list_shows_what_is_opt_in(session):
+    on = {row["choice"]: row["on"] for row in session.json("tune", "--list", "--without", "pie")}
+    assert {name for name in on if not on[name]} == {"march", "floats"}
+    assert "pie" not in on
+
+
+def test_budgets_and_caps_are_read_as_people_write_them(tmp_path):
+    assert [budget_seconds(text) for text in ("90", "90s", "1.5m", "1h 30min", "0")] == [90, 90, 90, 5400, 0]
+    caps = [Request(tmp_path, tmp_path, max_size=text).goal(1000).cap for text in ("110%", "1.5x", "2k", "900")]
+    assert caps == [1100, 1500, 2048, 900]
+    wrong = [{"budget": text} for text in ("", "-5m", "5 days", "nan", "9" * 400)]
+    wrong += [{"max_size": "1.1"}, {"objective": "speed"}, {"without": ["ltos"]}, {"adapt": True}, {"knowledge": "x"}]
+    for settings in wrong:
+        with pytest.raises(ProgramError, match=f"--{next(iter(settings)).replace('_', '-')}"):
+            Request(tmp_path, tmp_path, **settings)

@@ -1,0 +1,142 @@
+"""The search's models, on made-up programs whose true effects are known."""
+
+import math
+import random
+from collections import Counter
+
+import numpy as np
+import polars as pl
+import pytest
+
+from learning.tuning.effects import Belief, Effects, Sample
+from learning.tuning.evaluation import leave_one_out
+from learning.tuning.focus import Focus, Known, uninformed
+from learning.tuning.proposals import pass_sequence, prediction, propose
+from learning.tuning.sites import by_trip_count, kept_forks
+from learning.tuning.space import PLAIN, Site, Space, terms
+from learning.tuning.standing import Goal, Standing
+from learning.tuning.trials import Trial, estimate_times
+
+SPACE = Space(
+    {"pgo": ["on"], "hot": ["1", "2"], "model": ["on"], **{f"knob{index}": ["a", "b"] for index in range(12)}},
+    needs={"hot": "pgo"},
+    unless={"model": "pgo"},
+    passes=["first", "second", "third", "fourth", "fifth"],
+)
+PRIORS = {"time": uninformed, "size": uninformed}
+
+
+def gain(truth, choices):
+    return sum(truth.get(term, 0) for term in terms(choices))
+
+
+def samples(truth, seed, count=60):
+    chance = random.Random(seed)
+    builds = {PLAIN, *(SPACE.of(SPACE.sample(chance, 0.25)) for _ in range(count))}
+    return [Sample(c, repr(c), gain(truth, c) + chance.gauss(0, 0.004), 0.004) for c in sorted(builds)]
+
+
+def trial(choices, seconds, size=1000, **more):
+    rounds = list(range(len(seconds)))
+    return Trial(choices, "test", binary=repr(choices), code_bytes=size, rounds=rounds, seconds=seconds, **more)
+
+
+def corpus():
+    """Knob 0 helps the programs with many loads, and hurts the others."""
+    chance = random.Random(1)
+    return [
+        Known(
+            f"p{index}",
+            f"p{index}",
+            {"dynamic_loads": index % 2 + chance.gauss(0, 0.05), "dynamic_calls": chance.random()},
+            samples({"knob0=a": 0.04 if index % 2 else -0.04, "pgo=on": 0.05}, index),
+        )
+        for index in range(14)
+    ]
+
+
+def test_choices_without_an_effect_or_outside_the_space_are_dropped():
+    assert SPACE.of({"hot": "1", "model": "on", "knob0": "c", "passes": "first,rm"}) == (("model", "on"),)
+    assert SPACE.of({"hot": "1", "model": "on", "pgo": "on"}) == (("hot", "1"), ("pgo", "on"))
+
+
+def test_a_site_keeps_any_file_name():
+    site = Site("a|b=c,\té.c", "_Z1fv", "12ab-0", "a|b=c,\té.c:7")
+    assert Site.named(site.name) == site
+    assert not set(site.name) & set("=,\t")
+
+
+def test_a_slow_round_and_an_outlier_do_not_pass_for_a_slow_build():
+    old = Trial(PLAIN, "", binary="old", rounds=[0, 1, 2, 3, 4, 5], seconds=[1.0, 1.0, 1.0, 1.9, 1.0, 1.3])
+    other = Trial(PLAIN, "", binary="other", rounds=[0, 1, 2, 3, 4, 5], seconds=[1.1, 1.1, 1.1, 1.1, 1.1, 1.43])
+    new = Trial(PLAIN, "", binary="new", rounds=[5], seconds=[1.17])
+    times = estimate_times([old, other, new])
+    assert math.exp(times["other"].log_seconds - times["old"].log_seconds) == pytest.approx(1.1, abs=0.01)
+    assert times["new"].log_seconds < times["old"].log_seconds
+    assert times["new"].error > times["other"].error
+
+
+def test_effects_are_found_among_many_that_do_nothing():
+    effects = Effects(samples({"pgo=on": 0.08, "knob3=b": -0.05}, seed=0), uninformed)
+    assert effects.of("pgo", "pgo=on").mean == pytest.approx(0.08, abs=0.01)
+    assert effects.of("knob3", "knob3=b").mean == pytest.approx(-0.05, abs=0.012)
+    assert abs(effects.of("knob4", "knob4=a").mean) < 0.008
+
+
+def test_a_choice_that_leaves_the_binary_alone_contributes_nothing():
+    same = (("knob0", "a"),)
+    effects = Effects([Sample(PLAIN, "x", 0, 0.05), Sample(same, "x", 0, 0.05)], lambda _: Belief(0.02, 0.02))
+    found = effects.gain(same, PLAIN)
+    assert abs(found.mean) < 0.001 > found.spread
+
+
+@pytest.mark.parametrize("loads", [0, 1])
+def test_the_prediction_follows_similar_programs(loads):
+    focus = Focus(corpus(), {"dynamic_loads": loads, "dynamic_calls": 0.5})
+    chances = focus.chances(("knob0", "a"))
+    assert (chances["nearest neighbours"] > 0.5) == (chances["logistic regression"] > 0.5) == bool(loads)
+    predicted = dict(prediction(Standing([trial(PLAIN, [1.0])], SPACE, Goal(), {"time": focus.prior})))
+    assert predicted["pgo"] == "on"
+    assert (predicted.get("knob0") == "a") == bool(loads)
+
+
+def test_leaving_one_out_shows_that_features_help():
+    brier = {row["predictor"]: row["brier"] for row in leave_one_out(corpus())}
+    assert brier["both"] < brier["all programs"] < brier["never helps"]
+
+
+def test_the_tournament_learns_which_pass_comes_first():
+    truth = {"pass=second": 0.04, "pass=fourth": 0.02, "order=second>fourth": 0.03, "pass=first": -0.04}
+    effects, rng = Effects([], lambda term: Belief(truth.get(term, -0.005), 0.002)), np.random.default_rng(0)
+    found = Counter(tuple(pass_sequence(SPACE, effects, rng)) for _ in range(20))
+    assert found.most_common(1)[0][0] == ("second", "fourth")
+
+
+def test_the_search_finds_more_than_random_builds_do():
+    truth = {"pgo=on": 0.05, "hot=2": 0.02, "knob1=a": 0.03, "knob7=b": 0.02}
+    truth |= {f"knob{index}": -0.02 for index in (0, 2, 3, 4, 5, 6)}
+    trials, rng, chance = [trial(PLAIN, [1.0] * 3)], np.random.default_rng(0), random.Random(0)
+    for _ in range(40):
+        choices, _ = next(propose(Standing(trials, SPACE, Goal(), PRIORS), SPACE, {t.choices for t in trials}, rng))
+        trials.append(trial(choices, [math.exp(chance.gauss(-gain(truth, choices), 0.004)) for _ in range(3)]))
+    at_random = max(gain(truth, SPACE.of(SPACE.sample(chance))) for _ in range(40))
+    assert gain(truth, Standing(trials, SPACE, Goal(), PRIORS).leader.choices) >= 0.1 > at_random
+
+
+def test_a_build_that_failed_or_is_over_the_cap_never_leads():
+    fast, small, broken = ((("pgo", "on"),), (("knob0", "a"),), (("knob1", "a"),))
+    trials = [trial(PLAIN, [1.0] * 4), trial(fast, [0.8] * 4, 1500), trial(small, [0.9] * 4, 900)]
+    trials.append(trial(broken, [0.1] * 4, 10, outcome="wrong output"))
+    leaders = [Standing(trials, SPACE, goal, PRIORS).leader.choices for goal in (Goal(), Goal(cap=1100), Goal("size"))]
+    assert leaders == [fast, small, small]
+
+
+def test_a_loop_keeps_the_winners_of_its_short_and_its_long_entries():
+    forks = pl.DataFrame({"site": "s", "fork": [0, 1, 2, 3], "action": ["default", "unroll1", "width8", "peel1"]})
+    ticks = {2: [100, 80, 150, 99], 9: [1000, 1400, 500, 990]}
+    cells = pl.DataFrame(
+        {"site": "s", "fork": fork, "bucket": bucket, "samples": 50, "ticks": cost, "iterations": 2**bucket}
+        for bucket, costs in ticks.items()
+        for fork, cost in enumerate(costs)
+    )
+    assert kept_forks(by_trip_count(cells, forks)["s"]) == ("width8", "unroll1", "default")
