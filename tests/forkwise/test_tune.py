@@ -1,4 +1,4 @@
-"""`forkwise tune` on real builds. The programs report times that follow from their flags, so no clock decides a test."""
+"""`forkwise tune` on real builds. The programs report times that follow from their flags, so no clock decides."""
 
 import json
 import shutil
