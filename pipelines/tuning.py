@@ -31,7 +31,7 @@ def tune_program(context: OpExecutionContext, config: TuneConfig, lab: Lab) -> d
     from resources.tuning.request import Request
 
     with explained():
-        paths = {"manifest": Path(config.manifest), "out": Path(config.out).absolute()}
+        paths: dict[str, Any] = {"manifest": Path(config.manifest), "out": Path(config.out).absolute()}
         result = tuning.tune(lab, Request(**config.model_dump() | paths))
     metadata = {"result": MetadataValue.json(result)}
     context.log_event(AssetMaterialization(["tunings", result["program"]], metadata=metadata))

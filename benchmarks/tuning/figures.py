@@ -56,7 +56,9 @@ def _program(manifest: Path, folder: Path, is_rivalled: bool) -> dict[str, Any]:
         name: _kept(folder / f"{budget}.json", lambda: _tune(manifest, budget, outs[name]))  # noqa: B023
         for name, budget in budgets.items()
     }
-    found = {"tunings": tunings} | _kept(folder / "race.json", lambda: _race(manifest, outs, {}, _PAIRS))
+    found: dict[str, Any] = {"tunings": tunings} | _kept(
+        folder / "race.json", lambda: _race(manifest, outs, {}, _PAIRS)
+    )
     if not is_rivalled:
         return found
     histories = {FOCUSED: tunings[WINNER]["history"]}

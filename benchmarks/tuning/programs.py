@@ -36,9 +36,9 @@ def new_lab() -> Lab:
 
 
 @contextmanager
-def set_up(manifest: Path, budget: float = 0) -> Iterator[Setup]:
-    """The plain build and the whole-program space, with no knowledge."""
-    lab, request = new_lab(), Request(manifest, Path(), knowledge="none")
+def set_up(manifest: Path, budget: float = 0, knowledge: str = "none") -> Iterator[Setup]:
+    """The plain build and the whole-program space."""
+    lab, request = new_lab(), Request(manifest, Path(), knowledge=knowledge)
     parts = prepare(lab, with_models=True)
     describe_machine(lab)
     with ExitStack() as cleanup:

@@ -7,39 +7,55 @@ import polars as pl
 
 from benchmarks.tuning.programs import new_lab, real_programs, set_up
 from compilers.cores import CORES
-from learning.tuning.space import Choices, Space
+from learning.tuning.space import Choices, terms
 from resources.tuning import knowledge
-from resources.tuning.builds import PGO
+from resources.tuning.builds import IN_CONTEXT, PGO
+from resources.tuning.setup import Setup
 
-_TRIALS, _SECONDS = 48, 75
-# Few choices at a time, so that one bad one does not hide the others. The broad ones are in most builds that win.
-_SHARE = 0.12
-_BROAD = {PGO: (0.75, ["on"]), "lto": (0.4, ["full"]), "versions": (0.4, ["avx2", "avx512"])}
+_TRIALS, _SECONDS = 40, 70
+# A build costs far more than a run, so each has many choices, and runs several times.
+_SHARE, _RUNS = 0.3, 3
+_HARM = -0.004
+# The broad choices are in most builds that win.
+_BROAD = {
+    PGO: (0.85, ["on"]),
+    "lto": (0.4, ["full", "thin"]),
+    "versions": (0.4, ["avx2", "avx512"]),
+    "align-branches": (0.3, ["padded", "nops"]),
+}
+# These need a profile of their own, which doubles the cost of a build.
+_COSTLY, _COSTLY_SHARE = ("level", "speculation"), 0.15
 
 
 def main() -> None:
     lab = new_lab()
+    surveyed = set(lab.store.tables.scan("trials").filter(pl.col("strategy") == "survey").collect()["program"])
     for name, manifest in real_programs().items():
-        if (
-            not lab.store.tables.scan("trials")
-            .filter(pl.col("strategy") == "survey", program=name)
-            .collect()
-            .is_empty()
-        ):
+        if name in surveyed:
             continue
-        with set_up(manifest) as setup:
+        with set_up(manifest, knowledge="others") as setup:
             setup.describe()
             race, started = setup.race, setup.race.clock.now
-            builds = _builds(race.space, random.Random(name))
-            race.round([trial for trial in race.journal.own if trial.choices])
+            builds = _builds(setup, random.Random(name))
             while len(race.journal.own) < _TRIALS and race.clock.now < started + _SECONDS:
-                race.attempt({next(builds): "survey" for _ in range(2 * len(CORES))}, rounds=1)
+                race.build({next(builds): "survey" for _ in range(2 * len(CORES))})
+            for _ in range(_RUNS):
+                race.round(list({trial.binary: trial for trial in race.journal.own}.values()))
             race.save()
             print(f"{name}: {len(race.journal.own)} trials in {race.clock.now:.0f} s", flush=True)
     print(knowledge.export_to(lab, knowledge.SHIPPED_FILE))
 
 
-def _builds(space: Space, chance: random.Random) -> Iterator[Choices]:
+def _builds(setup: Setup, chance: random.Random) -> Iterator[Choices]:
+    """What has harmed the other programs is seldom tried, since it would hide the effects of the rest."""
+
+    def is_kept(choice: tuple[str, str]) -> bool:
+        beliefs = [setup.prior("time", term) for term in terms((choice,))]
+        is_costly = choice[0] in _COSTLY or choice == (PGO, IN_CONTEXT)
+        effect = sum(chance.gauss(belief.mean, belief.spread) for belief in beliefs)
+        return effect > _HARM and (not is_costly or chance.random() < _COSTLY_SHARE)
+
+    space = setup.race.space
     while True:
         broad = {name: chance.choice(values) for name, (share, values) in _BROAD.items() if chance.random() < share}
-        yield space.of(broad | space.sample(chance, _SHARE))
+        yield space.of(broad | dict(filter(is_kept, space.sample(chance, _SHARE).items())))

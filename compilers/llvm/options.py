@@ -69,6 +69,7 @@ def _env(name: str, *values: str) -> dict[str, Setting]:
 
 _THREADS = [1 << power for power in range((len(CORES) - 1).bit_length())]
 _FOLDING = "-two-entry-phi-node-folding-threshold={} -phi-node-folding-threshold={}"
+_BRANCH_PADDING = "-x86-branches-within-32B-boundaries"
 _ROUNDING = "-fassociative-math -freciprocal-math -fno-signed-zeros -fno-trapping-math -fno-math-errno"
 
 OPTIONS = {
@@ -76,7 +77,7 @@ OPTIONS = {
         "the optimisation level",
         {level: Setting([f"-{level}"], own_profile=True) for level in ("O2", "O3", "Os", "Oz")},
     ),
-    "lto": Option("link-time optimisation", _flags(full="-flto"), settled_by="-f(no-)?lto"),
+    "lto": Option("link-time optimisation", _flags(full="-flto", thin="-flto=thin"), settled_by="-f(no-)?lto"),
     "pgo": Option(
         "a profile of the training workload: on, for inlining only, or counted again in context after inlining",
         {"on": Setting(), "inlining": Setting(decisions={"everywhere": ["unprofiled"]}), "context": Setting()},
@@ -115,6 +116,11 @@ OPTIONS = {
     "align-jumps": Option(
         "the alignment of blocks that only jumps reach",
         _llvm(**{str(1 << power): f"-align-all-nofallthru-blocks={power}" for power in (4, 5)}),
+    ),
+    "align-branches": Option(
+        "padding that keeps branches off 32-byte boundaries, where Skylake and its kin cannot cache them",
+        _llvm(padded=f"{_BRANCH_PADDING} -x86-pad-max-prefix-size=5", nops=_BRANCH_PADDING),
+        x86=True,
     ),
     "vectorise": Option(
         "loop vectorisation", _flags(off="-fno-vectorize") | _llvm(wide="-vectorizer-maximize-bandwidth")

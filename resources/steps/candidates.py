@@ -128,4 +128,4 @@ def _profiled(lab: Lab, program: Program, folder: Path) -> Variant | None:
         where = f"{program.manifest.path}: [run] train"
         raise ProgramError(f"{where} {finished.ending()} in the {build.variant.label} build.{finished.excerpt()}")
     profile = pgo.merged(lab.llvm.toolchain, toolchains.workshop(), folder)
-    return profile and Variant("PGO", pgo.using_flags(profile))
+    return Variant("PGO", pgo.using_flags(profile)) if profile else None

@@ -42,7 +42,7 @@ class Forks:
         sites = self._count()
         if sites.is_empty():
             return {}
-        plans = [Plan(scope, sites=forks) for scope in SCOPES if (forks := plan_forks(sites).get(scope))]
+        plans = [Plan(scope, sites=planned) for scope in SCOPES if (planned := plan_forks(sites).get(scope))]
         by_id = sites.rows_by_key("site", named=True, unique=True)
         builds = in_parallel(lambda plan: self._build(plan, {by_id[site]["unit"] for site in plan.sites}), plans)
         found: list[Finding] = []

@@ -19,7 +19,7 @@ def listing(without: Sequence[str], *, march_native: bool, reorder_floats: bool)
             option.needs and f"with {option.needs}",
             option.unless and f"without {option.unless}",
             option.symbol and "for OpenMP",
-            option.x86 and "on x86-64",
+            "on x86-64" * option.x86,
         )
         flags = {value: [*s.flags, *s.llvm, *s.link] for value, s in option.values.items()}
         row = {"choice": name, "values": list(option.values), "flags": flags, "meaning": option.meaning}

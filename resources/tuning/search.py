@@ -9,6 +9,7 @@ import numpy as np
 from compilers.cores import CORES
 from compilers.timer.timings import TimingsError
 from corpus.errors import ProgramError
+from learning.statistics import MIN_PAIRS
 from learning.tuning.effects import Belief
 from learning.tuning.proposals import propose
 from learning.tuning.space import Choices, Site, Space, terms
@@ -67,7 +68,7 @@ class Search:
         """The best builds, made whole and timed again if there is time. The best comes first."""
         race, standing = self._race, self._race.standing
         field = [standing.leader, *standing.rivals(self._finalists - 1)][: 1 if self._clock.was_interrupted else None]
-        confirming = confirm.pair_seconds(race.bench) * confirm.MIN_PAIRS
+        confirming = confirm.pair_seconds(race.bench) * MIN_PAIRS
         with self._clock.phase(self._clock.end - confirming):
             field = race.build({trial.choices: trial.strategy for trial in field}, whole=True)
         with self._clock.phase(self._clock.end - self._confirming_seconds):
@@ -108,7 +109,7 @@ class Search:
 
     def _exploring(self) -> Iterator[tuple[Choices, str]]:
         """Each proposal comes from the standing as it is by then."""
-        race, proposed = self._race, set()
+        race, proposed = self._race, set[Choices]()
         while True:
             tried = proposed | {choices for choices in race.journal.trials if race.is_tried(choices)}
             if not (found := next(propose(race.standing, self._affordable(), tried, self._rng), None)):

@@ -54,7 +54,7 @@ class Setup:
         self._knowledge = knowledge.everything(lab)
         self.settled = knowledge.settled_actions(self._knowledge, program.name)
         self._focus = functools.cache(self._focused)
-        priors: dict[Objective, Prior] = {name: functools.partial(self._prior, name) for name in _USUAL}
+        priors: dict[Objective, Prior] = {name: functools.partial(self.prior, name) for name in _USUAL}
         space = space_of({name: option for name, option in self.offered.items() if option.values}, request.without)
         self.race = Race(bench, Builds(bench, parts, self.offered), clock, goal, space, priors)
         for trial in list(self.race.journal.trials.values()):
@@ -155,5 +155,5 @@ class Setup:
         known = [program for program in known if use == "all" or (use == "others" and program.group != group)]
         return Focus(known, self.description.features)
 
-    def _prior(self, objective: Objective, term: str) -> Belief:
+    def prior(self, objective: Objective, term: str) -> Belief:
         return (objective == "time" and self.local.get(term)) or self._focus(objective).prior(term)

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from corpus.errors import ProgramError
+from learning.statistics import MIN_PAIRS
 from learning.tuning.space import FORKS, PLAIN, label
 from learning.tuning.trials import Trial
 from resources import progress
@@ -76,7 +77,7 @@ def tune(lab: Lab, request: Request) -> dict[str, Any]:
 def _candidates(setup: Setup, request: Request, earlier: Mapping[str, Any] | None, fork: bool) -> list[Trial]:
     """The builds to confirm, until one gives the right output."""
     race, clock, carried = setup.race, setup.race.clock, PLAIN
-    with progress.stage("profile"), clock.phase(clock.end - confirm.MIN_PAIRS * confirm.pair_seconds(setup.bench)):
+    with progress.stage("profile"), clock.phase(clock.end - MIN_PAIRS * confirm.pair_seconds(setup.bench)):
         setup.describe()
         if earlier and earlier.get("program") == setup.bench.program.name:
             carried = setup.carried_over({entry["choice"]: entry["value"] for entry in earlier["choices"]})

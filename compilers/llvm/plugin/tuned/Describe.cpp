@@ -68,7 +68,12 @@ json::Object describeModule(Module &M, FunctionAnalysisManager &FAM) {
           }
     }
   }
-  return json::Object{{"static", Written}, {"dynamic", Ran}};
+  json::Object Static, Dynamic;
+  for (auto &[Kind, Amount] : Written) {
+    Static[Kind] = Amount;
+    Dynamic[Kind] = Ran[Kind];
+  }
+  return json::Object{{"static", std::move(Static)}, {"dynamic", std::move(Dynamic)}};
 }
 
 } // namespace forkwise
