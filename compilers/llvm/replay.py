@@ -53,7 +53,8 @@ def recorded(build: Build) -> Replay | None:
     if not fragments or any(build.tree.top.rglob("*.so")):
         return None
     try:
-        records = [json.loads(path.read_text().rstrip(",\n")) for path in fragments]
+        # A command with several sources writes a line for each.
+        records = [json.loads(line.rstrip(",")) for path in fragments for line in path.read_text().splitlines()]
     except ValueError:
         return None
     (database := build.folder / "compile_commands.json").write_text(json.dumps(records))
