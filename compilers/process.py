@@ -1,5 +1,6 @@
 """Runs child processes that can be timed, timed out and cancelled."""
 
+import itertools
 import math
 import os
 import resource
@@ -11,7 +12,7 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, TypeVar
@@ -19,6 +20,7 @@ from typing import Literal, TypeVar
 import psutil
 
 from compilers.cores import CORES
+from compilers.turns import TURN_MILLISECONDS, Turns
 
 _MAX_FILE_BYTES = 4 << 30
 _KEPT_OUTPUT_BYTES = 1 << 16
@@ -80,10 +82,11 @@ def run(
     stdin: Path | None = None,
     stdout: Path | None = None,
     memory: int | None = None,
+    turns: Turns | None = None,
 ) -> Finished:
     """Run a command with `env` added to the environment, and end all that it left running.
 
-    `memory` is how many bytes it and its children may hold together.
+    `memory` is how many bytes it and its children may hold together. With `turns`, only its own count as its time.
     """
     _check_deadline()
     with ExitStack() as files:
@@ -97,14 +100,15 @@ def run(
                 stdin=files.enter_context(stdin.open("rb")) if stdin else subprocess.DEVNULL,
                 stdout=files.enter_context(stdout.open("wb")) if stdout else log,
                 stderr=log,
-                start_new_session=True,
+                # If we are killed, the kernel ends a stopped group of our own session, but not one of another.
+                start_new_session=not turns,
+                process_group=0 if turns else None,
             )
         except OSError as error:
             return Finished(127, False, 0.0, 0.0, f"error: cannot start {command[0]}: {error}")
         try:
             _limit(child.pid, timeout)
-            stopped_for = _wait(child.pid, started + timeout, memory)
-            wall = time.perf_counter() - started
+            stopped_for, wall = _wait(child.pid, time.perf_counter() - started, Limits(timeout, memory), turns)
         finally:
             with suppress(ProcessLookupError, PermissionError):
                 os.killpg(child.pid, signal.SIGKILL)
@@ -157,21 +161,30 @@ def _limit(pid: int, timeout: float) -> None:
             resource.prlimit(pid, kind, (limit, limit))
 
 
-def _wait(pid: int, deadline: float, memory: int | None) -> Literal["time", "memory"] | None:
-    """What the process must be stopped for, unless it exits."""
-    descriptor = os.pidfd_open(pid)
+def _wait(
+    pid: int, spent: float, limits: Limits, turns: Turns | None
+) -> tuple[Literal["time", "memory"] | None, float]:
+    """What the process must be stopped for, unless it exits, and the seconds that it has had by then."""
+    descriptor, pause = os.pidfd_open(pid), TURN_MILLISECONDS if turns else _CANCEL_POLL_MILLISECONDS
     try:
         poller = select.poll()
         poller.register(descriptor, select.POLLIN)
-        while (left := deadline - time.perf_counter()) > 0:
-            if poller.poll(min(left * 1000, _CANCEL_POLL_MILLISECONDS)):
-                return None
+        started, waited = time.perf_counter() - spent, 0.0
+        for count in itertools.count(1):
+            asked = time.perf_counter()
+            with turns.taken(pid) if turns else nullcontext():
+                waited += time.perf_counter() - asked
+                has_ended = poller.poll(min(max(limits.seconds - spent, 0) * 1000, pause))
+                spent = time.perf_counter() - started - waited
+            if has_ended or spent >= limits.seconds:
+                break
             if _cancelled.is_set():
                 raise CancelledError
             _check_deadline()
-            if memory and _resident_bytes(pid) > memory:
-                return "memory"
-        return "time"
+            is_due = count * pause % _CANCEL_POLL_MILLISECONDS == 0
+            if limits.memory and is_due and _resident_bytes(pid) > limits.memory:
+                return "memory", spent
+        return None if has_ended else "time", spent
     finally:
         os.close(descriptor)
 

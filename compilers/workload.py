@@ -11,6 +11,7 @@ from pathlib import Path
 
 from compilers import process
 from compilers.tree import Tree
+from compilers.turns import Turns
 from corpus.errors import ProgramError
 from corpus.manifest import Manifest, Workload
 
@@ -44,6 +45,7 @@ class Runner:
         env: Mapping[str, str] | None = None,
         patience: float = 1,
         limits: process.Limits | None = None,
+        turns: Turns | None = None,
     ) -> Outcome:
         """`patience` multiplies the time-out, for instrumented builds. `limits` take the place of the manifest's."""
         settings = self._manifest.run
@@ -60,6 +62,7 @@ class Runner:
             memory=limits.memory if limits else None,
             stdin=self._root / settings.stdin if settings.stdin else None,
             stdout=self._stdout,
+            turns=turns,
         )
         digest = hashlib.sha256(str(finished.status).encode())
         for path in (self._stdout, *(self._root / name for name in settings.outputs)):

@@ -78,8 +78,7 @@ def search(searcher: Searcher, manifest: Path, budget: float) -> list[dict[str, 
                 batch = [found for _ in CORES if (found := guess())]
                 for (choices, report), built in zip(batch, in_parallel(build, (c for c, _ in batch)), strict=True):
                     try:
-                        with bench.timing():
-                            seconds = bench.run(built.linked.layout(1), "train") if built else math.inf
+                        seconds = bench.seconds(bench.run(built.side(1), "train")) if built else math.inf
                     except Rejection:
                         seconds = math.inf
                     report(seconds)

@@ -12,9 +12,9 @@ from resources.tuning import knowledge
 from resources.tuning.builds import IN_CONTEXT, PGO
 from resources.tuning.setup import Setup
 
-_TRIALS, _SECONDS = 40, 70
+_TRIALS, _SECONDS = 30, 45
 # A build costs far more than a run, so each has many choices, and runs several times.
-_SHARE, _RUNS = 0.3, 3
+_SHARE, _RUNS, _HEAT = 0.3, 2, 7
 _HARM = -0.004
 # The broad choices are in most builds that win.
 _BROAD = {
@@ -36,11 +36,14 @@ def main() -> None:
         with set_up(manifest, knowledge="others") as setup:
             setup.describe()
             race, started = setup.race, setup.race.clock.now
-            builds = _builds(setup, random.Random(name))
+            builds = _builds(setup, chance := random.Random(name))
             while len(race.journal.own) < _TRIALS and race.clock.now < started + _SECONDS:
-                race.build({next(builds): "survey" for _ in range(2 * len(CORES))})
+                race.build({next(builds): "survey" for _ in CORES})
+            field = list({trial.binary: trial for trial in race.journal.own if trial.choices}.values())
             for _ in range(_RUNS):
-                race.round(list({trial.binary: trial for trial in race.journal.own}.values()))
+                chance.shuffle(field)
+                for start in range(0, len(field), _HEAT):
+                    race.round([*field[start : start + _HEAT], race.standing.plain])
             race.save()
             print(f"{name}: {len(race.journal.own)} trials in {race.clock.now:.0f} s", flush=True)
     print(knowledge.export_to(lab, knowledge.SHIPPED_FILE))

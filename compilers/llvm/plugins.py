@@ -12,6 +12,11 @@ from compilers.timer.runtime import HEADER as TIMER_HEADER
 
 SOURCES = Path(__file__).parent / "plugin"
 _FLAGS = ("-std=c++17", "-O2", "-fPIC", "-fno-exceptions", "-fvisibility-inlines-hidden", *WARNINGS)
+_COMMON_HEADERS = (
+    *(f"Analysis/{name}" for name in ("BlockFrequencyInfo", "LoopInfo", "PostDominators", "ScalarEvolution")),
+    *(f"IR/{name}" for name in ("IRBuilder", "InstIterator", "IntrinsicInst", "Module")),
+    *("Passes/PassBuilder", "Support/JSON", "Transforms/Utils/Cloning", "Transforms/Utils/LoopUtils"),
+)
 # The folders that each plugin is linked from, and those whose headers a folder includes.
 _PARTS = {
     "measure": ("common", "measure"),
@@ -55,9 +60,29 @@ def _headers(part: str) -> list[Path]:
 
 def _compiled(toolchain: Toolchain, workshop: Workshop, source: Path) -> Path:
     key = digest(toolchain.identity, *_FLAGS, source, *_headers(source.parent.name))
+
+    def make(target: Path) -> None:
+        headers = "-include-pch", _precompiled(toolchain, workshop), "-I", SOURCES, "-I", TIMER_HEADER.parents[1]
+        _compile(toolchain, workshop, *headers, "-c", source, "-o", target)
+
+    return workshop.made(f"{source.stem}-{key}.o", make)
+
+
+def _precompiled(toolchain: Toolchain, workshop: Workshop) -> Path:
+    """Reading LLVM's headers is most of the time that a source takes."""
+    text = "".join(f"#include <llvm/{name}.h>\n" for name in _COMMON_HEADERS)
+    name = f"llvm-{digest(toolchain.identity, str(toolchain.include), *_FLAGS, text)}"
+
+    def write(target: Path) -> None:
+        target.write_text(text)
+
+    def make(target: Path) -> None:
+        words = "-fpch-instantiate-templates", "-Xclang", "-fno-pch-timestamp", "-c", "-x", "c++-header"
+        _compile(toolchain, workshop, *words, workshop.made(f"{name}.h", write), "-o", target)
+
+    return workshop.made(f"{name}.pch", make)
+
+
+def _compile(toolchain: Toolchain, workshop: Workshop, *words: str | Path) -> None:
     command: list[str | Path] = [toolchain.clangxx, *_FLAGS, "-frtti" if toolchain.has_rtti else "-fno-rtti"]
-    command += ["-isystem", toolchain.include, "-I", SOURCES, "-I", TIMER_HEADER.parents[1], "-c", source]
-    return workshop.made(
-        f"{source.stem}-{key}.o",
-        lambda target: workshop.run([*command, "-o", target], f"build the plugin with {toolchain.name}"),
-    )
+    workshop.run([*command, "-isystem", toolchain.include, *words], f"build the plugin with {toolchain.name}")

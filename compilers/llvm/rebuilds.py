@@ -4,6 +4,7 @@ import itertools
 import os
 import shutil
 from collections.abc import Callable, Collection
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,6 +15,8 @@ from compilers.cores import CORES
 from compilers.llvm import replay
 from compilers.llvm.builds import Build, Variant
 from compilers.llvm.linked import Linked
+from corpus.errors import ProgramError
+from corpus.units import Unit
 
 # A variant's compilation may take this many times as long as the whole plain build, and this many seconds.
 _PATIENCE, _LEAST_SECONDS = 20, 60
@@ -22,8 +25,11 @@ _PATIENCE, _LEAST_SECONDS = 20, 60
 class Rebuilder:
     """Until `focus_on` is called, every build is a whole one."""
 
-    def __init__(self, template: Build) -> None:
-        """Makes the plain build. It and all others lie under the template's folder."""
+    def __init__(self, template: Build, ahead: Variant | None = None) -> None:
+        """Makes the plain build. It and all others lie under the template's folder.
+
+        One large file would leave cores idle, so `ahead` is compiled beside it, under the key `repr` of its flags.
+        """
         self._scratch, self._numbers = template.folder, itertools.count()
         self._objects: dict[tuple[int, str], Path] = {}
         self._hot: set[int] | None = None
@@ -31,7 +37,23 @@ class Rebuilder:
         is_command = bool(template.manifest.build.command)
         plain = replace(template, folder=folder, variant=Variant(flags=replay.recording_flags(folder) * is_command))
         units = plain.units()
-        self._seconds = process.in_parallel(lambda step: plain.compile(step, units), range(plain.steps(units)))
+        early = replace(template, folder=self.new_folder(), variant=ahead) if ahead else None
+
+        def compile_one(job: tuple[Build, int]) -> float:
+            build, step = job
+            if build is plain:
+                return plain.compile(step, units)
+            with suppress(ProgramError):
+                build.compile(step, units)
+                self._objects[step, repr(build.variant.flags)] = build.object(step)
+            return 0.0
+
+        steps = sorted(range(plain.steps(units)), key=lambda step: -_size(units[step]) if units else 0)
+        jobs = [(build, step) for step in steps for build in (plain, early if units else None) if build]
+        seconds = zip(jobs, process.in_parallel(compile_one, jobs), strict=True)
+        self._seconds = [
+            spent for _, spent in sorted((step, spent) for (build, step), spent in seconds if build is plain)
+        ]
         plain.finish()
         self._replay = replay.recorded(plain) if is_command else None
         self._units = self._replay.units if self._replay else units
@@ -109,3 +131,7 @@ class Rebuilder:
 
     def _runs_command(self, whole: bool) -> bool:
         return bool(self._template.manifest.build.command) and (whole or self._hot is None)
+
+
+def _size(unit: Unit) -> int:
+    return (unit.directory / unit.source).stat().st_size

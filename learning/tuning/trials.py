@@ -1,19 +1,21 @@
 """The builds that were tried, and what their runs say about their speed."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
+from scipy import sparse
+from scipy.sparse.linalg import spsolve
 
 from learning.tuning.space import Choices
 
 PASSED = "passed"
 # Until repeated runs show the noise, it is taken to be this. It is never taken to be less than the floor.
-_ASSUMED_NOISE, _NOISE_FLOOR = 0.02, 0.003
-# A round is believed to be of the usual speed as much as half a run would show.
-_ROUND_PRIOR = 0.5
-_HUBER = 1.3
-_SWEEPS = 40
+_ASSUMED_NOISE, _NOISE_FLOOR = 0.015, 0.003
+# Rounds differ far more than the runs within one, so there is only a faint belief that a round is of the usual speed.
+_ROUND_PRIOR = 0.002
+_OUTLIER, _LEAST_FREEDOM, _SWEEPS = 2, 4, 8
 
 
 @dataclass
@@ -51,18 +53,22 @@ def estimate_times(trials: Sequence[Trial]) -> dict[str, Estimate]:
         return {}
     binaries, binary = np.unique([run[0] for run in runs], return_inverse=True)
     _, turn = np.unique([run[1] for run in runs], return_inverse=True)
-    logs, counts = np.log([run[2] for run in runs]), np.bincount(binary)
-    weights, drift, noise = np.ones(len(logs)), np.zeros(turn.max() + 1), _ASSUMED_NOISE
-    repeated = counts[binary] >= 3
+    logs, count, rows = np.log([run[2] for run in runs]), len(binaries), np.arange(len(runs))
+    design = sparse.csr_array((np.ones(2 * len(runs)), (np.tile(rows, 2), np.concatenate([binary, count + turn]))))
+    prior = sparse.diags_array(np.repeat([0, _ROUND_PRIOR], [count, turn.max() + 1]))
+    counts, weights, noise = np.bincount(binary), np.ones(len(runs)), _ASSUMED_NOISE
+    # A binary that ran once, or the only known one of its round, fits its run whatever that was like.
+    is_known = counts[binary] > 1
+    telling = is_known & (np.bincount(turn, is_known)[turn] > 1)
+    freedom = telling.sum() - len(set(binary[telling])) - len(set(turn[telling])) + 1
     for _ in range(_SWEEPS):
-        own = np.bincount(binary, weights * (logs - drift[turn])) / np.bincount(binary, weights)
-        # A binary that ran once fits its run whatever the round was like, so it says nothing about the round.
-        telling = weights * (counts[binary] > 1)
-        drift = np.bincount(turn, telling * (logs - own[binary])) / (np.bincount(turn, telling) + _ROUND_PRIOR)
-        residuals = np.abs(logs - own[binary] - drift[turn])
-        if repeated.sum() >= 6:
-            # The fit itself absorbs about a third of the spread.
-            noise = max(_NOISE_FLOOR, 1.5 * 1.48 * float(np.median(residuals[repeated])))
-        weights = np.minimum(1, _HUBER * noise / np.maximum(residuals, 1e-12))
-    errors = noise * np.sqrt(1.5 / np.bincount(binary, weights))
+        weighted = design.T @ sparse.diags_array(weights)
+        fit = spsolve((weighted @ design + prior).tocsc(), weighted @ logs)
+        residuals = logs - design @ fit
+        if freedom >= _LEAST_FREEDOM:
+            spread = 1.48 * float(np.median(np.abs(residuals[telling]))) * math.sqrt(telling.sum() / freedom)
+            noise = max(_NOISE_FLOOR, spread)
+        # Noise only adds time, so it is the slow run of a round that is doubted.
+        weights = np.minimum(1, (_OUTLIER * noise / np.maximum(residuals, 1e-12)) ** 2).clip(1e-3)
+    own, errors = fit[:count], noise * np.sqrt(1.5 / np.bincount(binary, weights))
     return {str(name): Estimate(float(own[i]), float(errors[i]), int(counts[i])) for i, name in enumerate(binaries)}

@@ -19,10 +19,11 @@ from learning.tuning.space import PASSES, Choices, Site
 from resources import policies, toolchains
 from resources.lab import Lab
 from resources.steps.builds import INSTRUMENTED_SLOWDOWN
-from resources.tuning.bench import Bench
+from resources.tuning.bench import Bench, Side
 from warehouse.files import key_of
 
 PGO, IN_CONTEXT = "pgo", "context"
+PROFILING = Variant("profiling", ["-fprofile-generate", *PROFILE_NAMES])
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,9 @@ class Built:
     @property
     def binary(self) -> str:
         return digest(self.linked.binary, repr(self.recipe.env))
+
+    def side(self, layout: int) -> Side:
+        return Side(self.linked.layout(layout), self.recipe.env, is_plain=self.linked.build.variant.label == "plain")
 
     def log(self) -> list[dict[str, Any]]:
         """What the tuned plugin found in each file, if it was asked."""
@@ -99,7 +103,7 @@ class Builds:
         def count(kept: Path) -> None:
             variant = recipe.write(folder := self._builder.new_folder())
             variant = replace(variant, label="profiling", flags=[*variant.flags, flag, *PROFILE_NAMES])
-            linked = self._builder.build(folder, variant, None, whole=whole)
+            linked = self._builder.build(folder, variant, lambda _: repr(variant.flags), whole=whole)
             # Other threads are building, and the bench's own copy of the files is for one run at a time.
             with lab.timer.cores.one(), runner(program.manifest, self._builder.plain.build.tree) as workload:
                 finished = workload.run(

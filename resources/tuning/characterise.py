@@ -17,6 +17,7 @@ from compilers.timer.memory import memory_levels
 from learning.tuning.focus import DYNAMIC, STATIC
 from resources import toolchains
 from resources.lab import Lab
+from resources.programs import Program
 from resources.tuning.bench import Bench
 from resources.tuning.builds import Built
 from warehouse.files import key_of
@@ -44,10 +45,10 @@ def describe_machine(lab: Lab) -> None:
         tables.write("machines", key, key, pl.DataFrame([row | speeds]))
 
 
-def description_file(bench: Bench, profiled: bool) -> Path:
+def description_file(lab: Lab, program: Program, *, profiled: bool) -> Path:
     """Where an earlier call may have left it."""
-    key = key_of(bench.program.key, bench.lab.llvm.toolchain.identity, plugins.code_key("tuned"), machine(), profiled)
-    return bench.lab.store.artefacts.path("descriptions", f"{key}.json")
+    key = key_of(program.key, lab.llvm.toolchain.identity, plugins.code_key("tuned"), machine(), profiled)
+    return lab.store.artefacts.path("descriptions", f"{key}.json")
 
 
 def describe_program(bench: Bench, built: Built) -> Description:

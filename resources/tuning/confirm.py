@@ -5,13 +5,15 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from compilers.process import in_parallel
+from compilers.workload import Outcome
 from learning.statistics import MIN_PAIRS, paired_speedup, verdict
 from learning.validation import BASELINE, CANDIDATE, CONTROL
-from resources.tuning.bench import Bench
+from resources.tuning.bench import Bench, Rejection
 from resources.tuning.builds import Built
 
-_LEAST_PAIRS, _MOST_PAIRS, _UNBUDGETED_PAIRS = 8, 48, 16
-_BUDGET_SHARE = 0.1
+_LEAST_PAIRS, _MOST_PAIRS, _UNBUDGETED_PAIRS = 8, 48, 12
+# Runs that take turns differ much less.
+_BUDGET_SHARE, _BUDGET_SHARE_IN_TURNS = 0.1, 0.06
 _LINKING_SECONDS = 0.25
 
 
@@ -21,7 +23,8 @@ def pair_seconds(bench: Bench) -> float:
 
 def planned_pairs(bench: Bench, budget: float) -> int:
     """Fixed beforehand: stopping when the result looks good would make the interval lie."""
-    affordable = int(_BUDGET_SHARE * budget / pair_seconds(bench)) if budget else _UNBUDGETED_PAIRS
+    share = _BUDGET_SHARE_IN_TURNS if bench.takes_turns else _BUDGET_SHARE
+    affordable = int(share * budget / pair_seconds(bench)) if budget else _UNBUDGETED_PAIRS
     return min(max(affordable, _LEAST_PAIRS), _MOST_PAIRS)
 
 
@@ -31,21 +34,17 @@ class Confirmation:
 
     times: dict[str, list[float]] = field(default_factory=lambda: {BASELINE: [], CONTROL: [], CANDIDATE: []})
 
-    def run(self, bench: Bench, built: Built, pairs: int, chance: random.Random) -> None:
+    def run(self, bench: Bench, plain: Built, built: Built, pairs: int, chance: random.Random) -> None:
         """Raises Rejection."""
-        linked = {BASELINE: bench.builder.plain, CONTROL: bench.builder.plain, CANDIDATE: built.linked}
+        builds = {BASELINE: plain, CONTROL: plain, CANDIDATE: built}
         for _ in range(pairs):
-            seeds = dict(zip(chance.sample(list(linked), 3), chance.sample(range(100, 2**31), 3), strict=True))
-            exes = in_parallel(lambda side: linked[side[0]].layout(side[1]), seeds.items())
-            with bench.timing():
-                pair = {
-                    side: bench.run(exe, "validate", built.recipe.env)
-                    if side == CANDIDATE
-                    else bench.run_plain("validate", exe)
-                    for side, exe in zip(seeds, exes, strict=True)
-                }
-            for side, seconds in pair.items():
-                self.times[side].append(seconds)
+            seeds = dict(zip(chance.sample(list(builds), 3), chance.sample(range(100, 2**31), 3), strict=True))
+            outcomes = bench.race(in_parallel(lambda pair: builds[pair[0]].side(pair[1]), seeds.items()), "validate")
+            if rejected := [outcome for outcome in outcomes if isinstance(outcome, Rejection)]:
+                raise rejected[0]
+            for name, outcome in zip(seeds, outcomes, strict=True):
+                assert isinstance(outcome, Outcome)
+                self.times[name].append(bench.seconds(outcome))
 
     def figures(self) -> dict[str, Any] | None:
         if len(self.times[CANDIDATE]) < MIN_PAIRS:

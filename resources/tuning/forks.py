@@ -27,7 +27,7 @@ from learning.tuning.sites import (
 )
 from learning.tuning.space import Site
 from resources.steps.builds import INSTRUMENTED_SLOWDOWN
-from resources.tuning.bench import Bench
+from resources.tuning.bench import Bench, Side
 from resources.tuning.builds import Builds
 
 RUNS = 6
@@ -90,8 +90,7 @@ class Forks:
 
     def _run(self, linked: Linked, run: int) -> timings.Timings:
         env = timings.environment(folder := linked.build.folder / f"timings{run}", self._bench.lab.timer.seed + run)
-        with self._bench.timing():
-            self._bench.run(linked.layout(1), "train", self._recipe.env | env, INSTRUMENTED_SLOWDOWN)
+        self._bench.run(Side(linked.layout(1), self._recipe.env | env, patience=INSTRUMENTED_SLOWDOWN), "train")
         return timings.read_timings(folder)
 
 

@@ -115,18 +115,14 @@ class Race:
         wanted = [*trials, *[self.standing.plain] * (number % _PLAIN_EVERY == 1)]
         field = self.build({trial.choices: trial.strategy for trial in wanted if trial.passed})
         self._chance.shuffle(field)
-        exes = in_parallel(lambda t: self.built[t.choices].linked.layout(1 + len(t.seconds) % _LAYOUTS), field)
-        with self.bench.timing():
-            for trial, exe in zip(field, exes, strict=True):
-                env = self.built[trial.choices].recipe.env
-                try:
-                    seconds = self.bench.run(exe, "train", env) if trial.choices else self.bench.run_plain("train", exe)
-                except Rejection as why:
-                    self.reject(trial, why)
-                else:
-                    trial.rounds.append(number)
-                    trial.seconds.append(seconds)
-                    self._standing = None
+        sides = in_parallel(lambda t: self.built[t.choices].side(1 + len(t.seconds) % _LAYOUTS), field)
+        for trial, outcome in zip(field, self.bench.race(sides, "train"), strict=True):
+            if isinstance(outcome, Rejection):
+                self.reject(trial, outcome)
+            else:
+                trial.rounds.append(number)
+                trial.seconds.append(self.bench.seconds(outcome))
+        self._standing = None
 
     def save(self) -> None:
         self.journal.save(self.standing)

@@ -9,6 +9,7 @@ from dataclasses import replace
 from compilers.llvm import options, pgo
 from compilers.llvm.builds import Variant
 from compilers.llvm.recipes import Parts
+from compilers.process import in_parallel
 from corpus.errors import ProgramError
 from learning.tuning.effects import Belief, Prior
 from learning.tuning.focus import Focus
@@ -19,7 +20,7 @@ from resources.lab import Lab
 from resources.programs import Program
 from resources.tuning import characterise, knowledge
 from resources.tuning.bench import Bench
-from resources.tuning.builds import PGO, Builds, Built
+from resources.tuning.builds import PGO, PROFILING, Builds, Built
 from resources.tuning.characterise import Description
 from resources.tuning.clock import Clock
 from resources.tuning.race import Race
@@ -41,7 +42,9 @@ class Setup:
     def __init__(
         self, lab: Lab, program: Program, request: Request, parts: Parts, clock: Clock, cleanup: ExitStack
     ) -> None:
-        self._request, self.bench = request, Bench(lab, program, cleanup)
+        is_described = characterise.description_file(lab, program, profiled=True).exists()
+        ahead = None if is_described or PGO in request.without else PROFILING
+        self._request, self.bench = request, Bench(lab, program, cleanup, ahead)
         bench, toolchain = self.bench, lab.llvm.toolchain
         goal = request.goal(bench.builder.plain.code_bytes)
         self.warnings = bench.judge_workloads() if goal.objective == "time" else []
@@ -70,11 +73,13 @@ class Setup:
             except ProgramError as error:
                 self.warnings.append(f"profiles are left out: {error}")
                 race.space = replace(race.space, values={n: v for n, v in race.space.values.items() if n != PGO})
-        file = characterise.description_file(bench, PGO in race.space.values)
+        file = characterise.description_file(bench.lab, bench.program, profiled=PGO in race.space.values)
         try:
             self.description = Description(**json.loads(file.read_text()))
         except (OSError, ValueError, TypeError):
-            if not (built := self._logged_build()):
+            # With a large program these may be the only two that the budget allows.
+            built, _ = in_parallel(lambda work: work(), [self._logged_build, self._first_guess])
+            if not built:
                 return
             self.description = characterise.describe_program(bench, built)
             with replacing(file) as draft:
@@ -95,6 +100,11 @@ class Setup:
                     self.race.enter(choices, "usual", built)
                 return built
         return None
+
+    def _first_guess(self) -> None:
+        """What helps programs in general. Without a budget, only the prediction for this one is built."""
+        if self.race.clock.budget:
+            self.race.build({self.predicted(): "first guess"}, whole=True)
 
     def _leave_cold_files_plain(self) -> None:
         builder = self.bench.builder
@@ -126,6 +136,7 @@ class Setup:
     def seeds(self, earlier: Choices) -> Iterator[tuple[Choices, str]]:
         race, objective = self.race, self.race.goal.objective
         yield earlier, "earlier winner"
+        yield from ((trial.choices, trial.strategy) for trial in race.journal.own)
         yield race.space.of(_USUAL[objective]), "usual"
         yield self.predicted(), "predicted"
         if race.goal.cap:

@@ -122,7 +122,7 @@ def _confirmed(setup: Setup, candidates: Sequence[Trial]) -> _Confirmed | None:
             try:
                 with clock.phase(clock.end):
                     count = min(pairs, _HURRIED_PAIRS) if clock.was_interrupted else pairs
-                    confirmation.run(setup.bench, race.built[trial.choices], count, chance)
+                    confirmation.run(setup.bench, race.built[PLAIN], race.built[trial.choices], count, chance)
             except Rejection as why:
                 race.reject(trial, why)
             else:

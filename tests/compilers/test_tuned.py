@@ -92,7 +92,7 @@ def test_every_choice_builds_without_a_warning_and_keeps_the_output(clang, toolc
     assert all(offered[name].values == OPTIONS[name].values for name in set(offered) - {"level", "tune", "versions"})
     columns = ([s for s in option.values.values() if not s.models] for option in offered.values())
     recipes = [Recipe("app", parts, list(filter(None, row))) for row in itertools.zip_longest(*columns)]
-    recipes.append(Recipe("app", parts, passes=options.PASSES))
+    recipes += [Recipe("app", parts, passes=passes) for passes in (options.PASSES, ["loop-flatten"])]
     expected = output(clang(None, "main.c", "kernels.c")[0], "9")
     for recipe in recipes:
         exe, printed = clang(recipe, "main.c", "kernels.c")

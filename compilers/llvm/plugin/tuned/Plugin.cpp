@@ -24,8 +24,10 @@ struct TunePass : PassInfoMixin<TunePass> {
     json::Object Record = Log ? describeModule(M, FAM) : json::Object();
 
     FunctionPassManager Sequence;
-    if (Error Failure = D->Passes.empty() ? Error::success() : Builder.parsePassPipeline(Sequence, D->Passes))
-      return Failure;
+    // Nested, because a pipeline may not begin with a loop pass.
+    if (!D->Passes.empty())
+      if (Error Failure = Builder.parsePassPipeline(Sequence, "function(" + D->Passes + ")"))
+        return Failure;
     for (Function &F : M) {
       if (F.isDeclaration() || F.hasOptNone())
         continue;
