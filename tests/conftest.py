@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from resources import toolchains
+from tests import launcher
 from warehouse.store import open_store
 
 os.environ["DAGSTER_DISABLE_TELEMETRY"] = "1"
@@ -70,9 +71,7 @@ class Session:
         return [sys.executable, "-m", "forkwise", *map(str, words)]
 
     def forkwise(self, *words, status=0, env=None):
-        done = subprocess.run(
-            self.command(*words), env=self.env | (env or {}), cwd=ROOT, capture_output=True, text=True, timeout=900
-        )
+        done = launcher.forkwise(list(map(str, words)), self.env | (env or {}), ROOT, timeout=900)
         assert done.returncode == status, done.stdout + done.stderr
         assert "Traceback" not in done.stdout + done.stderr
         return done

@@ -21,7 +21,7 @@ from compilers.machine import machine
 from compilers.process import in_parallel
 from learning.tuning.space import Site
 from resources import locations
-from resources.tuning.bench import Rejection
+from resources.tuning.bench import Rejection, Side
 from resources.tuning.setup import Setup
 from warehouse.files import replacing
 from warehouse.knowledge import stored_knowledge, write_knowledge
@@ -108,13 +108,9 @@ def _race(
         seconds: dict[object, list[float]] = {side: [] for side in sides}
         for _ in range(pairs):
             order = {side: chance.randrange(100, 2**31) for side in chance.sample(list(sides), len(sides))}
-            exes = in_parallel(lambda pair: sides[pair[0]].layout(pair[1]), order.items())
-            with bench.timing():
-                for side, exe in zip(order, exes, strict=True):
-                    try:
-                        seconds[side].append(bench.run(exe, "validate"))
-                    except Rejection:
-                        seconds[side].append(math.nan)
+            heat = in_parallel(lambda pair: Side(sides[pair[0]].layout(pair[1])), order.items())
+            for side, outcome in zip(order, bench.race(heat, "validate"), strict=True):
+                seconds[side].append(math.nan if isinstance(outcome, Rejection) else bench.seconds(outcome))
         keys = {name: name for name in (PLAIN, CONTROL, *outs)} | {
             n: race.space.of(c) or CONTROL for n, c in wanted.items()
         }

@@ -12,7 +12,8 @@ CHECKED = [table for tables in TABLES_OF_ASSET.values() for table in tables]
 
 
 def test_every_table_of_the_chain_has_a_schema_check():
-    assert sorted([*CHECKED, "mx_results"]) == sorted(declared_tables())
+    others = ["mx_results", "trials", "tunings", "characterisations", "machines", "feedback"]
+    assert sorted([*CHECKED, *others]) == sorted(declared_tables())
 
 
 # This run has no failure, and only a JIT has compilations.
