@@ -5,19 +5,16 @@ import time
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack
 from dataclasses import dataclass, field
-from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import psutil
-
 from compilers import process
 from compilers.counters import count_children
+from compilers.lanes import Entry, Lanes
 from compilers.llvm import options
 from compilers.llvm.builds import Variant
 from compilers.llvm.rebuilds import Rebuilder
-from compilers.turns import Turns
-from compilers.workload import Outcome, Runner, runner
+from compilers.workload import Outcome
 from corpus.errors import ProgramError
 from corpus.manifest import Workload
 from resources.lab import Lab
@@ -30,8 +27,6 @@ _APPETITE, _SPARE_BYTES = 2, 1 << 30
 _SHORTEST_SECONDS = 0.005
 _NOISE_RUNS, _NOISE_SECONDS = 3, 1.5
 _MOST_NOISE = 0.1
-# Each run that takes turns with others needs its own copy of the program's files.
-_MOST_TOGETHER, _MOST_COPIED_BYTES = 8, 200_000_000
 
 
 class Rejection(Exception):
@@ -54,18 +49,23 @@ class Bench:
     """Making one builds the plain program and runs it. The objects of `ahead` are compiled at the same time."""
 
     def __init__(self, lab: Lab, program: Program, cleanup: ExitStack, ahead: Variant | None = None) -> None:
-        self.lab, self.program, self._cleanup = lab, program, cleanup
+        self.lab, self.program = lab, program
         scratch, started = Path(cleanup.enter_context(TemporaryDirectory(prefix="forkwise-"))), time.monotonic()
         self.builder = Rebuilder(new_build(lab, program, Variant(), scratch.resolve()), ahead)
         self.build_seconds = time.monotonic() - started
         self._plain = self.builder.plain.build
         self.symbols = self._plain.symbols()
         self.is_parallel = options.uses_openmp(self.symbols)
-        self._runners: list[Runner] = []
-        self._first_seconds: list[float] = []
+        self.lanes = Lanes(program.manifest, self._plain.tree, cleanup)
         workloads: tuple[Workload, ...] = ("train", "validate")
         with self.timing():
-            self.reference = {name: self._runner(0).reference(self._plain.exe, name) for name in workloads}
+            self.reference = {name: self.lanes.first.reference(self._plain.exe, name) for name in workloads}
+            count = _NOISE_RUNS if self.wall("train") <= _NOISE_SECONDS else 2
+            self._first_runs = (
+                []
+                if self.is_parallel
+                else self.lanes.try_turns(self._plain.exe, "train", self.reference["train"], count)
+            )
 
     def timing(self) -> AbstractContextManager[None]:
         return self.lab.timer.cores.all(pin_to_one=not self.is_parallel)
@@ -80,21 +80,14 @@ class Bench:
 
     def race(self, sides: Sequence[Side], workload: Workload) -> list[Outcome | Rejection]:
         """One run of each, in turns if the program allows that. Raises ProgramError if a plain one fails."""
-        peak, takes_turns = self.reference[workload].finished.peak_bytes, len(sides) > 1 and self.takes_turns
+        plain = self.reference[workload]
+        limits = process.Limits(
+            _PATIENCE * plain.finished.wall_seconds + _SPARE_SECONDS,
+            _APPETITE * plain.finished.peak_bytes + _SPARE_BYTES,
+        )
+        entries = [Entry(side.exe, side.env, side.patience, None if side.is_plain else limits) for side in sides]
         with self.timing():
-            if (
-                takes_turns
-                and len(sides) <= _MOST_TOGETHER
-                and 2 * len(sides) * peak < psutil.virtual_memory().available
-            ):
-                # Two runs may get in each other's way, so a wrong result is judged alone.
-                expected = self.reference[workload].digest
-                outcomes = [
-                    outcome if outcome.digest == expected or outcome.finished.timed_out else self._run(side, workload)
-                    for outcome, side in zip(self._in_turns(sides, workload), sides, strict=True)
-                ]
-            else:
-                outcomes = [self._run(side, workload) for side in sides]
+            outcomes = self.lanes.race(entries, workload, plain.digest)
             return [self._judged(outcome, side, workload) for outcome, side in zip(outcomes, sides, strict=True)]
 
     def run(self, side: Side, workload: Workload) -> Outcome:
@@ -102,21 +95,6 @@ class Bench:
         if isinstance(found := self.race([side], workload)[0], Rejection):
             raise found
         return found
-
-    @cached_property
-    def takes_turns(self) -> bool:
-        """Not if the program reads the clock itself, or if its runs disturb each other, as through a port."""
-        if self.is_parallel or self.program.manifest.run.regions_file or self.wall("train") > 20 * _NOISE_SECONDS:
-            return False
-        if sum(path.lstat().st_size for path in self._plain.tree.top.rglob("*")) > _MOST_COPIED_BYTES:
-            return False
-        with self.timing():
-            count = _NOISE_RUNS if self.wall("train") <= _NOISE_SECONDS else 2
-            outcomes = self._in_turns([Side(self._plain.exe)] * count, "train")
-        if any(outcome.digest != self.reference["train"].digest for outcome in outcomes):
-            return False
-        self._first_seconds = list(map(self.seconds, outcomes))
-        return True
 
     def hardware_counts(self) -> dict[str, float]:
         return count_children(lambda: self.run(Side(self._plain.exe, is_plain=True), "train"))
@@ -133,11 +111,7 @@ class Bench:
         if self.wall("train") > _NOISE_SECONDS:
             return []
         plain = Side(self._plain.exe, is_plain=True)
-        times = (
-            self._first_seconds
-            if self.takes_turns
-            else [self.seconds(self.run(plain, "train")) for _ in range(_NOISE_RUNS)]
-        )
+        times = list(map(self.seconds, self._first_runs or [self.run(plain, "train") for _ in range(_NOISE_RUNS)]))
         middle = statistics.median(times)
         if (noise := statistics.mean(abs(seconds / middle - 1) for seconds in times)) <= _MOST_NOISE:
             return []
@@ -146,29 +120,9 @@ class Bench:
             " each time, give it a longer input, and stop other work on this machine."
         ]
 
-    def _runner(self, lane: int) -> Runner:
-        while len(self._runners) <= lane:
-            self._runners.append(self._cleanup.enter_context(runner(self.program.manifest, self._plain.tree)))
-        return self._runners[lane]
-
-    def _in_turns(self, sides: Sequence[Side], workload: Workload) -> list[Outcome]:
-        turns = Turns()
-        self._runner(len(sides) - 1)
-        with process.threads(len(sides)) as pool:
-            return list(pool.map(lambda lane: self._run(sides[lane], workload, lane, turns), range(len(sides))))
-
-    def _run(self, side: Side, workload: Workload, lane: int = 0, turns: Turns | None = None) -> Outcome:
-        plain = self.reference[workload].finished
-        limits = process.Limits(
-            _PATIENCE * plain.wall_seconds + _SPARE_SECONDS, _APPETITE * plain.peak_bytes + _SPARE_BYTES
-        )
-        return self._runner(lane).run(
-            side.exe, workload, side.env, side.patience, None if side.is_plain else limits, turns
-        )
-
     def _judged(self, outcome: Outcome, side: Side, workload: Workload) -> Outcome | Rejection:
         expected = self.reference[workload].digest
-        if not (difference := self._runner(0).difference(outcome, expected, self._plain.exe, workload)):
+        if not (difference := self.lanes.first.difference(outcome, expected, self._plain.exe, workload)):
             return outcome
         if side.is_plain:
             raise ProgramError(

@@ -23,7 +23,7 @@ def pair_seconds(bench: Bench) -> float:
 
 def planned_pairs(bench: Bench, budget: float) -> int:
     """Fixed beforehand: stopping when the result looks good would make the interval lie."""
-    share = _BUDGET_SHARE_IN_TURNS if bench.takes_turns else _BUDGET_SHARE
+    share = _BUDGET_SHARE_IN_TURNS if bench.lanes.takes_turns else _BUDGET_SHARE
     affordable = int(share * budget / pair_seconds(bench)) if budget else _UNBUDGETED_PAIRS
     return min(max(affordable, _LEAST_PAIRS), _MOST_PAIRS)
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from compilers import process
 from compilers.cores import CORES, Cores
+from compilers.turns import Turns
 
 
 def test_a_time_out_ends_the_children_too(tmp_path):
@@ -53,3 +54,15 @@ def test_a_deadline_leaves_the_block_and_later_commands_run():
         process.in_parallel(lambda _: reached.append(process.run(["sleep", "600"])), range(4))
     assert not reached
     assert process.run(["true"]).ok
+
+
+def test_processes_that_take_turns_never_run_together_and_can_time_out():
+    script = "import time; print(*{round(time.monotonic(), 3) for _ in range(300_000)})"
+    turns = Turns()
+    with process.threads(3) as pool:
+        stuck = pool.submit(process.run, ["sleep", "100"], timeout=0.2, turns=turns)
+        runs = list(pool.map(lambda _: process.run([sys.executable, "-c", script], turns=turns), range(2)))
+    first, second = (set(map(float, run.output.split())) for run in runs)
+    assert min(first) < max(second) and min(second) < max(first)
+    assert len(first & second) < len(first) / 4
+    assert stuck.result().timed_out

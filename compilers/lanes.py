@@ -1,0 +1,77 @@
+"""Runs several builds of one program against each other, each in its own copy of the program's files."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import psutil
+
+from compilers import process
+from compilers.tree import Tree
+from compilers.turns import Turns
+from compilers.workload import Outcome, Runner, runner
+from corpus.manifest import Manifest, Workload
+
+_MOST_LANES, _MOST_COPIED_BYTES = 16, 200_000_000
+
+
+@dataclass(frozen=True)
+class Entry:
+    """Without `limits` it has the manifest's time-out. `patience` multiplies either."""
+
+    exe: Path
+    env: Mapping[str, str] = field(default_factory=dict)
+    patience: float = 1
+    limits: process.Limits | None = None
+
+
+class Lanes:
+    """The caller holds the core."""
+
+    def __init__(self, manifest: Manifest, tree: Tree, cleanup: ExitStack) -> None:
+        self._manifest, self._tree, self._cleanup = manifest, tree, cleanup
+        self._runners: list[Runner] = []
+        self.first = self._runner(0)
+        self.takes_turns = False
+        self._peak_bytes = 0
+
+    def try_turns(self, plain: Path, workload: Workload, alone: Outcome, count: int) -> list[Outcome]:
+        """Finds out whether runs can take turns, and returns those that did.
+
+        They cannot if the program reads the clock itself, or if they disturb each other, as through a port.
+        """
+        self._peak_bytes = alone.finished.peak_bytes
+        size = sum(path.lstat().st_size for path in self._tree.top.rglob("*"))
+        if self._manifest.run.regions_file or size > _MOST_COPIED_BYTES or not self._has_room(count):
+            return []
+        limits = process.Limits(4 * alone.finished.wall_seconds + 2)
+        outcomes = self._in_turns([Entry(plain, limits=limits)] * count, workload)
+        self.takes_turns = all(outcome.digest == alone.digest for outcome in outcomes)
+        return outcomes if self.takes_turns else []
+
+    def race(self, entries: Sequence[Entry], workload: Workload, expected: str) -> list[Outcome]:
+        """One run of each, in this order. A result other than `expected` is always that of a run alone."""
+        if not (self.takes_turns and len(entries) > 1 and self._has_room(len(entries))):
+            return [self._run(entry, workload) for entry in entries]
+        return [
+            outcome if outcome.digest == expected or outcome.finished.timed_out else self._run(entry, workload)
+            for outcome, entry in zip(self._in_turns(entries, workload), entries, strict=True)
+        ]
+
+    def _has_room(self, count: int) -> bool:
+        return count <= _MOST_LANES and 2 * count * self._peak_bytes < psutil.virtual_memory().available
+
+    def _runner(self, lane: int) -> Runner:
+        while len(self._runners) <= lane:
+            self._runners.append(self._cleanup.enter_context(runner(self._manifest, self._tree)))
+        return self._runners[lane]
+
+    def _in_turns(self, entries: Sequence[Entry], workload: Workload) -> list[Outcome]:
+        turns = Turns()
+        self._runner(len(entries) - 1)
+        with process.threads(len(entries)) as pool:
+            return list(pool.map(lambda lane: self._run(entries[lane], workload, lane, turns), range(len(entries))))
+
+    def _run(self, entry: Entry, workload: Workload, lane: int = 0, turns: Turns | None = None) -> Outcome:
+        return self._runner(lane).run(entry.exe, workload, entry.env, entry.patience, entry.limits, turns)
