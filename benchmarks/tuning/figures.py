@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.tuning import rivals, summary
-from benchmarks.tuning.programs import RIVALLED, TUNED, real_programs, set_up
+from benchmarks.tuning.programs import RIVALLED, TUNED, new_lab, real_programs, set_up
 from benchmarks.tuning.summary import CONTROL, FIFTH, FOCUSED, MARKS, PLAIN, PREDICTED, RIVALS, USUAL, WINNER
 from compilers.llvm.builds import Variant
 from compilers.llvm.linked import Linked
@@ -22,22 +22,25 @@ from compilers.process import in_parallel
 from learning.tuning.space import Site
 from resources import locations
 from resources.tuning.bench import Rejection, Side
+from resources.tuning.knowledge import SHIPPED_FILE, export_to
 from resources.tuning.setup import Setup
 from warehouse.files import replacing
-from warehouse.knowledge import stored_knowledge, write_knowledge
+from warehouse.knowledge import merge, stored_knowledge
 from warehouse.store import open_store
 
 _SECONDS = 300
-_PAIRS, _CURVE_PAIRS = 20, 6
+_PAIRS, _CURVE_PAIRS = 12, 6
 
 
 def main() -> None:
     programs = list(real_programs().items())[:TUNED]
     folder = locations.home() / "benchmarks" / "tuning"
+    # Each tuning joins the knowledge base, so those with rivals come last.
     found = {
-        name: _program(manifest, folder / name, index < RIVALLED) for index, (name, manifest) in enumerate(programs)
+        name: _program(manifest, folder / name, index < RIVALLED)
+        for index, (name, manifest) in reversed(list(enumerate(programs)))
     }
-    summary.report(found, folder / "search.svg")
+    summary.report(dict(sorted(found.items())), folder / "search.svg")
 
 
 def _kept(path: Path, make: Callable[[], Any]) -> Any:
@@ -83,9 +86,14 @@ def _tune(manifest: Path, budget: int, out: Path) -> dict[str, Any]:
         words = ["tune", manifest, "--budget", str(budget), "--out", out, "--knowledge", "others", "--json"]
         shutil.rmtree(out, ignore_errors=True)
         command = [sys.executable, "-m", "forkwise", *map(str, words)]
-        result = json.loads(subprocess.check_output(command, env=os.environ | {"FORKWISE_HOME": home}))
+        done = subprocess.run(command, env=os.environ | {"FORKWISE_HOME": home}, capture_output=True, text=True)
+        if done.returncode and "ran out before the plain program was built" not in done.stderr:
+            raise SystemExit(done.stderr)
+        result = json.loads(done.stdout or "{}")
         knowledge = stored_knowledge(open_store(Path(home)).tables)
-    write_knowledge(out.with_name(f"knowledge-{budget}.json.xz"), knowledge)
+    if budget == _SECONDS:
+        merge((lab := new_lab()).store.tables, knowledge)
+        export_to(lab, SHIPPED_FILE)
     rows = knowledge["trials"].sort("number")[1:]
     history = [{"seconds": at, "leader": json.loads(leader)} for at, leader in rows["at_seconds", "leader"].rows()]
     return dict(result, history=history)
@@ -123,4 +131,7 @@ def _race(
 
 def _from_flags(setup: Setup, out: Path) -> Linked:
     builder = setup.bench.builder
+    # The budget may have been too short even for the plain build.
+    if not (out / "flags").exists():
+        return builder.plain
     return builder.build(builder.new_folder(), Variant("tuned", [f"@{out / 'flags'}"]), None, whole=True)

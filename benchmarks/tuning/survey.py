@@ -1,11 +1,9 @@
-"""Makes the shipped knowledge base: random builds of every real program, and all tunings in this warehouse."""
+"""Starts the shipped knowledge base with random builds of the real programs that the figures do not tune."""
 
 import random
 from collections.abc import Iterator
 
-import polars as pl
-
-from benchmarks.tuning.programs import new_lab, real_programs, set_up
+from benchmarks.tuning.programs import TUNED, new_lab, real_programs, set_up
 from compilers.cores import CORES
 from learning.tuning.space import Choices, terms
 from resources.tuning import knowledge
@@ -29,9 +27,9 @@ _COSTLY, _COSTLY_SHARE = ("level", "speculation"), 0.15
 
 def main() -> None:
     lab = new_lab()
-    surveyed = set(lab.store.tables.scan("trials").filter(pl.col("strategy") == "survey").collect()["program"])
-    for name, manifest in real_programs().items():
-        if name in surveyed:
+    tried = set(lab.store.tables.read("trials")["program"])
+    for name, manifest in list(real_programs().items())[TUNED:]:
+        if name in tried:
             continue
         with set_up(manifest, knowledge="others") as setup:
             setup.describe()
