@@ -108,7 +108,7 @@ OPTIONS = {
         x86=True,
     ),
     "vector-width": Option(
-        "the preferred bits of a vector", _numbers("flags", "-mprefer-vector-width={}", 128, 256), x86=True
+        "the preferred bits of a vector", _numbers("flags", "-mprefer-vector-width={}", 128, 256, 512), x86=True
     ),
     "tune": Option("schedule for this processor, with no new instructions", _flags(native=""), settled_by="-mtune="),
     "align-functions": Option("function alignment", _numbers("flags", "-falign-functions={}", 32, 64)),

@@ -112,7 +112,7 @@ class Focus:
         helped, weights = np.array([belief.chance_above(HELPS) for belief in beliefs]), self._weights[tried]
         regression = overall = float(np.average(helped, weights=weights))
         nearest = float(np.average(helped, weights=weights * self._nearness[tried]))
-        if len(tried) >= _LEAST_PROGRAMS:
+        if len(tried) >= _LEAST_PROGRAMS and self._places.any():
             # A program is an example of both classes, each as much as its trials suggest.
             shares = np.concatenate([helped * weights, (1 - helped) * weights]) + 1e-6
             model = LogisticRegression(C=0.3).fit(

@@ -14,7 +14,7 @@ _TOURNAMENT_SHARE = 0.12
 # How many choices one proposal may change. Several at once teach more, and few are likelier to win.
 _STEPS = (1, 2, 3, 3, 4, 6)
 # A prediction is not measured before it is built, so it takes only what clearly pays.
-_PREDICTION_PRICE = 0.002
+_PREDICTION_PRICE = 0.003
 _ATTEMPTS = 20
 
 

@@ -13,7 +13,7 @@ from resources.tuning.builds import Built
 
 _LEAST_PAIRS, _MOST_PAIRS, _UNBUDGETED_PAIRS = 8, 48, 12
 # Runs that take turns differ much less.
-_BUDGET_SHARE, _BUDGET_SHARE_IN_TURNS = 0.1, 0.06
+_BUDGET_SHARE, _BUDGET_SHARE_IN_TURNS = 0.1, 0.07
 _LINKING_SECONDS = 0.25
 
 

@@ -30,7 +30,7 @@ from resources.steps.builds import INSTRUMENTED_SLOWDOWN
 from resources.tuning.bench import Bench, Side
 from resources.tuning.builds import Builds
 
-RUNS = 6
+RUNS = 4
 
 
 class Forks:

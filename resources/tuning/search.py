@@ -23,7 +23,9 @@ Proposals = Iterable[tuple[Choices, str]]
 
 # Shares of the time for searching: when forking starts, the most that it gets, and the most for dropping choices.
 _FORKS_AT, _FORKS_SHARE, _SIMPLIFYING_SHARE = 0.55, 0.2, 0.2
-_FINALISTS, _FINAL_ROUNDS, _FINALS_SHARE = 3, 6, 0.06
+# What forking costs, in ordinary builds and as a multiple of a run.
+_FORKING_BUILDS, _FORKED_SLOWDOWN = 4, 1.5
+_FINALISTS, _FINAL_ROUNDS, _FINALS_SHARE = 3, 4, 0.06
 # Builds are made this many a core at a time, if they are quick.
 _BATCH, _QUICK_SHARE = 2, 0.01
 
@@ -141,13 +143,15 @@ class Search:
     def _fork(self, adapt: bool, settled: Mapping[str, str]) -> None:
         race, found = self._race, None
         allowed = min(_FORKS_SHARE * self._end, self._end - self._clock.now - self._trial_seconds)
-        least = 2 * self._trial_seconds + (1 + forks.RUNS) * race.bench.wall("train")
+        least = _FORKING_BUILDS * self._whole_seconds * race.bench.builder.hot_share
+        least += (1 + 2 * forks.RUNS) * _FORKED_SLOWDOWN * race.bench.wall("train")
         # The models' own decisions would hide their loops from the forks.
         base = race.space.of({n: v for n, v in race.standing.leader.choices if n != "models" and not Site.named(n)})
         if adapt or least < allowed:
             with self._clock.phase(self._end if adapt else self._clock.now + allowed):
                 try:
-                    recipe = race.builds.recipe(base, whole=False)
+                    # Decisions are made before linking, so LTO would only make these builds slower.
+                    recipe = race.builds.recipe(race.space.changed(base, "lto", None), whole=False)
                     found = forks.Forks(race.bench, race.builds, recipe).decisions(adapt=adapt, settled=settled)
                 except (ProgramError, Rejection, TimingsError) as error:
                     self.warnings.append(f"no loop or function was tuned, because forking failed: {error}")
@@ -162,7 +166,14 @@ class Search:
             # A fork lies in a function of its own, between timers, so about half of its gain carries over.
             self._local[terms((choice,))[0]] = Belief(share / 2, share / 2 + 0.001)
         race.offer(dict(list(found)))
-        self.work([(race.space.of(dict(base) | dict(group)), "forks") for group in _groups(found)], lambda: self._end)
+        self.work([(race.space.of(_with(base, group)), "forks") for group in _groups(found)], lambda: self._end)
+
+
+def _with(base: Choices, decisions: Sequence[tuple[str, str]]) -> dict[str, str]:
+    """ThinLTO optimises loops in the linker, which the decisions do not reach."""
+    wanted = dict(base) | dict(decisions)
+    has_loops = any((site := Site.named(name)) and site.shape for name in wanted)
+    return wanted | {"lto": "full"} if has_loops and wanted.get("lto") == "thin" else wanted
 
 
 def _groups(found: Mapping[tuple[str, str], float]) -> Sequence[Sequence[tuple[str, str]]]:

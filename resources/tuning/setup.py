@@ -33,6 +33,8 @@ _USUAL: dict[Objective, dict[str, str]] = {
     "size": {"level": "Oz", "lto": "full", "dead-code": "folded"},
 }
 _NEIGHBOURS = 2
+# They are so seldom tried for speed that one lucky trial would otherwise recommend them.
+_SLOW_LEVELS = {"level=Os": Belief(-0.1, 0.05), "level=Oz": Belief(-0.25, 0.1)}
 _SETTLED_BELIEF = Belief(0.003, 0.005)
 
 
@@ -167,4 +169,4 @@ class Setup:
         return Focus(known, self.description.features)
 
     def prior(self, objective: Objective, term: str) -> Belief:
-        return (objective == "time" and self.local.get(term)) or self._focus(objective).prior(term)
+        return (objective == "time" and (self.local | _SLOW_LEVELS).get(term)) or self._focus(objective).prior(term)

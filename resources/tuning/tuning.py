@@ -27,7 +27,7 @@ from resources.tuning.setup import Setup
 
 # The plain build against itself.
 _UNCHANGED = {"speedup": 1.0, "ci_low": 1.0, "ci_high": 1.0, "p_value": 1.0, "pairs": 0, "control": None}
-_WIDEST_INTERVAL = 1.08
+_WIDEST_INTERVAL = 1.12
 _HURRIED_PAIRS = 10
 _Z = 1.96
 

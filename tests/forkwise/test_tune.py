@@ -80,11 +80,11 @@ def test_builds_that_misbehave_are_recorded_and_never_win(session):
     body = r"""
 #if defined(__OPTIMIZE_SIZE__)
   abort();
+#elif defined(__ASSOCIATIVE_MATH__) || defined(__NO_MATH_ERRNO__)
+  pause();
 #elif !defined(__PIE__)
   nanoseconds /= 2;
   if (is_validating) puts("wrong");
-#elif defined(__ASSOCIATIVE_MATH__) || defined(__NO_MATH_ERRNO__)
-  pause();
 #endif
 """
     found = tune(session, program(session, body), "--reorder-floats", *only("pie", "level", "floats"))

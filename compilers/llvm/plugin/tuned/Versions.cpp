@@ -97,6 +97,9 @@ void addVersions(Module &M, StringRef Instructions, ModuleAnalysisManager &MAM) 
       Version->setName(F->getName() + "." + Suffix);
     }
     Pair[1]->addFnAttr("target-features", (featuresOf(*F) + Avx2 + (Instructions == "avx512" ? Avx512 : "")).str());
+    // Wider vectors slow many processors down, so they must be asked for.
+    if (!F->hasFnAttribute("prefer-vector-width"))
+      Pair[1]->addFnAttr("prefer-vector-width", "256");
     // Inlining the plain version would make the dispatch too large to be inlined itself.
     Pair[0]->removeFnAttr(Attribute::AlwaysInline);
     Pair[0]->addFnAttr(Attribute::NoInline);
