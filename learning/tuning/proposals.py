@@ -1,7 +1,7 @@
 """The strategies that propose the next builds."""
 
 from collections.abc import Callable, Container, Iterator
-from functools import reduce
+from functools import cache, reduce
 
 import numpy as np
 
@@ -14,7 +14,7 @@ _TOURNAMENT_SHARE = 0.12
 # How many choices one proposal may change. Several at once teach more, and few are likelier to win.
 _STEPS = (1, 2, 3, 3, 4, 6)
 # A prediction is not measured before it is built, so it takes only what clearly pays.
-_PREDICTION_PRICE = 0.003
+_PREDICTION_PRICE, _PRICE_OF_DOUBT = 0.001, 0.3
 _ATTEMPTS = 20
 
 
@@ -31,7 +31,12 @@ def climb(space: Space, start: Choices, score: Callable[[Choices], float], steps
 def prediction(standing: Standing) -> Choices:
     """The one build that is likeliest to be best."""
     score = standing.judge(None)
-    return climb(standing.space, PLAIN, lambda c: score(c) - _PREDICTION_PRICE * len(c), len(standing.space.values))
+
+    @cache
+    def price(choice: tuple[str, str]) -> float:
+        return _PREDICTION_PRICE + _PRICE_OF_DOUBT * standing.effects.of(*terms((choice,))).spread
+
+    return climb(standing.space, PLAIN, lambda c: score(c) - sum(map(price, c)), len(standing.space.values))
 
 
 def pass_sequence(space: Space, effects: Effects, rng: np.random.Generator) -> list[str]:
