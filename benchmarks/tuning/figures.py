@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.tuning import rivals, summary
-from benchmarks.tuning.programs import RIVALLED, TUNED, new_lab, real_programs, set_up
+from benchmarks.tuning.programs import RIVALLED, TUNED, real_programs, set_up
 from benchmarks.tuning.summary import CONTROL, FIFTH, FOCUSED, MARKS, PLAIN, PREDICTED, RIVALS, USUAL, WINNER
 from compilers.llvm.builds import Variant
 from compilers.llvm.linked import Linked
@@ -22,10 +22,10 @@ from compilers.process import in_parallel
 from learning.tuning.space import Site
 from resources import locations
 from resources.tuning.bench import Rejection, Side
-from resources.tuning.knowledge import SHIPPED_FILE, export_to
+from resources.tuning.knowledge import SHIPPED_FILE
 from resources.tuning.setup import Setup
 from warehouse.files import replacing
-from warehouse.knowledge import merge, stored_knowledge
+from warehouse.knowledge import read_knowledge, stored_knowledge, together, write_knowledge
 from warehouse.store import open_store
 
 _SECONDS = 300
@@ -92,8 +92,7 @@ def _tune(manifest: Path, budget: int, out: Path) -> dict[str, Any]:
         result = json.loads(done.stdout or "{}")
         knowledge = stored_knowledge(open_store(Path(home)).tables)
     if budget == _SECONDS:
-        merge((lab := new_lab()).store.tables, knowledge)
-        export_to(lab, SHIPPED_FILE)
+        write_knowledge(SHIPPED_FILE, together(read_knowledge(SHIPPED_FILE), knowledge))
     rows = knowledge["trials"].sort("number")[1:]
     history = [{"seconds": at, "leader": json.loads(leader)} for at, leader in rows["at_seconds", "leader"].rows()]
     return dict(result, history=history)

@@ -6,6 +6,7 @@ import random
 import tempfile
 from collections.abc import Callable
 from contextlib import chdir
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,7 @@ from benchmarks.tuning.programs import set_up
 from compilers.cores import CORES
 from compilers.process import in_parallel
 from corpus.errors import ProgramError
-from learning.tuning.space import MAX_PASSES, PASSES, PLAIN, Choices, Space
+from learning.tuning.space import MAX_PASSES, PASSES, PLAIN, Choices, Site, Space
 from resources.tuning.bench import Rejection
 from resources.tuning.builds import Built
 
@@ -65,7 +66,9 @@ def search(searcher: Searcher, manifest: Path, budget: float) -> list[dict[str, 
     history = []
     with set_up(manifest, budget) as setup, tempfile.TemporaryDirectory() as scratch, chdir(scratch):
         bench, race = setup.bench, setup.race
-        guess, best = searcher(race.space), (bench.seconds(bench.reference["train"]), PLAIN)
+        # The warehouse may offer what a tuning's forks found.
+        space = replace(race.space, values={name: v for name, v in race.space.values.items() if not Site.named(name)})
+        guess, best = searcher(space), (bench.seconds(bench.reference["train"]), PLAIN)
 
         def build(choices: Choices) -> Built | None:
             try:

@@ -1,5 +1,6 @@
 """A compiled program, linked in as many layouts as are asked for."""
 
+import time
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,7 +10,7 @@ from compilers.native import digest
 from corpus.errors import ProgramError
 from corpus.units import SOURCE_SUFFIXES
 
-_BITCODE = b"BC\xc0\xde"
+_BITCODE, _ELF = b"BC\xc0\xde", b"\x7fELF"
 _NATIVE = "optimised.o"
 
 
@@ -19,9 +20,13 @@ class Linked:
     def __init__(self, build: Build, link: Link, *, is_whole: bool) -> None:
         self.build, self.is_whole, self._link = build, is_whole, link
         keeping = ["-fuse-ld=lld", "-Xlinker", f"--lto-obj-path={build.folder / _NATIVE}"]
+        started = time.monotonic()
         build.run_link(replace(link, command=[*link.command, *keeping]), self._name(1), 1)
+        self.link_seconds = time.monotonic() - started
         self._layouts = {1: self._name(1)}
-        self.binary, self.code_bytes = digest(self._name(1)), build.code_bytes(self._name(1))
+        shared = sorted(build.tree.top.rglob("*.so*")) if build.manifest.build.command else []
+        files = [self._name(1), *(path for path in shared if not path.is_symlink() and _starts_with(path, _ELF))]
+        self.binary, self.code_bytes = digest(*files), sum(map(build.code_bytes, files))
 
     def layout(self, seed: int) -> Path:
         if seed not in self._layouts:
@@ -46,8 +51,14 @@ class Linked:
 
     def _is_compiled(self, word: str) -> bool:
         path = self._link.directory / word
-        try:
-            with path.open("rb") as file:
-                return path.suffix in SOURCE_SUFFIXES - {".s", ".S"} or file.read(len(_BITCODE)) == _BITCODE
-        except OSError:
-            return False
+        return (path.suffix in SOURCE_SUFFIXES - {".s", ".S"} and _starts_with(path, b"")) or _starts_with(
+            path, _BITCODE
+        )
+
+
+def _starts_with(path: Path, magic: bytes) -> bool:
+    try:
+        with path.open("rb") as file:
+            return file.read(len(magic)) == magic
+    except OSError:
+        return False

@@ -11,7 +11,6 @@ from pathlib import Path
 import psutil
 
 from compilers import process
-from compilers.cores import CORES
 from compilers.llvm import replay
 from compilers.llvm.builds import Build, Variant
 from compilers.llvm.linked import Linked
@@ -56,15 +55,15 @@ class Rebuilder:
         ]
         plain.finish()
         self._replay = replay.recorded(plain) if is_command else None
-        self._units = self._replay.units if self._replay else units
-        memory = psutil.virtual_memory().total // (len(CORES) + 1)
+        self.units = self._replay.units if self._replay else units
+        memory = psutil.virtual_memory().total // 2
         self._template = replace(plain, limits=process.Limits(_LEAST_SECONDS + _PATIENCE * sum(self._seconds), memory))
         self.plain = Linked(plain, plain.link(), is_whole=True)
 
     @property
     def flags(self) -> list[str]:
         """All that the plain build gives to any file."""
-        return [flag for unit in self._units for flag in unit.flags] or list(self._template.manifest.build.flags)
+        return [flag for unit in self.units for flag in unit.flags] or list(self._template.manifest.build.flags)
 
     @property
     def hot_share(self) -> float:
@@ -72,7 +71,7 @@ class Rebuilder:
         if self._hot is None:
             return 1.0
         if self._replay:
-            return len(self._hot) / (len(self._units) + 1)
+            return len(self._hot) / (len(self.units) + 1)
         return sum(self._seconds[step] for step in self._hot) / sum(self._seconds)
 
     def new_folder(self) -> Path:
@@ -88,7 +87,7 @@ class Rebuilder:
 
     def focus_on(self, names: Collection[str] | None) -> None:
         """Let other files keep their plain objects, unless a whole build is asked for. None undoes it."""
-        self._hot = {step for step, unit in enumerate(self._units) if self._template.unit_name(unit) in (names or ())}
+        self._hot = {step for step, unit in enumerate(self.units) if self._template.unit_name(unit) in (names or ())}
         if self._hot and self._replay:
             self._hot |= self._replay.linked_from_source()
         # Leaving out little would not pay for building the winner twice.
@@ -106,14 +105,14 @@ class Rebuilder:
             # The sources are those of the plain build's copy.
             same_names = f"-fmacro-prefix-map={self._template.tree.top}=."
             build = replace(build, variant=replace(variant, flags=[*variant.flags, same_names]))
-        steps = sorted(range(len(self._units)) if whole or self._hot is None else self._hot)
+        steps = sorted(range(len(self.units)) if whole or self._hot is None else self._hot)
 
         def obtain(step: int) -> None:
-            wanted = (step, key(self._template.unit_name(self._units[step]))) if key else None
+            wanted = (step, key(self._template.unit_name(self.units[step]))) if key else None
             if wanted and (made := self._objects.get(wanted)) and made.exists():
                 os.link(made, build.object(step))
             else:
-                build.compile(step, self._units)
+                build.compile(step, self.units)
             if wanted:
                 self._objects[wanted] = build.object(step)
 
@@ -121,9 +120,9 @@ class Rebuilder:
         if self._replay:
             link = self._replay.link_with({step: build.object(step) for step in steps}, build.link_flags())
             return Linked(build, replace(link, output=folder / "program"), is_whole=False)
-        for step in set(range(len(self._units))) - set(steps):
+        for step in set(range(len(self.units))) - set(steps):
             os.link(self._template.object(step), build.object(step))
-        return Linked(build, build.link(), is_whole=len(steps) == len(self._units))
+        return Linked(build, build.link(), is_whole=len(steps) == len(self.units))
 
     def discard(self, linked: Linked) -> None:
         if linked is not self.plain:

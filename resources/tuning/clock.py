@@ -3,7 +3,7 @@
 import signal
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from compilers import process
@@ -18,12 +18,16 @@ class Clock:
 
     def __init__(self, budget: float, started: float | None = None) -> None:
         self.budget, self.end = budget, budget - _CLOSING_SECONDS if budget else _UNLIMITED
-        self.was_interrupted = self.stopping = False
+        self.stopping, self._interrupts = False, 0
         self._start = time.monotonic() - (time.time() - started if started else 0)
 
     @property
     def now(self) -> float:
         return time.monotonic() - self._start
+
+    @property
+    def was_interrupted(self) -> bool:
+        return self._interrupts > 0
 
     @contextmanager
     def paused(self) -> Iterator[None]:
@@ -39,10 +43,18 @@ class Clock:
                 process.stop_now()
             yield
 
+    def insist(self, end: float, work: Callable[[], object]) -> None:
+        """A phase that only the second interrupt ends. The first makes it begin again."""
+        for _ in range(2):
+            self.stopping = self._interrupts > 1
+            with self.phase(end):
+                work()
+                return
+
     @contextmanager
     def listening(self) -> Iterator[None]:
         def stop(*_: object) -> None:
-            self.was_interrupted = self.stopping = True
+            self.stopping, self._interrupts = True, self._interrupts + 1
             process.stop_now()
 
         is_main = threading.current_thread() is threading.main_thread()

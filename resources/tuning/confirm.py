@@ -18,7 +18,7 @@ _LINKING_SECONDS = 0.25
 
 
 def pair_seconds(bench: Bench) -> float:
-    return 3 * bench.wall("validate") + _LINKING_SECONDS
+    return 3 * bench.wall("validate") + max(_LINKING_SECONDS, 2 * bench.builder.plain.link_seconds)
 
 
 def planned_pairs(bench: Bench, budget: float) -> int:
@@ -35,9 +35,9 @@ class Confirmation:
     times: dict[str, list[float]] = field(default_factory=lambda: {BASELINE: [], CONTROL: [], CANDIDATE: []})
 
     def run(self, bench: Bench, plain: Built, built: Built, pairs: int, chance: random.Random) -> None:
-        """Raises Rejection."""
+        """Goes on until there are so many pairs. Raises Rejection."""
         builds = {BASELINE: plain, CONTROL: plain, CANDIDATE: built}
-        for _ in range(pairs):
+        while len(self.times[CANDIDATE]) < pairs:
             seeds = dict(zip(chance.sample(list(builds), 3), chance.sample(range(100, 2**31), 3), strict=True))
             outcomes = bench.race(in_parallel(lambda pair: builds[pair[0]].side(pair[1]), seeds.items()), "validate")
             if rejected := [outcome for outcome in outcomes if isinstance(outcome, Rejection)]:

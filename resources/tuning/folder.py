@@ -3,13 +3,15 @@
 import json
 import re
 import shlex
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from compilers.llvm.builds import COMMON_FLAGS, Build
+from compilers.llvm.rebuilds import Rebuilder
 from compilers.llvm.recipes import Recipe
 from corpus.errors import ProgramError
+from corpus.units import Unit
 from warehouse.files import replacing
 
 FORMAT = 1
@@ -55,12 +57,13 @@ class Folder:
             raise ProgramError(f"{self.path / _RESULT}: has format {version!r}, not {FORMAT}. Upgrade Forkwise.")
         return dict(found) if all(isinstance(word, str) for pair in choices.items() for word in pair) else None
 
-    def write(self, plain: Build, recipe: Recipe | None, result: Mapping[str, Any]) -> dict[str, Any]:
+    def write(self, builder: Rebuilder, recipe: Recipe | None, result: Mapping[str, Any]) -> dict[str, Any]:
         """Without a recipe the flags are the program's own. The old ones work until the new ones are whole."""
-        words = _own_flags(plain)
+        plain = builder.plain.build
+        words = [*_own_flags(plain, builder.units), "-fuse-ld=lld"]
         if recipe:
             variant = recipe.write(self.path, copies=True)
-            words += [*COMMON_FLAGS, *variant.flags, "-fuse-ld=lld", *variant.link_flags]
+            words += [*COMMON_FLAGS, *variant.flags, *variant.link_flags]
         words = ["--start-no-unused-arguments", *words, "--end-no-unused-arguments"]
         env = recipe.env if recipe else {}
         where = {"flags": str(self.path / _FLAGS), "clang": str(plain.toolchain.clang), "environment": env}
@@ -69,7 +72,9 @@ class Folder:
         self._put(_FLAGS, text := "".join(re.sub(r"""([\s"'\\])""", r"\\\1", word) + "\n" for word in words))
         self._put(_ENVIRONMENT, "".join(f"export {name}={shlex.quote(value)}\n" for name, value in env.items()))
         for name, driver in _WRAPPERS.items():
-            command = shlex.quote(str(plain.toolchain.tool(driver))), shlex.quote(f"@{self.path / _FLAGS}")
+            # While it was tuned, the command had these in CFLAGS.
+            usual = _any_language(plain.manifest.build.flags) if plain.manifest.build.command else []
+            command = shlex.join([str(plain.toolchain.tool(driver)), *usual]), shlex.quote(f"@{self.path / _FLAGS}")
             # Last, so that they win over the level that a makefile sets.
             self._put(name, '#!/bin/sh\nexec {} "$@" {}\n'.format(*command))
             (self.path / name).chmod(0o755)
@@ -83,11 +88,17 @@ class Folder:
             draft.write_text(text, errors="surrogateescape")
 
 
-def _own_flags(plain: Build) -> list[str]:
-    """A file list has no other place for its flags. A command and a compile database bring their own."""
-    build, units = plain.manifest.build, plain.units()
+def _any_language(flags: Sequence[str]) -> list[str]:
+    return [flag for flag in flags if not flag.startswith(("-std=", "--std="))]
+
+
+def _own_flags(plain: Build, units: Sequence[Unit]) -> list[str]:
+    """A file list has no other place for its flags. The others bring their own, but the level may have been ours."""
+    build = plain.manifest.build
     if not build.sources:
-        return []
+        levels = {tuple([flag for flag in unit.flags if flag.startswith("-O")][-1:]) for unit in units}
+        added = _any_language(build.flags) if build.compile_commands and "flags" in build.model_fields_set else []
+        return [*added, *(levels.pop() if len(levels) == 1 else ())]
     # C and C++ files get different -std flags, and neither accepts the other's.
     shared = [flag for flag in units[0].flags if all(flag in unit.flags for unit in units)]
     return [*shared, *build.libs, *["-lstdc++", "-lm"] * any(unit.cxx for unit in units)]

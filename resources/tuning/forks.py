@@ -66,6 +66,10 @@ class Forks:
                 chosen[name] = ",".join(kept), share
         return {(name, action): share for name, (action, share) in chosen.items()}
 
+    def adaptable(self) -> list[Site]:
+        """The loops that could choose as they run."""
+        return [_site(record, is_loop=True) for record in self._count().to_dicts() if can_adapt(record)]
+
     def _count(self) -> pl.DataFrame:
         linked = self._build(Plan("count", actions=[*LOOP_ACTIONS, *FUNCTION_ACTIONS]), None)
         records = {record["site"]: record for record in read_log(linked.build.folder)}

@@ -41,6 +41,9 @@ class Search:
         self.warnings: list[str] = []
 
     def run(self, seeds: Proposals, *, fork: bool, adapt: bool, settled: Mapping[str, str]) -> None:
+        # The description has made these, so they cost only their runs.
+        with self._clock.phase(self._clock.end - self._least_confirming_seconds):
+            self._race.attempt({trial.choices: trial.strategy for trial in self._race.journal.own}, rounds=0)
         self.work(seeds, lambda: self._end)
         self.work(self._exploring(), lambda: _FORKS_AT * self._end)
         if fork:
@@ -70,14 +73,17 @@ class Search:
         """The best builds, made whole and timed again if there is time. The best comes first."""
         race, standing = self._race, self._race.standing
         field = [standing.leader, *standing.rivals(self._finalists - 1)][: 1 if self._clock.was_interrupted else None]
-        confirming = confirm.pair_seconds(race.bench) * MIN_PAIRS
-        with self._clock.phase(self._clock.end - confirming):
-            field = race.build({trial.choices: trial.strategy for trial in field}, whole=True)
+        wanted = {trial.choices: trial.strategy for trial in field}
+        self._clock.insist(self._clock.end - self._least_confirming_seconds, lambda: race.build(wanted, whole=True))
         with self._clock.phase(self._clock.end - self._confirming_seconds):
-            for _ in range(_FINAL_ROUNDS * (len(field) > 1)):
+            for _ in range(_FINAL_ROUNDS * (len(field) > 1 and not self._clock.was_interrupted)):
                 race.round(field)
         self._tick()
         return [t for t in race.standing.ranked if (built := race.built.get(t.choices)) and built.linked.is_whole]
+
+    @property
+    def _least_confirming_seconds(self) -> float:
+        return confirm.pair_seconds(self._race.bench) * MIN_PAIRS + self._race.bench.wall("train")
 
     @property
     def _confirming_seconds(self) -> float:

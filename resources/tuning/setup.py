@@ -138,7 +138,6 @@ class Setup:
     def seeds(self, earlier: Choices) -> Iterator[tuple[Choices, str]]:
         race, objective = self.race, self.race.goal.objective
         yield earlier, "earlier winner"
-        yield from ((trial.choices, trial.strategy) for trial in race.journal.own)
         yield race.space.of(_USUAL[objective]), "usual"
         yield self.predicted(), "predicted"
         if race.goal.cap:

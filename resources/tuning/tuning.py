@@ -1,5 +1,6 @@
 """One call of `forkwise tune`, from the manifest to the folder."""
 
+import functools
 import json
 import math
 import random
@@ -17,7 +18,7 @@ from resources.lab import Lab
 from resources.programs import Program, load_program
 from resources.tuning import confirm
 from resources.tuning.bench import Rejection
-from resources.tuning.builds import prepare
+from resources.tuning.builds import Built, prepare
 from resources.tuning.characterise import describe_machine
 from resources.tuning.clock import Clock
 from resources.tuning.folder import Folder
@@ -80,18 +81,21 @@ def _candidates(setup: Setup, request: Request, earlier: Mapping[str, Any] | Non
     with progress.stage("profile"), clock.phase(clock.end - MIN_PAIRS * confirm.pair_seconds(setup.bench)):
         setup.describe()
         if earlier and earlier.get("program") == setup.bench.program.name:
+            if earlier.get("source_key") != setup.bench.program.key:
+                setup.warnings.append(
+                    "the files in the manifest's folder changed since the last call, so only its winner is carried over."
+                )
             carried = setup.carried_over({entry["choice"]: entry["value"] for entry in earlier["choices"]})
     if not clock.budget:
         with progress.stage("prediction"), clock.phase(clock.end):
-            race.attempt({(choices := setup.predicted()): "predicted"}, whole=True)
-            return [trial for trial in [race.journal.trials[choices]] if race.goal.admits(trial)]
+            race.attempt(wanted := {carried: "earlier winner", setup.predicted(): "predicted"}, whole=True)
+            return [trial for trial in race.standing.ranked if trial.choices and trial.choices in wanted]
         return []
     with progress.stage("search, in seconds", int(clock.budget)) as advance:
         search = Search(race, setup.description.whole_seconds, setup.local, _ticker(clock, advance))
         search.run(setup.seeds(carried), fork=fork, adapt=request.adapt, settled=setup.settled)
         if clock.stopping:
             progress.say("Confirming the best build so far. Interrupt again to do without.")
-            clock.stopping = False
         setup.warnings += search.warnings
         return search.finalists()
 
@@ -112,6 +116,13 @@ def _confirmed(setup: Setup, candidates: Sequence[Trial]) -> _Confirmed | None:
     race, clock = setup.race, setup.race.clock
     pairs = confirm.planned_pairs(setup.bench, clock.budget)
     chance = random.Random(f"{setup.bench.lab.timer.seed} {race.journal.resumed}")
+
+    def run(built: Built, confirmation: confirm.Confirmation) -> None:
+        # The search may have run it only with its cold files plain.
+        setup.bench.run(built.side(1), "train")
+        count = min(pairs, _HURRIED_PAIRS) if clock.was_interrupted else pairs
+        confirmation.run(setup.bench, race.built[PLAIN], built, count, chance)
+
     with progress.stage("confirmation"):
         for trial in candidates:
             if trial.binary == race.standing.plain.binary:
@@ -120,9 +131,7 @@ def _confirmed(setup: Setup, candidates: Sequence[Trial]) -> _Confirmed | None:
                 continue
             confirmation = confirm.Confirmation()
             try:
-                with clock.phase(clock.end):
-                    count = min(pairs, _HURRIED_PAIRS) if clock.was_interrupted else pairs
-                    confirmation.run(setup.bench, race.built[PLAIN], race.built[trial.choices], count, chance)
+                clock.insist(clock.end, functools.partial(run, race.built[trial.choices], confirmation))
             except Rejection as why:
                 race.reject(trial, why)
             else:
@@ -180,12 +189,14 @@ def _close(setup: Setup, folder: Folder, best: _Confirmed | None) -> dict[str, A
     race.journal.close(row | {f"{side}_seconds": seconds for side, seconds in times.items()})
 
     earlier = folder.earlier or {}
-    is_cut_short = not measured and (clock.was_interrupted or best is not None or len(own) == 1)
-    if is_cut_short and earlier.get("source_key") == program.key and earlier.get("winner") == "tuned":
+    is_judged = measured or (
+        len(race.standing.times) > 1 and race.standing.leader is plain and not clock.was_interrupted
+    )
+    if not is_judged and earlier.get("program") == program.name and earlier.get("winner") == "tuned":
         kept = f"nothing new was confirmed, so {folder.path} keeps its earlier result."
         return earlier | {"interrupted": clock.was_interrupted, "warnings": [kept]}
     recipe = None if winner is plain else race.built[winner.choices].recipe
-    return folder.write(setup.bench.builder.plain.build, recipe, result)
+    return folder.write(setup.bench.builder, recipe, result)
 
 
 def _contribution(setup: Setup, winner: Trial, name: str, value: str) -> dict[str, Any]:
@@ -205,7 +216,9 @@ def _doubts(setup: Setup, best: _Confirmed | None) -> list[str]:
     clock, where = setup.race.clock, f"{setup.bench.program.manifest.path}: [run] validate"
     if clock.was_interrupted:
         return []
-    if (best and not best.figures) or (clock.budget and not best and len(setup.race.journal.own) <= 2):
+    if (best and not best.figures) or (
+        clock.budget and not best and len(setup.race.standing.times) <= 1 < len(setup.race.space.values)
+    ):
         needed = 20 * (setup.bench.build_seconds + setup.bench.wall("train")) + 10 * confirm.pair_seconds(setup.bench)
         wanted = math.ceil(max(needed, 2 * clock.budget))
         return [f"the budget was too short to try a build and confirm it. Give --budget {wanted}s or more."]

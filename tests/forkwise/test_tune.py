@@ -1,15 +1,19 @@
 """`forkwise tune` on real builds. The programs report times that follow from their flags, so no clock decides."""
 
 import json
+import os
 import shutil
 import signal
 import subprocess
 import time
+from unittest.mock import patch
 
 import pytest
 
+from benchmarks.tuning.programs import set_up
 from compilers.llvm.options import OPTIONS
 from corpus.errors import ProgramError
+from resources.tuning.forks import Forks
 from resources.tuning.request import Request, budget_seconds
 
 SOURCE = r"""
@@ -94,12 +98,6 @@ def test_builds_that_misbehave_are_recorded_and_never_win(session):
     assert len(session.sql("SELECT cause FROM trials WHERE outcome != 'passed'")) == len(found["rejected"])
 
 
-def test_a_gain_on_the_training_workload_alone_gives_the_baseline(session):
-    found = tune(session, program(session, f"if (!is_validating) {{{FASTER_WITHOUT_PIE}}}"), *only("pie"))
-    assert (found["winner"], found["choices"]) == ("baseline", [])
-    assert found["not_surely_better"]["verdict"] == "no difference"
-
-
 def test_an_interrupt_gives_the_best_so_far(session):
     manifest = program(session, FASTER_WITHOUT_PIE)
     words = ["tune", manifest, "--budget", "1h", "--out", session.folder / "out", "--json", "--without", "models"]
@@ -120,7 +118,7 @@ def test_an_interrupt_gives_the_best_so_far(session):
 
 def test_a_makefile_is_tuned_for_size_and_its_wrappers_rebuild_it(session, toolchain):
     folder = session.corpus / "sums"
-    (folder / "Makefile").write_text("CFLAGS = -O3\nsums: sums.o\n\t$(CC) sums.o -o sums\n")
+    (folder / "Makefile").write_text("sums: sums.o\n\t$(CC) sums.o -o sums\n")
     text = (folder / "program.toml").read_text()
     (folder / "program.toml").write_text(text.replace('sources = ["*.c"]', 'command = "make"\nexe = "sums"'))
     words = ["tune", folder / "program.toml", "--out", folder / "tuned", *only("level", "dead-code")]
@@ -164,6 +162,44 @@ def test_without_a_budget_one_build_is_predicted_and_stale_decisions_are_counted
     assert session.sql("SELECT (features ->> 'dynamic_loads')::DOUBLE > 0.1 AS found FROM characterisations")[0][
         "found"
     ]
+
+
+def test_a_gain_on_train_alone_gives_the_baseline_at_the_level_that_its_database_was_given(session):
+    manifest = program(session, f"if (!is_validating) {{{FASTER_WITHOUT_PIE}}}\n#ifndef __OPTIMIZE__\n#error\n#endif\n")
+    entry = {"directory": str(manifest.parent), "file": "main.c", "command": "cc -c main.c"}
+    (manifest.parent / "commands.json").write_text(json.dumps([entry]))
+    manifest.write_text(manifest.read_text().replace('sources = ["main.c"]', 'compile_commands = "commands.json"'))
+    found = tune(session, manifest, *only("pie"))
+    assert (found["winner"], found["choices"]) == ("baseline", [])
+    assert found["not_surely_better"]["verdict"] == "no difference"
+    subprocess.run([found["clang"], f"@{found['flags']}", "app/main.c"], cwd=session.folder, check=True)
+
+
+def test_a_loop_that_chooses_as_it_runs_feeds_the_next_tuning(session):
+    body = r"""
+  extern char forkwise_adapt_end __attribute__((weak, visibility("hidden")));
+  if (&forkwise_adapt_end) nanoseconds /= 2;
+  for (int step = 0; step < 20000; step++) words[step & 7] += mix(399 + argc);
+"""
+    manifest = program(session, body)
+    loop = "unsigned total = 0; for (int i = 0; i < n; i++) total = total * 31 + words[i]; return total;"
+    source = manifest.with_name("main.c")
+    source.write_text(
+        f"unsigned words[999];\n__attribute__((noinline)) unsigned mix(int n) {{ {loop} }}{source.read_text()}"
+    )
+    with patch.dict(os.environ, session.env), set_up(manifest) as setup:
+        builds = setup.race.builds
+        (site,) = Forks(setup.bench, builds, builds.recipe((), whole=True)).adaptable()
+    (feedback := session.folder / "feedback").write_text(
+        f"forkwise-feedback 1\tapp\t{site.name}\tunroll8\t0\t400\t1100\t1-1\n"
+    )
+    assert session.json("knowledge", "import", feedback)["feedback"] == 1
+    found = tune(session, manifest, "--adapt", *only("forks"))
+    (actions,) = (choice["value"].split(",") for choice in found["choices"] if choice["choice"] == site.name)
+    assert (actions[0], actions[-1], found["speedup"]) == ("unroll8", "default", 2)
+    subprocess.run([found["clang"], f"@{found['flags']}", "app/main.c"], cwd=session.folder, check=True)
+    subprocess.run(["./a.out"], cwd=session.folder, env={"FORKWISE_FEEDBACK": feedback}, check=True)
+    assert session.json("knowledge", "import", feedback)["feedback"] >= 1
 
 
 def test_a_short_workload_or_a_foreign_file_gets_a_message(session):

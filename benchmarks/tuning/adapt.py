@@ -1,0 +1,42 @@
+"""What a loop that chooses as it runs costs, against the same loop with its one action fixed."""
+
+import shutil
+import tempfile
+from pathlib import Path
+
+from benchmarks.tuning.programs import set_up
+from compilers.workload import Outcome
+from forkwise.output import print_table
+from learning.statistics import paired_speedup
+from learning.tuning.space import PLAIN
+from resources.tuning.forks import Forks
+
+# The shortest is the least work that qualifies.
+_LENGTHS = (128, 512, 4096)
+_PAIRS = 24
+# Both forks are the same code, so that nothing but the choosing differs. The first runs are included.
+_BUILDS = "unroll4", "unroll4,unroll4"
+
+
+def main() -> None:
+    print_table(["iterations an entry", "overhead", "95% interval"], map(_row, _LENGTHS))
+
+
+def _row(length: int) -> list[object]:
+    with tempfile.TemporaryDirectory(prefix="forkwise-") as folder:
+        shutil.copy(Path(__file__).with_name("adaptive.c"), folder)
+        build = 'sources = "*.c"\nflags = "-O3 -Wall -Wextra -Werror"'
+        workloads = f'train = "{{exe}} {length}"\nvalidate = "{{exe}} {length}"'
+        (manifest := Path(folder, "program.toml")).write_text(
+            f'name = "adaptive"\n[build]\n{build}\n[run]\n{workloads}\n'
+        )
+        with set_up(manifest) as setup:
+            bench, builds = setup.bench, setup.race.builds
+            (loop,) = Forks(bench, builds, builds.recipe(PLAIN, whole=True)).adaptable()
+            built = [builds.build(((loop.name, actions),), whole=True) for actions in _BUILDS]
+            pairs = [bench.race([side.side(layout) for side in built], "validate") for layout in range(_PAIRS)]
+    fixed, adaptive = (
+        [bench.seconds(run) for run in side if isinstance(run, Outcome)] for side in zip(*pairs, strict=True)
+    )
+    cost = paired_speedup(adaptive, fixed)
+    return [length, f"{cost.speedup - 1:.2%}", f"{cost.ci_low - 1:.2%} to {cost.ci_high - 1:.2%}"]
