@@ -59,15 +59,13 @@ def _program(manifest: Path, folder: Path, is_rivalled: bool) -> dict[str, Any]:
         name: _kept(folder / f"{budget}.json", lambda: _tune(manifest, budget, outs[name]))  # noqa: B023
         for name, budget in budgets.items()
     }
-    found: dict[str, Any] = {"tunings": tunings} | _kept(
-        folder / "race.json", lambda: _race(manifest, outs, {}, _PAIRS)
-    )
+    histories = {FOCUSED: tunings[WINNER]["history"]}
+    for name, searcher in zip(RIVALS, (rivals.opentuner, rivals.at_random) * is_rivalled, strict=False):
+        histories[name] = _kept(folder / f"{name}.json", lambda: rivals.search(searcher, manifest, _SECONDS))  # noqa: B023
+    others = {USUAL: {"pgo": "on", "lto": "full"}} | {n: histories[n][-1]["leader"] for n in RIVALS * is_rivalled}
+    found = {"tunings": tunings, **_kept(folder / "race.json", lambda: _race(manifest, outs, others, _PAIRS))}
     if not is_rivalled:
         return found
-    histories = {FOCUSED: tunings[WINNER]["history"]}
-    for name, searcher in zip(RIVALS, (rivals.opentuner, rivals.at_random), strict=True):
-        histories[name] = _kept(folder / f"{name}.json", lambda: rivals.search(searcher, manifest, _SECONDS))  # noqa: B023
-    finals = {name: histories[name][-1]["leader"] for name in RIVALS}
     marks = {
         f"{name} {mark}": history[min(mark, len(history)) - 1]["leader"]
         for name, history in histories.items()
@@ -75,7 +73,6 @@ def _program(manifest: Path, folder: Path, is_rivalled: bool) -> dict[str, Any]:
     }
     return found | {
         "trials": {name: len(history) for name, history in histories.items()},
-        "rivals": _kept(folder / "rivals.json", lambda: _race(manifest, outs, finals, _PAIRS))["seconds"],
         "marks": _kept(folder / "marks.json", lambda: _race(manifest, {}, marks, _CURVE_PAIRS))["seconds"],
     }
 
@@ -99,12 +96,11 @@ def _tune(manifest: Path, budget: int, out: Path) -> dict[str, Any]:
 
 
 def _race(
-    manifest: Path, outs: Mapping[str, Path], builds: Mapping[str, Mapping[str, str]], pairs: int
+    manifest: Path, outs: Mapping[str, Path], wanted: Mapping[str, Mapping[str, str]], pairs: int
 ) -> dict[str, Any]:
     """A folder's build is made from its flags alone. Every run has a new layout."""
     with set_up(manifest) as setup:
         bench, race, chance = setup.bench, setup.race, random.Random(manifest.parent.name)
-        wanted = {USUAL: {"pgo": "on", "lto": "full"}} if outs and not builds else builds
         for choices in wanted.values():
             race.offer({name: value for name, value in choices.items() if Site.named(name)})
         distinct = sorted({race.space.of(choices) for choices in wanted.values()} - {()})

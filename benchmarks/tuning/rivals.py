@@ -63,7 +63,7 @@ def opentuner(space: Space) -> Callable[[], Guess | None]:
 
 def search(searcher: Searcher, manifest: Path, budget: float) -> list[dict[str, Any]]:
     """After each guess, the time so far and the choices with the fastest run."""
-    history = []
+    history: list[dict[str, Any]] = []
     with set_up(manifest, budget) as setup, tempfile.TemporaryDirectory() as scratch, chdir(scratch):
         bench, race = setup.bench, setup.race
         # The warehouse may offer what a tuning's forks found.
@@ -87,4 +87,4 @@ def search(searcher: Searcher, manifest: Path, budget: float) -> list[dict[str, 
                     report(seconds)
                     best = min(best, (seconds, choices))
                     history.append({"seconds": race.clock.now, "leader": dict(best[1])})
-    return history
+    return history or [{"seconds": budget, "leader": {}}]

@@ -28,11 +28,11 @@ def report(programs: Mapping[str, Mapping[str, Any]], plot: Path) -> None:
     print(f"Code size: {statistics.geometric_mean(sizes):.3f}. Machines:", *{p["machine"] for p in programs.values()})
     _contributions([found["tunings"][WINNER] for found in programs.values()])
 
-    rivalled = {name: found for name, found in programs.items() if "rivals" in found}
+    rivalled = {name: found for name, found in programs.items() if "marks" in found}
     if not rivalled:
         return
-    _table({name: found["rivals"] for name, found in rivalled.items()}, [(s, PLAIN) for s in (*RIVALS, FIFTH, WINNER)])
-    best = sum(max(_gain(found["rivals"], side) for side in (*RIVALS, WINNER)) for found in rivalled.values())
+    _table({name: found["seconds"] for name, found in rivalled.items()}, [(s, PLAIN) for s in (*RIVALS, FIFTH, WINNER)])
+    best = sum(max(_gain(found["seconds"], side) for side in (*RIVALS, WINNER)) for found in rivalled.values())
     curves = {
         search: [sum(_gain(found["marks"], f"{search} {mark}") for found in rivalled.values()) / best for mark in MARKS]
         for search in (FOCUSED, *RIVALS)

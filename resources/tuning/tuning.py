@@ -83,7 +83,7 @@ def _candidates(setup: Setup, request: Request, earlier: Mapping[str, Any] | Non
         if earlier and earlier.get("program") == setup.bench.program.name:
             if earlier.get("source_key") != setup.bench.program.key:
                 setup.warnings.append(
-                    "the files in the manifest's folder changed since the last call, so only its winner is carried over."
+                    "files in the manifest's folder changed since the last call, so only its winner is carried over."
                 )
             carried = setup.carried_over({entry["choice"]: entry["value"] for entry in earlier["choices"]})
     if not clock.budget:
