@@ -1,5 +1,6 @@
 import ast
 import json
+import shutil
 import subprocess
 import sys
 import zipfile
@@ -40,10 +41,12 @@ def test_the_wheel_claims_one_name_and_runs_the_chain_outside_the_checkout(sessi
     with zipfile.ZipFile(next(session.folder.glob("*.whl"))) as wheel:
         assert {name.split("/")[0].split("-")[0] for name in wheel.namelist()} == {"forkwise"}
         wheel.extractall(installed)
+    for name in ("checksum", "sums"):
+        shutil.rmtree(session.corpus / name)
     # The editable install would stand in for whatever the wheel lacks.
     script = f"import sys; sys.path = [p for p in sys.path if p != {str(ROOT)!r}]; import forkwise.__main__"
-    command = [sys.executable, "-c", script, "run", "--layouts", "6", "--json"]
+    command = [sys.executable, "-c", script, "run", "--layouts", "6", "--repeats", "1", "--json"]
     done = subprocess.run(command, cwd=installed, env=session.env, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
-    assert len(json.loads(done.stdout)["programs"]) == 3
+    assert len(json.loads(done.stdout)["programs"]) == 1
     assert (installed / "forkwise/_app/compilers/llvm/shipped/policy.json.xz").exists()

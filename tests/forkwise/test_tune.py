@@ -177,12 +177,15 @@ def test_a_gain_on_train_alone_gives_the_baseline_at_the_level_that_its_database
 
 def test_a_loop_that_chooses_as_it_runs_feeds_the_next_tuning(session):
     body = r"""
-  extern char forkwise_adapt_end __attribute__((weak, visibility("hidden")));
-  if (&forkwise_adapt_end) nanoseconds /= 2;
+  int adapts(void);
+  if (adapts()) nanoseconds /= 2;
   for (int step = 0; step < 20000; step++) words[step & 7] += mix(399 + argc);
 """
     manifest = program(session, body)
     loop = "unsigned total = 0; for (int i = 0; i < n; i++) total = total * 31 + words[i]; return total;"
+    probe = "void forkwise_adapt_end(void) __attribute__((weak));\nint adapts(void) { return !!forkwise_adapt_end; }\n"
+    manifest.with_name("probe.c").write_text(probe)
+    manifest.write_text(manifest.read_text().replace("main.c", "*.c"))
     source = manifest.with_name("main.c")
     source.write_text(
         f"unsigned words[999];\n__attribute__((noinline)) unsigned mix(int n) {{ {loop} }}{source.read_text()}"
@@ -197,7 +200,7 @@ def test_a_loop_that_chooses_as_it_runs_feeds_the_next_tuning(session):
     found = tune(session, manifest, "--adapt", *only("forks"))
     (actions,) = (choice["value"].split(",") for choice in found["choices"] if choice["choice"] == site.name)
     assert (actions[0], actions[-1], found["speedup"]) == ("unroll8", "default", 2)
-    subprocess.run([found["clang"], f"@{found['flags']}", "app/main.c"], cwd=session.folder, check=True)
+    subprocess.run([found["clang"], f"@{found['flags']}", source, "app/probe.c"], cwd=session.folder, check=True)
     subprocess.run(["./a.out"], cwd=session.folder, env={"FORKWISE_FEEDBACK": feedback}, check=True)
     assert session.json("knowledge", "import", feedback)["feedback"] >= 1
 

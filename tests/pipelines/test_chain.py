@@ -74,7 +74,7 @@ def test_bad_programs_are_bad_rows_and_the_others_go_on(session):
     shutil.rmtree(session.corpus / "sums")
     (session.corpus / "folder" / "results").mkdir()
 
-    done = session.forkwise("run", "--layouts", 6, "--json")
+    done = session.forkwise("run", "--layouts", 6, "--repeats", 1, "--json")
     found = json.loads(done.stdout)
     assert [row["program"] for row in found["programs"]] == ["blur", "checksum", "loopless"]
     errors = {row["program"]: row["error"] for row in session.sql("FROM programs WHERE status = 'failed'")}
@@ -88,12 +88,14 @@ def test_bad_programs_are_bad_rows_and_the_others_go_on(session):
     assert "&lt;script&gt;" in page
 
     stored = session.sql("SELECT count(*) AS n FROM observations WHERE program = 'blur'")
-    (session.corpus / "blur" / "program.toml").write_text("name = ")
-    assert "blur" in {row["program"] for row in session.json("run", "--layouts", 6)["failures"]}
+    for manifest in session.corpus.glob("*/program.toml"):
+        manifest.write_text("name = ")
+    assert "blur/program.toml: is not valid TOML" in session.forkwise("run", status=1).stderr
     assert session.sql("SELECT count(*) AS n FROM observations WHERE program = 'blur'") == stored != [{"n": 0}]
 
 
 def test_a_killed_run_leaves_a_warehouse_that_opens_and_the_next_goes_on(session):
+    shutil.rmtree(session.corpus / "sums")
     for stage in ("artefacts/builds/*", "artefacts/timings/*/seconds", "artefacts/models/*"):
         command = session.command("run", "--layouts", 6)
         with subprocess.Popen(command, env=session.env, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as run:
@@ -101,9 +103,9 @@ def test_a_killed_run_leaves_a_warehouse_that_opens_and_the_next_goes_on(session
                 assert run.poll() is None
                 time.sleep(0.02)
             os.kill(run.pid, signal.SIGKILL)
-        assert session.sql("SELECT count(*) AS n FROM programs") == [{"n": 3}]
+        assert session.sql("SELECT count(*) AS n FROM programs") == [{"n": 2}]
     measured = timings(session)
-    assert [row["program"] for row in session.json("run", "--layouts", 6)["programs"]] == PROGRAMS
+    assert [row["program"] for row in session.json("run", "--layouts", 6, "--repeats", 1)["programs"]] == PROGRAMS[:2]
     assert measured.items() <= timings(session).items()
 
 

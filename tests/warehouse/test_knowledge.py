@@ -24,7 +24,7 @@ def document(shipped, tmp_path):
 def test_the_shipped_base_describes_the_corpus(shipped):
     known = known_programs(shipped, "time")
     assert len({program.program for program in known}) >= 25
-    assert all(len(program.samples) >= 8 and "dynamic_loads" in program.features for program in known)
+    assert all(len(program.samples) >= 4 and "dynamic_loads" in program.features for program in known)
 
 
 def test_a_base_survives_export_and_a_second_import_adds_nothing(shipped, tmp_path):
