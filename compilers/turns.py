@@ -11,7 +11,7 @@ from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-# Refilling the caches and the branch predictor takes well under 1% of this.
+# Refilling the caches and the branch predictor takes a percent or two of this, on all sides alike.
 TURN_MILLISECONDS = 20
 
 

@@ -38,21 +38,20 @@ class Rebuilder:
         units = plain.units()
         early = replace(template, folder=self.new_folder(), variant=ahead) if ahead else None
 
-        def compile_one(job: tuple[Build, int]) -> float:
+        self._seconds = [0.0] * plain.steps(units)
+
+        def compile_one(job: tuple[Build, int]) -> None:
             build, step = job
             if build is plain:
-                return plain.compile(step, units)
+                self._seconds[step] = plain.compile(step, units)
+                return
             with suppress(ProgramError):
                 build.compile(step, units)
                 self._objects[step, repr(build.variant.flags)] = build.object(step)
-            return 0.0
 
         steps = sorted(range(plain.steps(units)), key=lambda step: -_size(units[step]) if units else 0)
         jobs = [(build, step) for step in steps for build in (plain, early if units else None) if build]
-        seconds = zip(jobs, process.in_parallel(compile_one, jobs), strict=True)
-        self._seconds = [
-            spent for _, spent in sorted((step, spent) for (build, step), spent in seconds if build is plain)
-        ]
+        process.in_parallel(compile_one, jobs)
         plain.finish()
         self._replay = replay.recorded(plain) if is_command else None
         self.units = self._replay.units if self._replay else units

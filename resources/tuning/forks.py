@@ -42,7 +42,8 @@ class Forks:
         sites = self._count()
         if sites.is_empty():
             return {}
-        plans = [Plan(scope, sites=planned) for scope in SCOPES if (planned := plan_forks(sites).get(scope))]
+        planned = plan_forks(sites)
+        plans = [Plan(scope, sites=planned[scope]) for scope in SCOPES if scope in planned]
         by_id = sites.rows_by_key("site", named=True, unique=True)
         builds = in_parallel(lambda plan: self._build(plan, {by_id[site]["unit"] for site in plan.sites}), plans)
         found: list[Finding] = []

@@ -127,7 +127,7 @@ def _confirmed(setup: Setup, candidates: Sequence[Trial]) -> _Confirmed | None:
         for trial in candidates:
             if trial.binary == race.standing.plain.binary:
                 return None
-            if not (trial.passed and race.goal.admits(trial)):
+            if not race.goal.admits(trial):
                 continue
             confirmation = confirm.Confirmation()
             try:
