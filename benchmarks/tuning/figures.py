@@ -111,7 +111,7 @@ def _race(
         seconds: dict[object, list[float]] = {side: [] for side in sides}
         for _ in range(pairs):
             order = {side: chance.randrange(100, 2**31) for side in chance.sample(list(sides), len(sides))}
-            heat = in_parallel(lambda pair: Side(sides[pair[0]].layout(pair[1])), order.items())
+            heat = in_parallel(lambda pair: Side(sides[pair[0]].layout(pair[1]), is_plain=pair[0] in (PLAIN, CONTROL)), order.items())
             for side, outcome in zip(order, bench.race(heat, "validate"), strict=True):
                 seconds[side].append(math.nan if isinstance(outcome, Rejection) else bench.seconds(outcome))
         keys = {name: name for name in (PLAIN, CONTROL, *outs)} | {

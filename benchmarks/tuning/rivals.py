@@ -62,7 +62,7 @@ def opentuner(space: Space) -> Callable[[], Guess | None]:
 
 
 def search(searcher: Searcher, manifest: Path, budget: float) -> list[dict[str, Any]]:
-    """After each guess, the time so far and the choices with the fastest run."""
+    """After each guess but the plain build, the time so far and the choices with the fastest run."""
     history: list[dict[str, Any]] = []
     with set_up(manifest, budget) as setup, tempfile.TemporaryDirectory() as scratch, chdir(scratch):
         bench, race = setup.bench, setup.race
@@ -86,5 +86,6 @@ def search(searcher: Searcher, manifest: Path, budget: float) -> list[dict[str, 
                         seconds = math.inf
                     report(seconds)
                     best = min(best, (seconds, choices))
-                    history.append({"seconds": race.clock.now, "leader": dict(best[1])})
+                    if choices:
+                        history.append({"seconds": race.clock.now, "leader": dict(best[1])})
     return history or [{"seconds": budget, "leader": {}}]

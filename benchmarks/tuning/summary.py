@@ -31,7 +31,8 @@ def report(programs: Mapping[str, Mapping[str, Any]], plot: Path) -> None:
     rivalled = {name: found for name, found in programs.items() if "marks" in found}
     if not rivalled:
         return
-    _table({name: found["seconds"] for name, found in rivalled.items()}, [(s, PLAIN) for s in (*RIVALS, FIFTH, WINNER)])
+    columns = [*((side, PLAIN) for side in (*RIVALS, FIFTH, WINNER)), (FIFTH, RIVALS[0]), (WINNER, RIVALS[0])]
+    _table({name: found["seconds"] for name, found in rivalled.items()}, columns)
     best = sum(max(_gain(found["seconds"], side) for side in (*RIVALS, WINNER)) for found in rivalled.values())
     curves = {
         search: [sum(_gain(found["marks"], f"{search} {mark}") for found in rivalled.values()) / best for mark in MARKS]
@@ -48,9 +49,13 @@ def _is_right(seconds: Sequence[float]) -> bool:
     return not any(map(math.isnan, seconds))
 
 
-def _gain(race: Seconds, side: str) -> float:
+def _counted(race: Seconds, side: str) -> Sequence[float]:
     """A build with a wrong output gains nothing."""
-    return math.log(paired_speedup(race[PLAIN], race[side]).speedup) if _is_right(race[side]) else 0.0
+    return race[side if _is_right(race[side]) else CONTROL]
+
+
+def _gain(race: Seconds, side: str) -> float:
+    return math.log(paired_speedup(race[PLAIN], _counted(race, side)).speedup)
 
 
 def _shown(found: Speedup) -> str:
@@ -59,10 +64,10 @@ def _shown(found: Speedup) -> str:
 
 def _table(races: Mapping[str, Seconds], columns: Sequence[tuple[str, str]]) -> None:
     def cell(race: Seconds, side: str, over: str) -> str:
-        return _shown(paired_speedup(race[over], race[side])) if _is_right(race[side]) else "wrong output"
+        return _shown(paired_speedup(race[over], race[side])) if _is_right([*race[side], *race[over]]) else "wrong output"
 
     def geomean(side: str, over: str) -> str:
-        pairs = (zip(r[over], r[side if _is_right(r[side]) else CONTROL], strict=True) for r in races.values())
+        pairs = (zip(_counted(r, over), _counted(r, side), strict=True) for r in races.values())
         return _shown(geomean_speedup([[math.log(a / b) for a, b in own] for own in pairs], seed=0))
 
     rows = [[name, *(cell(race, *column) for column in columns)] for name, race in races.items()]
