@@ -5,6 +5,8 @@ INSTALL := $(BIN)/python -m pip install --quiet --no-compile --constraint constr
 
 export DAGSTER_DISABLE_TELEMETRY := 1
 export GX_ANALYTICS_ENABLED := false
+# pip compiles nothing, so Python must keep what it compiles. Otherwise each command starts seconds later.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: run test pytest lint full benchmark ship
 

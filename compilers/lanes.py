@@ -55,7 +55,7 @@ class Lanes:
         if not (self.takes_turns and len(entries) > 1 and self._has_room(len(entries))):
             return [self._run(entry, workload) for entry in entries]
         return [
-            outcome if outcome.digest == expected or outcome.finished.timed_out else self._run(entry, workload)
+            outcome if outcome.digest == expected else self._run(entry, workload)
             for outcome, entry in zip(self._in_turns(entries, workload), entries, strict=True)
         ]
 

@@ -37,6 +37,8 @@ class Runner:
 
     def __init__(self, manifest: Manifest, root: Path, scratch: Path) -> None:
         self._manifest, self._root, self._stdout = manifest, root, scratch / "stdout"
+        shared = root.rglob("*.so*") if manifest.build.exe else ()
+        self._libraries = [path.relative_to(root) for path in shared if path.is_file() and not path.is_symlink()]
 
     def run(
         self,
@@ -54,6 +56,7 @@ class Runner:
                 raise ProgramError(f"{self._manifest.path}: [run] names the folder {name!r}. List the files in it.")
             (self._root / name).unlink(missing_ok=True)
         (self._root / _EXE_NAME).symlink_to(exe)
+        self._link_libraries(exe)
         finished = process.run(
             [word.replace("{exe}", f"./{_EXE_NAME}") for word in settings.command(workload)],
             cwd=self._root,
@@ -67,7 +70,13 @@ class Runner:
         digest = hashlib.sha256(str(finished.status).encode())
         for path in (self._stdout, *(self._root / name for name in settings.outputs)):
             digest.update(_file_digest(path))
-        return Outcome(finished, digest.hexdigest(), self._regions() if finished.ok else {})
+        try:
+            return Outcome(finished, digest.hexdigest(), self._regions() if finished.ok else {})
+        except ProgramError:
+            if not limits:
+                raise
+            # Only a candidate has limits, so the fault is its own and not the manifest's.
+            return Outcome(finished, "no regions", {})
 
     def reference(self, exe: Path, workload: Workload) -> Outcome:
         """Run the plain build twice, and insist that it succeeds and repeats itself."""
@@ -98,6 +107,14 @@ class Runner:
         if self.run(plain, workload).digest != expected:
             raise self._unrepeatable(workload)
         return "changed the output" if outcome.finished.ok else outcome.finished.ending() + outcome.finished.excerpt()
+
+    def _link_libraries(self, exe: Path) -> None:
+        """A workload that finds shared libraries by a relative path must get those of the build that it runs."""
+        for name in self._libraries:
+            up = [".."] * (len(Path(self._manifest.build.exe or "").parts) - 1)
+            if (own := exe.parent.joinpath(*up, name)).is_file():
+                (self._root / name).unlink(missing_ok=True)
+                (self._root / name).symlink_to(own)
 
     def _unrepeatable(self, workload: Workload) -> ProgramError:
         return ProgramError(

@@ -1,5 +1,6 @@
 """What a loop that chooses as it runs costs, against the same loop with its one action fixed."""
 
+import random
 import shutil
 import tempfile
 from pathlib import Path
@@ -14,12 +15,12 @@ from resources.tuning.forks import Forks
 # The shortest is the least work that qualifies.
 _LENGTHS = (128, 512, 4096)
 _PAIRS = 24
-# Both forks are the same code, so that nothing but the choosing differs. The first runs are included.
-_BUILDS = "unroll4", "unroll4,unroll4"
+# Fixed, its A/A control, and adaptive. Both forks are the same code, so that nothing but the choosing differs.
+_BUILDS = "unroll4", "unroll4", "unroll4,unroll4"
 
 
 def main() -> None:
-    print_table(["iterations an entry", "overhead", "95% interval"], map(_row, _LENGTHS))
+    print_table(["iterations an entry", "overhead", "95% interval", "A/A control"], map(_row, _LENGTHS))
 
 
 def _row(length: int) -> list[object]:
@@ -34,9 +35,14 @@ def _row(length: int) -> list[object]:
             bench, builds = setup.bench, setup.race.builds
             (loop,) = Forks(bench, builds, builds.recipe(PLAIN, whole=True)).adaptable()
             built = [builds.build(((loop.name, actions),), whole=True) for actions in _BUILDS]
-            pairs = [bench.race([side.side(layout) for side in built], "validate") for layout in range(_PAIRS)]
-    fixed, adaptive = (
-        [bench.seconds(run) for run in side if isinstance(run, Outcome)] for side in zip(*pairs, strict=True)
-    )
-    cost = paired_speedup(adaptive, fixed)
-    return [length, f"{cost.speedup - 1:.2%}", f"{cost.ci_low - 1:.2%} to {cost.ci_high - 1:.2%}"]
+            chance, seconds = random.Random(length), [list[float]() for _ in built]
+            for _ in range(_PAIRS):
+                order = chance.sample(range(len(built)), len(built))
+                outcomes = bench.race([built[side].side(chance.randrange(100, 2**31)) for side in order], "validate")
+                for side, outcome in zip(order, outcomes, strict=True):
+                    if not isinstance(outcome, Outcome):
+                        raise outcome
+                    seconds[side].append(bench.seconds(outcome))
+    control, cost = (paired_speedup(side, seconds[0]) for side in seconds[1:])
+    interval = f"{cost.ci_low - 1:.2%} to {cost.ci_high - 1:.2%}"
+    return [length, f"{cost.speedup - 1:.2%}", interval, f"{control.speedup - 1:.2%}"]

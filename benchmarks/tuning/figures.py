@@ -14,7 +14,7 @@ from typing import Any
 
 from benchmarks.tuning import rivals, summary
 from benchmarks.tuning.programs import RIVALLED, TUNED, real_programs, set_up
-from benchmarks.tuning.summary import CONTROL, FIFTH, FOCUSED, MARKS, PLAIN, PREDICTED, RIVALS, USUAL, WINNER
+from benchmarks.tuning.summary import CONTROL, EARLY, FIFTH, FOCUSED, MARKS, PLAIN, PREDICTED, RIVALS, USUAL, WINNER
 from compilers.llvm.builds import Variant
 from compilers.llvm.linked import Linked
 from compilers.machine import machine
@@ -63,6 +63,10 @@ def _program(manifest: Path, folder: Path, is_rivalled: bool) -> dict[str, Any]:
     for name, searcher in zip(RIVALS, (rivals.opentuner, rivals.at_random) * is_rivalled, strict=False):
         histories[name] = _kept(folder / f"{name}.json", lambda: rivals.search(searcher, manifest, _SECONDS))  # noqa: B023
     others = {USUAL: {"pgo": "on", "lto": "full"}} | {n: histories[n][-1]["leader"] for n in RIVALS * is_rivalled}
+    if is_rivalled:
+        # A trial's time is that of its build, so the leader is only sure to be known when the next one is built.
+        early = [trial["leader"] for trial in histories[FOCUSED] if trial["seconds"] <= _SECONDS // 5]
+        others[EARLY] = early[-2] if len(early) > 1 else {}
     found = {"tunings": tunings, **_kept(folder / "race.json", lambda: _race(manifest, outs, others, _PAIRS))}
     if not is_rivalled:
         return found
@@ -111,7 +115,9 @@ def _race(
         seconds: dict[object, list[float]] = {side: [] for side in sides}
         for _ in range(pairs):
             order = {side: chance.randrange(100, 2**31) for side in chance.sample(list(sides), len(sides))}
-            heat = in_parallel(lambda pair: Side(sides[pair[0]].layout(pair[1]), is_plain=pair[0] in (PLAIN, CONTROL)), order.items())
+            heat = in_parallel(
+                lambda pair: Side(sides[pair[0]].layout(pair[1]), is_plain=pair[0] in (PLAIN, CONTROL)), order.items()
+            )
             for side, outcome in zip(order, bench.race(heat, "validate"), strict=True):
                 seconds[side].append(math.nan if isinstance(outcome, Rejection) else bench.seconds(outcome))
         keys = {name: name for name in (PLAIN, CONTROL, *outs)} | {

@@ -13,7 +13,7 @@ from learning.tuning.space import FORKS, Site
 from reports.plots import search_curves
 
 PLAIN, CONTROL, USUAL = "-O3", "A/A", "PGO and LTO"
-WINNER, FIFTH, PREDICTED = "tuned", "tuned in a fifth", "predicted"
+WINNER, FIFTH, EARLY, PREDICTED = "tuned", "tuned in a fifth", "leader at a fifth", "predicted"
 FOCUSED, RIVALS = "Forkwise", ("OpenTuner", "random")
 # After how many trials each search's leader is timed again.
 MARKS = (1, 5, 10, 20, 50)
@@ -31,8 +31,8 @@ def report(programs: Mapping[str, Mapping[str, Any]], plot: Path) -> None:
     rivalled = {name: found for name, found in programs.items() if "marks" in found}
     if not rivalled:
         return
-    columns = [*((side, PLAIN) for side in (*RIVALS, FIFTH, WINNER)), (FIFTH, RIVALS[0]), (WINNER, RIVALS[0])]
-    _table({name: found["seconds"] for name, found in rivalled.items()}, columns)
+    for over, sides in ((PLAIN, (*RIVALS, FIFTH, EARLY, WINNER)), (RIVALS[0], (FIFTH, EARLY, WINNER))):
+        _table({name: races[name] for name in rivalled}, [(side, over) for side in sides])
     best = sum(max(_gain(found["seconds"], side) for side in (*RIVALS, WINNER)) for found in rivalled.values())
     curves = {
         search: [sum(_gain(found["marks"], f"{search} {mark}") for found in rivalled.values()) / best for mark in MARKS]
@@ -64,7 +64,9 @@ def _shown(found: Speedup) -> str:
 
 def _table(races: Mapping[str, Seconds], columns: Sequence[tuple[str, str]]) -> None:
     def cell(race: Seconds, side: str, over: str) -> str:
-        return _shown(paired_speedup(race[over], race[side])) if _is_right([*race[side], *race[over]]) else "wrong output"
+        return (
+            _shown(paired_speedup(race[over], race[side])) if _is_right([*race[side], *race[over]]) else "wrong output"
+        )
 
     def geomean(side: str, over: str) -> str:
         pairs = (zip(_counted(r, over), _counted(r, side), strict=True) for r in races.values())

@@ -53,8 +53,10 @@ class Rebuilder:
         jobs = [(build, step) for step in steps for build in (plain, early if units else None) if build]
         process.in_parallel(compile_one, jobs)
         plain.finish()
-        self._replay = replay.recorded(plain) if is_command else None
-        self.units = self._replay.units if self._replay else units
+        recorded = replay.recorded(plain) if is_command else None
+        self.units = recorded.units if recorded else units
+        # The code of a shared library would move into the program.
+        self._replay = None if any(plain.tree.top.rglob("*.so")) else recorded
         memory = psutil.virtual_memory().total // 2
         self._template = replace(plain, limits=process.Limits(_LEAST_SECONDS + _PATIENCE * sum(self._seconds), memory))
         self.plain = Linked(plain, plain.link(), is_whole=True)
@@ -86,6 +88,8 @@ class Rebuilder:
 
     def focus_on(self, names: Collection[str] | None) -> None:
         """Let other files keep their plain objects, unless a whole build is asked for. None undoes it."""
+        if self._template.manifest.build.command and not self._replay:
+            return
         self._hot = {step for step, unit in enumerate(self.units) if self._template.unit_name(unit) in (names or ())}
         if self._hot and self._replay:
             self._hot |= self._replay.linked_from_source()

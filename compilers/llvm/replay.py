@@ -48,9 +48,8 @@ def _source(unit: Unit) -> Path:
 
 
 def recorded(build: Build) -> Replay | None:
-    """None if the build made a shared library, whose code would move into the program."""
     fragments = sorted((build.folder / _FRAGMENTS).glob("*.json"), key=lambda path: path.stat().st_mtime_ns)
-    if not fragments or any(build.tree.top.rglob("*.so")):
+    if not fragments:
         return None
     try:
         # A command with several sources writes a line for each.

@@ -76,8 +76,11 @@ def _describe(found: dict[str, Any]) -> None:
         print(f"Earlier decisions that no longer fit the source, and were ignored: {found['stale_decisions']}.")
     if found["counters"] == "instrumented":
         print("This machine gives no hardware counters, so instrumented counts describe the program.")
+    elif found["counters"] == "none":
+        print("There were neither hardware counters nor a profile, so no dynamic counts describe the program.")
     folder = Path(found["flags"]).parent
-    print(f"Build it with: {found['clang']} @{found['flags']} SOURCES\nor with CC={folder}/cc CXX={folder}/c++")
+    print(f"Build it with: {found['clang']} @{found['flags']} SOURCES")
+    print(f"or, if it has a build system, with: CC={folder}/cc CXX={folder}/c++")
     if found["environment"]:
         print(f"Before you run it: . {folder}/environment")
 

@@ -13,6 +13,8 @@ FOCUSED, TOURNAMENT = "focused", "tournament"
 _TOURNAMENT_SHARE = 0.12
 # How many choices one proposal may change. Several at once teach more, and few are likelier to win.
 _STEPS = (1, 2, 3, 3, 4, 6)
+# The first so many trials must find the few large effects among a hundred, so they change that many times more.
+EARLY_TRIALS, _BOLDNESS = 25, 4
 # A prediction is not measured before it is built, so it takes only what clearly pays.
 _PREDICTION_PRICE, _PRICE_OF_DOUBT = 0.001, 0.3
 _ATTEMPTS = 20
@@ -73,12 +75,14 @@ def propose(
 ) -> Iterator[tuple[Choices, str]]:
     """Changes to the leader, each the best under another draw of the effects. It ends when none is new."""
     start, misses = standing.leader.choices, 0
+    boldness = max(1, _BOLDNESS * EARLY_TRIALS // max(EARLY_TRIALS, len(standing.trials)))
     while misses < _ATTEMPTS:
         if space.passes and rng.random() < _TOURNAMENT_SHARE:
             sequence = ",".join(pass_sequence(space, standing.effects, rng))
             choices, strategy = space.changed(start, PASSES, sequence), TOURNAMENT
         else:
-            choices, strategy = climb(space, start, standing.judge(rng), int(rng.choice(_STEPS))), FOCUSED
+            steps = int(rng.choice(_STEPS)) * (1 if misses else boldness)
+            choices, strategy = climb(space, start, standing.judge(rng), steps), FOCUSED
         if choices in tried:
             misses += 1
         else:

@@ -29,11 +29,11 @@ class Folder:
         self.path = path
         try:
             path.mkdir(parents=True, exist_ok=True)
-            is_empty = not any(path.iterdir())
+            was_marked = (path / _MARKER).exists()
             with replacing(path / _MARKER) as draft:
                 draft.touch()
             # It must not hide the user's own files.
-            if not is_empty and not self._is_only_ours():
+            if not was_marked and not self._is_only_ours():
                 (path / _MARKER).unlink()
         except OSError as error:
             raise ProgramError(f"--out {path}: cannot be written: {error.strerror}. Name a folder.") from error
@@ -73,7 +73,7 @@ class Folder:
         self._put(_ENVIRONMENT, "".join(f"export {name}={shlex.quote(value)}\n" for name, value in env.items()))
         for name, driver in _WRAPPERS.items():
             # While it was tuned, the command had these in CFLAGS.
-            usual = _any_language(plain.manifest.build.flags) if plain.manifest.build.command else []
+            usual = _for_driver(plain.manifest.build.flags, driver) if plain.manifest.build.command else []
             command = shlex.join([str(plain.toolchain.tool(driver)), *usual]), shlex.quote(f"@{self.path / _FLAGS}")
             # Last, so that they win over the level that a makefile sets.
             self._put(name, '#!/bin/sh\nexec {} "$@" {}\n'.format(*command))
@@ -92,13 +92,17 @@ def _any_language(flags: Sequence[str]) -> list[str]:
     return [flag for flag in flags if not flag.startswith(("-std=", "--std="))]
 
 
+def _for_driver(flags: Sequence[str], driver: str) -> list[str]:
+    return [flag for flag in flags if _any_language([flag]) or ("++" in flag) == ("++" in driver)]
+
+
 def _own_flags(plain: Build, units: Sequence[Unit]) -> list[str]:
     """A file list has no other place for its flags. The others bring their own, but the level may have been ours."""
     build = plain.manifest.build
     if not build.sources:
         levels = {tuple([flag for flag in unit.flags if flag.startswith("-O")][-1:]) for unit in units}
         added = _any_language(build.flags) if build.compile_commands and "flags" in build.model_fields_set else []
-        return [*added, *(levels.pop() if len(levels) == 1 else ())]
+        return [*added, *(levels.pop() if len(levels) == 1 else ()), *(build.libs if build.compile_commands else ())]
     # C and C++ files get different -std flags, and neither accepts the other's.
     shared = [flag for flag in units[0].flags if all(flag in unit.flags for unit in units)]
     return [*shared, *build.libs, *["-lstdc++", "-lm"] * any(unit.cxx for unit in units)]

@@ -11,7 +11,7 @@ import polars as pl
 from compilers.machine import machine
 from learning.tuning.space import PLAIN, Choices
 from learning.tuning.standing import Goal, Standing
-from learning.tuning.trials import PASSED, Trial
+from learning.tuning.trials import BUILD_FAILED, PASSED, Trial
 from resources.lab import Lab
 from resources.programs import Program
 from resources.tuning.knowledge import choices_of
@@ -35,6 +35,8 @@ class Journal:
 
     def _resume(self) -> int:
         rows = self._store.tables.scan("trials").filter(pl.col("tuning").str.ends_with(f"-r{REVISION}"), **self._about)
+        # A full disk or a stalled machine may have been the cause.
+        rows = rows.filter(pl.col("outcome") != BUILD_FAILED)
         if self._goal.needs_sizes:
             rows = rows.filter(pl.col("whole") | (pl.col("outcome") != PASSED))
         rounds: dict[tuple[str, int], int] = {}

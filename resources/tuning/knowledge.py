@@ -40,6 +40,8 @@ def known_programs(knowledge: Knowledge, objective: Objective) -> list[Known]:
     trials = (
         knowledge["trials"]
         .drop_nulls(measure)
+        # A build of the hot files alone has their speed, but not their size.
+        .filter(pl.col("whole") | (objective == "time"))
         .join(knowledge["characterisations"], on=identity)
         .sort("tuning", "number")
         .filter(pl.col("source_key") == pl.col("source_key").last().over("program", "machine"))

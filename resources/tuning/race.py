@@ -9,14 +9,13 @@ from corpus.errors import ProgramError
 from learning.tuning.effects import Prior
 from learning.tuning.space import PLAIN, Choices, Space
 from learning.tuning.standing import Goal, Objective, Standing
-from learning.tuning.trials import Trial
+from learning.tuning.trials import BUILD_FAILED, Trial
 from resources.tuning.bench import Bench, Rejection
 from resources.tuning.builds import Builds, Built
 from resources.tuning.clock import Clock
 from resources.tuning.journal import Journal
 
 _LAYOUTS = 8
-_EXTRA_ROUNDS = 2
 _RIVALS, _RIVAL_CHANCE, _MOST_RUNS = 2, 0.25, 6
 # The plain build joins every so many rounds, so that speedups stay anchored to it.
 _PLAIN_EVERY = 6
@@ -79,19 +78,19 @@ class Race:
                 return self.enter(choices, proposals[choices], self.builds.build(choices, whole=whole))
             except ProgramError as error:
                 trial = self.journal.note(Trial(choices, proposals[choices], at_seconds=self.clock.now))
-                self.reject(trial, Rejection("build failed", str(error)))
+                self.reject(trial, Rejection(BUILD_FAILED, str(error)))
                 return None
 
         return [trial for trial in in_parallel(obtain, proposals) if trial]
 
     def reject(self, trial: Trial, why: Rejection) -> None:
         for same in self.journal.trials.values():
-            if same is trial or (same.binary == trial.binary and why.outcome != "build failed" and same.choices):
+            if same is trial or (same.binary == trial.binary and why.outcome != BUILD_FAILED and same.choices):
                 self.journal.note(same)
                 same.outcome, same.cause = why.outcome, str(why)
         self._standing = None
 
-    def attempt(self, proposals: Mapping[Choices, str], *, whole: bool = False, rounds: int = _EXTRA_ROUNDS) -> None:
+    def attempt(self, proposals: Mapping[Choices, str], *, whole: bool = False, rounds: int = 2) -> None:
         """After each new build has run once, those that may be the best run in as many more `rounds`."""
         leader, timed = self.standing.leader, set(self.standing.times)
         fresh = {

@@ -11,7 +11,7 @@ from compilers.timer.timings import TimingsError
 from corpus.errors import ProgramError
 from learning.statistics import MIN_PAIRS
 from learning.tuning.effects import Belief
-from learning.tuning.proposals import propose
+from learning.tuning.proposals import EARLY_TRIALS, propose
 from learning.tuning.space import Choices, Site, Space, terms
 from learning.tuning.trials import Trial
 from resources.tuning import confirm, forks
@@ -65,7 +65,8 @@ class Search:
                 return
             started = self._clock.now
             with self._clock.phase(self._end):
-                race.attempt(batch)
+                # Early builds differ by much, so their time is better spent on more builds.
+                race.attempt(batch, rounds=1 if len(race.journal.trials) < EARLY_TRIALS else 2)
             self._trial_seconds = (self._trial_seconds + (self._clock.now - started) / len(batch)) / 2
             self._tick()
 

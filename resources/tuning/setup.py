@@ -20,7 +20,7 @@ from resources.lab import Lab
 from resources.programs import Program
 from resources.tuning import characterise, knowledge
 from resources.tuning.bench import Bench
-from resources.tuning.builds import PGO, PROFILING, Builds, Built
+from resources.tuning.builds import IN_CONTEXT, PGO, PROFILING, Builds, Built
 from resources.tuning.characterise import Description
 from resources.tuning.clock import Clock
 from resources.tuning.race import Race
@@ -132,8 +132,17 @@ class Setup:
         self.stale = len(stale)
         return tuple(choice for choice in choices if choice[0] not in stale)
 
+    def allows(self, choices: Choices) -> bool:
+        self._offer(choices)
+        return self.race.space.of(dict(choices)) == choices
+
     def predicted(self) -> Choices:
-        return prediction(self.race.standing) or self.race.space.of(_USUAL[self.race.goal.objective])
+        choices = prediction(self.race.standing) or self.race.space.of(_USUAL[self.race.goal.objective])
+        return self._affordable(choices) if self.race.clock.budget else choices
+
+    def _affordable(self, choices: Choices) -> Choices:
+        """A profile in context would double the cost of all builds that start from this one."""
+        return self.race.space.of({name: "on" if value == IN_CONTEXT else value for name, value in choices})
 
     def seeds(self, earlier: Choices) -> Iterator[tuple[Choices, str]]:
         race, objective = self.race, self.race.goal.objective
@@ -143,7 +152,7 @@ class Setup:
         if race.goal.cap:
             yield race.space.of(_USUAL["size"]), "usual"
         for choices in self._focus(objective).winners()[:_NEIGHBOURS]:
-            yield race.space.of({name: "on" if name == PGO else value for name, value in choices}), "neighbour"
+            yield self._affordable(choices), "neighbour"
         if settled := self._offer(tuple(self.settled.items())):
             self.local |= {f"{name}={action}": _SETTLED_BELIEF for name, action in settled.items()}
             yield race.space.of(dict(earlier or race.standing.leader.choices) | settled), "feedback"

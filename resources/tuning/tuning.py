@@ -85,7 +85,7 @@ def _candidates(setup: Setup, request: Request, earlier: Mapping[str, Any] | Non
                 setup.warnings.append(
                     "files in the manifest's folder changed since the last call, so only its winner is carried over."
                 )
-            carried = setup.carried_over({entry["choice"]: entry["value"] for entry in earlier["choices"]})
+            carried = setup.carried_over(_choices(earlier))
     if not clock.budget:
         with progress.stage("prediction"), clock.phase(clock.end):
             race.attempt(wanted := {carried: "earlier winner", setup.predicted(): "predicted"}, whole=True)
@@ -188,15 +188,29 @@ def _close(setup: Setup, folder: Folder, best: _Confirmed | None) -> dict[str, A
     row |= {"choices": json.dumps(dict(winner.choices)), "budget_seconds": clock.budget, "seconds": clock.now}
     race.journal.close(row | {f"{side}_seconds": seconds for side, seconds in times.items()})
 
-    earlier = folder.earlier or {}
-    is_judged = measured or (
-        len(race.standing.times) > 1 and race.standing.leader is plain and not clock.was_interrupted
-    )
-    if not is_judged and earlier.get("program") == program.name and earlier.get("winner") == "tuned":
+    if winner is plain and (earlier := folder.earlier) and _still_stands(setup, earlier, measured):
         kept = f"nothing new was confirmed, so {folder.path} keeps its earlier result."
-        return earlier | {"interrupted": clock.was_interrupted, "warnings": [kept]}
+        return earlier | {"interrupted": clock.was_interrupted, "warnings": [*result["warnings"], kept]}
     recipe = None if winner is plain else race.built[winner.choices].recipe
     return folder.write(setup.bench.builder, recipe, result)
+
+
+def _still_stands(setup: Setup, earlier: Mapping[str, Any], measured: Mapping[str, Any] | None) -> bool:
+    """An earlier winner that this call allows gives way only to evidence as strong as its own."""
+    race, choices = setup.race, tuple(sorted(_choices(earlier).items()))
+    about = earlier.get("program"), earlier.get("winner"), earlier.get("objective")
+    if about != (setup.bench.program.name, "tuned", race.goal.objective) or not setup.allows(choices):
+        return False
+    trial = race.journal.trials.get(choices) or Trial(choices, "earlier winner", code_bytes=earlier["code_bytes"])
+    if not race.goal.admits(trial):
+        return False
+    if measured:
+        return bool(race.journal.resumed) and measured["verdict"] != "slower" and measured["pairs"] < earlier["pairs"]
+    return race.clock.was_interrupted or len(race.standing.times) <= 1 or bool(race.standing.leader.choices)
+
+
+def _choices(result: Mapping[str, Any]) -> dict[str, str]:
+    return {entry["choice"]: entry["value"] for entry in result["choices"]}
 
 
 def _contribution(setup: Setup, winner: Trial, name: str, value: str) -> dict[str, Any]:

@@ -11,8 +11,13 @@ from unittest.mock import patch
 import pytest
 
 from benchmarks.tuning.programs import set_up
+from compilers import conda
 from compilers.llvm.options import OPTIONS
 from corpus.errors import ProgramError
+from corpus.manifest import load_manifest
+from corpus.tree import source_key
+from resources import locations
+from resources.tuning.folder import Folder
 from resources.tuning.forks import Forks
 from resources.tuning.request import Request, budget_seconds
 
@@ -131,6 +136,42 @@ def test_a_makefile_is_tuned_for_size_and_its_wrappers_rebuild_it(session, toolc
     failed = session.forkwise(*words, "--objective", "size", "--budget", "10m", "--max-size", "10", status=1)
     assert "no build under --max-size, 10 bytes" in failed.stderr
     assert json.loads((folder / "tuned" / "result.json").read_text())["code_bytes"] == found["code_bytes"]
+
+
+def test_cmakes_shared_library_is_tuned_under_a_size_cap_and_the_result_outlasts_a_weaker_call(session):
+    body = r"""
+  long cost(int validating);
+  nanoseconds = cost(is_validating && !access(argv[1], F_OK));
+"""
+    manifest, spoiler = program(session, body), session.folder / "spoiler"
+    manifest.with_name("cost.c").write_text(
+        "long cost(int spoilt) {\n#ifdef __OPTIMIZE_SIZE__\nif (!spoilt) return 50000000;\n#endif\nreturn 100000000; }"
+    )
+    manifest.with_name("CMakeLists.txt").write_text(
+        "cmake_minimum_required(VERSION 3.20)\nproject(app C)\nadd_library(cost SHARED cost.c)\n"
+        "add_executable(app main.c)\ntarget_link_libraries(app cost)\n"
+    )
+    conda.install(tools := locations.cache() / "toolchains" / "cmake-3.31", ["cmake=3.31"], locations.cache())
+    run = "env LD_LIBRARY_PATH=build {exe}"
+    manifest.write_text(
+        f'name = "app"\n[build]\ncommand = "{tools}/bin/cmake -B build && make -C build"\nexe = "build/app"\n'
+        f'[run]\ntrain = "{run}"\nvalidate = "{run} {spoiler}"\nregions = "times"\n'
+    )
+    found = tune(session, manifest, "--max-size", "105%", *only("level"))
+    assert (found["speedup"], found["choices"][0]["choice"]) == (2, "level")
+    assert found["code_size"] <= 1.05
+    spoiler.touch()
+    again = tune(session, manifest, *only("level"), budget="0")
+    assert (again["tuning"], again["speedup"]) == (found["tuning"], 2)
+    assert "keeps its earlier result" in again["warnings"][-1]
+
+
+def test_a_build_in_the_folder_does_not_make_it_part_of_the_program(session):
+    manifest = program(session, "")
+    before = source_key(load_manifest(manifest))
+    (Folder(manifest.parent / "tuned").path / "app").touch()
+    Folder(manifest.parent / "tuned")
+    assert source_key(load_manifest(manifest)) == before
 
 
 def test_openmp_programs_get_their_schedule_tuned(session):
