@@ -255,6 +255,21 @@ def test_a_short_workload_or_a_foreign_file_gets_a_message(session):
     assert sorted(path.name for path in manifest.parent.iterdir()) == ["flags", "main.c", "program.toml"]
 
 
+def test_a_noisy_workload_gets_advice_and_a_build_without_its_regions_is_rejected(session):
+    body = r"""
+  FILE *runs = fopen("runs", "a");
+  fputc('.', runs);
+  nanoseconds <<= ftell(runs) % 3;
+#ifdef __OPTIMIZE_SIZE__
+  return !printf("done 0\n");
+#endif
+"""
+    with patch.dict(os.environ, session.env), set_up(program(session, body)) as setup:
+        assert "train is too noisy to judge" in setup.warnings[0]
+        setup.race.attempt({(small := (("level", "Os"),)): "test"})
+        assert setup.race.journal.trials[small].outcome == "wrong output"
+
+
 def test_the_list_shows_what_is_opt_in(session):
     on = {row["choice"]: row["on"] for row in session.json("tune", "--list", "--without", "pie")}
     assert {name for name in on if not on[name]} == {"march", "floats"}
