@@ -158,7 +158,7 @@ class Setup:
             yield race.space.of(dict(earlier or race.standing.leader.choices) | settled), "feedback"
 
     def neighbours(self) -> list[str]:
-        return [known.program for known in self._focus(self.race.goal.objective).neighbours()]
+        return list(dict.fromkeys(known.program for known in self._focus(self.race.goal.objective).neighbours()))
 
     def _offer(self, choices: Choices) -> dict[str, str]:
         """Let the search use those that are decisions at sites, as far as the user allows them."""

@@ -141,9 +141,10 @@ def test_a_makefile_is_tuned_for_size_and_its_wrappers_rebuild_it(session, toolc
 def test_cmakes_shared_library_is_tuned_under_a_size_cap_and_the_result_outlasts_a_weaker_call(session):
     body = r"""
   long cost(int validating);
-  nanoseconds = cost(is_validating && !access(argv[1], F_OK));
+  nanoseconds = cost(is_validating && !access("SPOILER", F_OK));
 """
-    manifest, spoiler = program(session, body), session.folder / "spoiler"
+    spoiler = session.folder / "spoiler"
+    manifest = program(session, body.replace("SPOILER", str(spoiler)))
     manifest.with_name("cost.c").write_text(
         "long cost(int spoilt) {\n#ifdef __OPTIMIZE_SIZE__\nif (!spoilt) return 50000000;\n#endif\nreturn 100000000; }"
     )
@@ -155,7 +156,7 @@ def test_cmakes_shared_library_is_tuned_under_a_size_cap_and_the_result_outlasts
     run = "env LD_LIBRARY_PATH=build {exe}"
     manifest.write_text(
         f'name = "app"\n[build]\ncommand = "{tools}/bin/cmake -B build && make -C build"\nexe = "build/app"\n'
-        f'[run]\ntrain = "{run}"\nvalidate = "{run} {spoiler}"\nregions = "times"\n'
+        f'[run]\ntrain = "{run}"\nvalidate = "{run} 1"\nregions = "times"\n'
     )
     found = tune(session, manifest, "--max-size", "105%", *only("level"))
     assert (found["speedup"], found["choices"][0]["choice"]) == (2, "level")
@@ -198,7 +199,7 @@ def test_without_a_budget_one_build_is_predicted_and_stale_decisions_are_counted
     found = session.json("tune", manifest, "--out", out)
     assert (found["stale_decisions"], found["outputs_match"]) == (1, True)
     assert found["counters"] in ("hardware", "instrumented")
-    assert len(found["similar_programs"]) == 6
+    assert 1 < len(set(found["similar_programs"])) == len(found["similar_programs"]) <= 6
     assert len(session.sql("FROM trials WHERE strategy = 'predicted' AND speedup IS NOT NULL")) == 1
     assert session.sql("SELECT (features ->> 'dynamic_loads')::DOUBLE > 0.1 AS found FROM characterisations")[0][
         "found"
