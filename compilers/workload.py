@@ -6,7 +6,7 @@ import shutil
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from compilers import process
@@ -35,10 +35,13 @@ class Outcome:
 class Runner:
     """Runs workloads in a scratch copy of the program's files."""
 
-    def __init__(self, manifest: Manifest, root: Path, scratch: Path) -> None:
+    def __init__(self, manifest: Manifest, root: Path, scratch: Path, peak_tool: Path | None = None) -> None:
+        """With the tool that timer/peak.c builds, an outcome has the workload's own peak memory."""
         self._manifest, self._root, self._stdout = manifest, root, scratch / "stdout"
         shared = root.rglob("*.so*") if manifest.build.exe else ()
         self._libraries = [path.relative_to(root) for path in shared if path.is_file() and not path.is_symlink()]
+        self._peak = scratch / "peak"
+        self._prefix = [str(peak_tool), str(self._peak)] if peak_tool else []
 
     def run(
         self,
@@ -58,7 +61,7 @@ class Runner:
         (self._root / _EXE_NAME).symlink_to(exe)
         self._link_libraries(exe)
         finished = process.run(
-            [word.replace("{exe}", f"./{_EXE_NAME}") for word in settings.command(workload)],
+            [*self._prefix, *(word.replace("{exe}", f"./{_EXE_NAME}") for word in settings.command(workload))],
             cwd=self._root,
             env=env,
             timeout=(limits.seconds if limits else settings.timeout) * patience,
@@ -67,6 +70,8 @@ class Runner:
             stdout=self._stdout,
             turns=turns,
         )
+        if self._prefix and finished.ok:
+            finished = replace(finished, peak_bytes=int(self._peak.read_text()) << 10)
         digest = hashlib.sha256(str(finished.status).encode())
         for path in (self._stdout, *(self._root / name for name in settings.outputs)):
             digest.update(_file_digest(path))
@@ -143,10 +148,10 @@ class Runner:
 
 
 @contextmanager
-def runner(manifest: Manifest, tree: Tree) -> Iterator[Runner]:
+def runner(manifest: Manifest, tree: Tree, peak_tool: Path | None = None) -> Iterator[Runner]:
     with tempfile.TemporaryDirectory(prefix="forkwise-") as scratch:
         shutil.copytree(tree.top, Path(scratch, "tree"), symlinks=True)
-        yield Runner(manifest, tree.moved_to(Path(scratch, "tree")).root, Path(scratch))
+        yield Runner(manifest, tree.moved_to(Path(scratch, "tree")).root, Path(scratch), peak_tool)
 
 
 def _file_digest(path: Path) -> bytes:

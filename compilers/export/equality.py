@@ -15,7 +15,7 @@ from compilers.export.source import signature
 
 # PyTorch sums in another order and does not fold batch norm, which costs about a hundredth of this.
 NETWORK_TOLERANCE = 1e-4
-_FLAGS = ("-std=c99", "-O2", "-ffp-contract=off", "-Wall", "-Wextra", "-Werror", "-pedantic")
+C_FLAGS = ("-std=c99", "-O2", "-ffp-contract=off", "-Wall", "-Wextra", "-Werror", "-pedantic")
 _TIMEOUT_SECONDS = 300
 
 _DRIVER = """\
@@ -76,8 +76,8 @@ def check_equal(
     def predict(folder: Path, shape: dict[str, int], inputs: bytes) -> bytes:
         (folder / "model.c").write_text(source)
         (folder / "driver.c").write_text(_DRIVER.format(signature=signature(symbol), symbol=symbol, **shape))
-        _run("compile", [clang, *_FLAGS, folder / "model.c", folder / "driver.c", "-o", folder / "model"])
-        return _run("run", [folder / "model"], inputs)
+        run_step("compile", [clang, *C_FLAGS, folder / "model.c", folder / "driver.c", "-o", folder / "model"])
+        return run_step("run", [folder / "model"], inputs)
 
     return _compare(predict, portable, rows, expected)
 
@@ -91,8 +91,8 @@ def check_equal_in_java(
         (folder / f"{symbol}.java").write_text(source)
         (folder / "Check.java").write_text(_JAVA_DRIVER.format(symbol=symbol, **shape))
         javac: list[str | Path] = [jdk / "bin" / "javac", "-J-XX:TieredStopAtLevel=1", "-Xlint:all", "-Werror"]
-        _run("compile", [*javac, "-d", folder, *folder.glob("*.java")])
-        return _run(
+        run_step("compile", [*javac, "-d", folder, *folder.glob("*.java")])
+        return run_step(
             "run", [jdk / "bin" / "java", "-XX:+DisplayVMOutputToStderr", "-cp", folder, "forkwise.Check"], inputs
         )
 
@@ -123,7 +123,7 @@ def _compare(
     return Equality(len(rows), int(wrong.any(axis=1).sum()), float(differences.max()), tolerance)
 
 
-def _run(step: str, command: list[str | Path], stdin: bytes = b"") -> bytes:
+def run_step(step: str, command: list[str | Path], stdin: bytes = b"") -> bytes:
     try:
         result = subprocess.run(command, input=stdin, capture_output=True, timeout=_TIMEOUT_SECONDS, check=False)
     except (OSError, subprocess.TimeoutExpired) as error:

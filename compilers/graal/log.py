@@ -16,6 +16,8 @@ _FIELDS: dict[str, dict[str, pl.DataType]] = {
     "compiled": {"function": _TEXT, "in_jdk": _WHOLE, "outcome": _TEXT}
     | dict.fromkeys(("forks", "decided", "code_bytes", "nanoseconds"), _WHOLE)
     | {"cause": _TEXT},
+    "call": dict.fromkeys(("features", "graph"), _TEXT),
+    "inlining": dict.fromkeys(("asked", "refused", "guarded", "unanswered", "nanoseconds"), _WHOLE),
     "unit": {"unit": _TEXT, "function": _TEXT} | dict.fromkeys(("rounds", "empty_samples", "empty_ticks"), _WHOLE),
     "site": dict.fromkeys(("unit", "site", "heuristic", "file"), _TEXT)
     | {"line": _WHOLE, "frequency": pl.Float64()}
@@ -38,6 +40,9 @@ class Log:
     sites: pl.DataFrame
     forks: pl.DataFrame
     probe_ticks: float | None
+    # The calls that Graal's own inlining policy was asked about, if they were to be logged, and the totals of any policy.
+    calls: pl.DataFrame
+    inlining: dict[str, int]
 
     def costs(self) -> dict[str, float | None]:
         """What Graal spent on the program. The JDK's methods are left out, because Graal itself makes them hot."""
@@ -59,17 +64,18 @@ def read_log(folder: Path) -> Log:
             for kind, first, *rest in (line.split("\t") for line in lines[1:-2]):
                 if len(rest) + 1 != len(_FIELDS[kind]):
                     raise ValueError(f"a {kind} line has {len(rest) + 1} fields")
-                rows[kind].append([first if kind == "compiled" else f"{path.name} {first}", *(f or None for f in rest)])
+                rows[kind].append([f"{path.name} {first}" if "unit" in _FIELDS[kind] else first, *(f or None for f in rest)])
         frames = {
             kind: pl.DataFrame(rows[kind], dict.fromkeys(fields, _TEXT), orient="row").cast(pl.Schema(fields))
             for kind, fields in _FIELDS.items()
         }
     except (ValueError, KeyError, pl.exceptions.PolarsError) as error:
         raise TimingsError(f"the Graal plug-in's log in {folder} is damaged: {error}") from error
-    return _arranged(frames["compiled"], frames["unit"], frames["site"], frames["fork"])
+    return _arranged(frames)
 
 
-def _arranged(compiled: pl.DataFrame, units: pl.DataFrame, sites: pl.DataFrame, forks: pl.DataFrame) -> Log:
+def _arranged(frames: dict[str, pl.DataFrame]) -> Log:
+    units, sites, forks = frames["unit"], frames["site"], frames["fork"]
     totals = forks.group_by("unit").agg(total=(pl.col("samples") + pl.col("rejected")).sum())
     sites = (
         sites.join(units.join(totals, on="unit"), on="unit", maintain_order="left")
@@ -91,7 +97,7 @@ def _arranged(compiled: pl.DataFrame, units: pl.DataFrame, sites: pl.DataFrame, 
         .sort("site", "action")
     )
     empty = units.filter(pl.col("empty_samples") > 0).select((pl.col("empty_ticks") / pl.col("empty_samples")).median())
-    return Log(compiled, sites, of_sites, empty.item())
+    return Log(frames["compiled"], sites, of_sites, empty.item(), frames["call"], frames["inlining"].sum().row(0, named=True))
 
 
 @functools.cache

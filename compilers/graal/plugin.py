@@ -9,6 +9,7 @@ from pathlib import Path
 
 from compilers import process
 from compilers.errors import ToolchainError
+from compilers.graal.calls import CALL_FEATURES, NODE_TYPES
 from compilers.graal.features import loop_features
 from compilers.graal.toolchain import GraalToolchain
 from compilers.native import Workshop, digest, files_in
@@ -31,7 +32,7 @@ _SERVICES = {
 
 
 def code_key() -> str:
-    return digest(*files_in(SOURCES, suffixes=[".java"]), *loop_features(), *_IMPLIED)
+    return digest(*files_in(SOURCES, suffixes=[".java"]), *loop_features(), *CALL_FEATURES, *NODE_TYPES, *_IMPLIED)
 
 
 def plugin_jar(toolchain: GraalToolchain, workshop: Workshop) -> Path:
@@ -41,6 +42,7 @@ def plugin_jar(toolchain: GraalToolchain, workshop: Workshop) -> Path:
         with zipfile.ZipFile(target, "w") as jar:
             jar.writestr("META-INF/MANIFEST.MF", f"Manifest-Version: 1.0\nAutomatic-Module-Name: {MODULE}\n")
             jar.writestr(f"{MODULE}/features.txt", "\n".join(loop_features()))
+            jar.writestr(f"{MODULE}/calls.txt", "\n".join(map(" ".join, (CALL_FEATURES, NODE_TYPES))))
             for service, provider in _SERVICES.items():
                 jar.writestr(f"META-INF/services/{service}", f"{MODULE}.{provider}\n")
             options = [f"--add-modules={_GRAAL},{_JVMCI}", *_exports("ALL-UNNAMED")]
@@ -49,9 +51,9 @@ def plugin_jar(toolchain: GraalToolchain, workshop: Workshop) -> Path:
     return workshop.made(f"forkwise-graal-{digest(toolchain.identity, code_key())}.jar", build)
 
 
-def extend_jar(toolchain: GraalToolchain, workshop: Workshop, sources: Mapping[str, str], target: Path) -> None:
-    """Write the plug-in with more classes, from the text of each file."""
-    shutil.copyfile(plain := plugin_jar(toolchain, workshop), target)
+def extend_jar(toolchain: GraalToolchain, workshop: Workshop, plain: Path, sources: Mapping[str, str], target: Path) -> None:
+    """Write a plug-in with more classes, from the text of each file."""
+    shutil.copyfile(plain, target)
     with tempfile.TemporaryDirectory(prefix="forkwise-") as scratch, zipfile.ZipFile(target, "a") as jar:
         for name, text in sources.items():
             Path(scratch, name).write_text(text)

@@ -36,7 +36,7 @@ def policy_key(path: Path) -> str:
 
 def policy_jar(toolchain: GraalToolchain, workshop: Workshop, path: Path) -> Path:
     def build(target: Path) -> None:
-        plugin.extend_jar(toolchain, workshop, _sources(read_policy(path, "graal")), target)
+        plugin.extend_jar(toolchain, workshop, plugin.plugin_jar(toolchain, workshop), _sources(read_policy(path, "graal")), target)
 
     return workshop.made(f"forkwise-graal-{digest(toolchain.identity, policy_key(path))}.jar", build)
 

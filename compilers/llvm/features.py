@@ -26,5 +26,16 @@ def branch_features() -> dict[str, str]:
     }
 
 
+@functools.cache
+def call_features() -> dict[str, str]:
+    return _listed("FEATURE", "calls/CallFeatures.def")
+
+
+@functools.cache
+def node_types() -> list[str]:
+    """Those of the graph of a call."""
+    return re.findall(r'NODE\("(\w+)"\)', (_PLUGIN / "calls/CallFeatures.def").read_text())
+
+
 def _listed(macro: str, path: str) -> dict[str, str]:
     return dict(re.findall(rf'^{macro}\((\w+), "(.*)"\)$', (_PLUGIN / path).read_text(), re.MULTILINE))

@@ -1,4 +1,4 @@
-"""Builds the pass plugins: those that measure loops, count branches and apply tuning, and one for each policy."""
+"""Builds the pass plugins: those that measure loops, count branches, inline and apply tuning, and one for each policy."""
 
 import functools
 from collections.abc import Sequence
@@ -11,6 +11,7 @@ from compilers.runtime.library import HEADER as RUNTIME_HEADER
 from compilers.timer.runtime import HEADER as TIMER_HEADER
 
 SOURCES = Path(__file__).parent / "plugin"
+NETWORK_HEADER = Path(__file__).parents[1] / "export" / "forkwise_network.h"
 _FLAGS = ("-std=c++17", "-O2", "-fPIC", "-fno-exceptions", "-fvisibility-inlines-hidden", *WARNINGS)
 _COMMON_HEADERS = (
     *(f"Analysis/{name}" for name in ("BlockFrequencyInfo", "LoopInfo", "PostDominators", "ScalarEvolution")),
@@ -19,10 +20,12 @@ _COMMON_HEADERS = (
 )
 # The folders that each plugin is linked from, and those whose headers a folder includes.
 _PARTS = {
-    "measure": ("common", "measure"),
+    "measure": ("common", "calls", "measure"),
     "profile": ("branches", "profile"),
     "policy": ("common", "branches", "policy"),
     "tuned": ("common", "tuned"),
+    "inline": ("calls", "inline"),
+    "calls": ("calls",),
     "common": ("common",),
     "branches": ("branches",),
 }
@@ -30,7 +33,7 @@ _PARTS = {
 
 @functools.cache
 def code_key(part: str) -> str:
-    """A hash of the sources of the "measure", "profile", "tuned" or "policy" plugin."""
+    """A hash of the sources of the "measure", "profile", "tuned", "inline" or "policy" plugin."""
     return digest(*_FLAGS, *_headers(part), *_sources(part))
 
 
@@ -53,6 +56,7 @@ def _sources(part: str) -> list[Path]:
 def _headers(part: str) -> list[Path]:
     return [
         TIMER_HEADER,
+        *([NETWORK_HEADER] if "calls" in _PARTS[part] else []),
         *([RUNTIME_HEADER] if part == "tuned" else []),
         *files_in(*{SOURCES / folder for folder in ("common", *_PARTS[part])}, suffixes=[".h", ".def"]),
     ]

@@ -3,14 +3,13 @@
 import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 from compilers import process
 from compilers.errors import ToolchainError
 from compilers.llvm.toolchain import Toolchain
-from compilers.native import WARNINGS, Workshop, digest
+from compilers.native import Workshop
+from compilers.timer.tools import tool
 
-_SOURCE = Path(__file__).parent / "memory.c"
 # A cache is at least this many sizes in a row whose latencies lie within this factor.
 _PLATEAU_SIZES, _PLATEAU_FACTOR = 3, 1.5
 
@@ -26,9 +25,7 @@ class Level:
 
 def memory_levels(toolchain: Toolchain, workshop: Workshop) -> list[Level]:
     """The caches, and last the memory."""
-    command: list[str | Path] = [toolchain.clang, "-O3", "-fuse-ld=lld", *WARNINGS, _SOURCE, "-o"]
-    name = f"memory-{digest(toolchain.identity, _SOURCE)}"
-    exe = workshop.made(name, lambda target: workshop.run([*command, target], "build a small program"))
+    exe = tool(toolchain, workshop, "memory", "-O3")
     with workshop.cores.all(pin_to_one=True):
         finished = process.run([exe])
     if not finished.ok:

@@ -2,22 +2,19 @@
 
 import statistics
 from itertools import pairwise
-from pathlib import Path
 
 from compilers import process
 from compilers.errors import ToolchainError
 from compilers.llvm.toolchain import Toolchain
-from compilers.native import WARNINGS, Workshop, digest
+from compilers.native import Workshop
+from compilers.timer.tools import tool
 
-_SOURCE = Path(__file__).parent / "noise.c"
 _RUNS = 21
 
 
 def run_to_run_noise(toolchain: Toolchain, workshop: Workshop) -> float:
     """The median relative difference between one run of a small program and the next."""
-    command: list[str | Path] = [toolchain.clang, "-O2", "-fuse-ld=lld", *WARNINGS, _SOURCE, "-o"]
-    name = f"noise-{digest(toolchain.identity, _SOURCE)}"
-    exe = workshop.made(name, lambda target: workshop.run([*command, target], "build a small program"))
+    exe = tool(toolchain, workshop, "noise")
     with workshop.cores.all(pin_to_one=True):
         runs = [process.run([exe]) for _ in range(_RUNS)]
     if failed := next((run for run in runs if not run.ok), None):

@@ -8,7 +8,9 @@ import org.graalvm.compiler.nodes.StructuredGraph;
 import org.graalvm.compiler.nodes.loop.LoopsData;
 import org.graalvm.compiler.nodes.spi.CoreProviders;
 import org.graalvm.compiler.phases.BasePhase;
+import org.graalvm.compiler.phases.common.inlining.InliningPhase;
 import org.graalvm.compiler.phases.schedule.SchedulePhase;
+import org.graalvm.compiler.phases.tiers.HighTierContext;
 
 /**
  * One method on its way through the phases. Its loops are decided by forks, by settled forks, by models or by Graal.
@@ -82,6 +84,12 @@ final class Compilation {
     private <C extends CoreProviders> void apply(BasePhase<? super C> phase, C context) {
         if (forks != null) {
             forks.apply(phase, context);
+        }
+        // Graal's own work makes the JDK's methods hot, and they are not what a policy was evolved on.
+        if (Inlining.IS_ON && phase instanceof InliningPhase own && !Log.isInJdk(graph.method())) {
+            changed = true;
+            new InliningPhase(new Inlining(), own.getCanonicalizer()).apply(graph, (HighTierContext) context);
+            return;
         }
         Decision decision = Decision.madeBy(phase);
         if (decision != null && graph.hasLoops()

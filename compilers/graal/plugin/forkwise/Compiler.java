@@ -30,6 +30,7 @@ final class Compiler implements GraalJVMCICompiler {
             throw new IllegalStateException("error: Forkwise would not be active, as UseJVMCICompiler is off");
         }
         Log.start();
+        Inlining.check();
     }
 
     @Override

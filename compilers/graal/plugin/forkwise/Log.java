@@ -6,6 +6,7 @@ import java.lang.management.ThreadMXBean;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Arrays;
 import jdk.vm.ci.hotspot.HotSpotJVMCIRuntime;
 import jdk.vm.ci.meta.ResolvedJavaMethod;
 
@@ -44,6 +45,12 @@ final class Log {
         }
     }
 
+    static synchronized void call(Call call) {
+        if (threads != null) {
+            line("call", Arrays.toString(call.features()), Arrays.toString(call.graph()));
+        }
+    }
+
     static synchronized void write() {
         if (threads == null) {
             return;
@@ -51,6 +58,9 @@ final class Log {
         int number = 0;
         for (Unit unit : Unit.INSTALLED) {
             describe(unit, number++);
+        }
+        if (Inlining.IS_ON) {
+            line("inlining", Inlining.ASKED, Inlining.REFUSED, Inlining.GUARDED, Inlining.UNANSWERED, Inlining.SPENT);
         }
         line("end");
         try {

@@ -15,6 +15,13 @@ final class Settings {
     /** Without counters the probes only read the clock, to show what that costs. */
     static final boolean COUNTERS = !Boolean.getBoolean("forkwise.clockOnly");
 
+    /** A file with the weights of an inlining network. Without one, and without a server, {@code calls} logs Graal's. */
+    static final String WEIGHTS = System.getProperty("forkwise.weights");
+    static final boolean CALLS = Boolean.getBoolean("forkwise.calls");
+    /** The address of `forkwise serve`, and whether to send it graphs in place of features. */
+    static final String SERVER = System.getProperty("forkwise.server");
+    static final boolean GRAPHS = Boolean.getBoolean("forkwise.graphs");
+
     /** The folder for the log. */
     static final String LOG = System.getenv("FORKWISE_TIMINGS");
     static final int SEED = System.getenv().getOrDefault("FORKWISE_SEED", "0").hashCode();

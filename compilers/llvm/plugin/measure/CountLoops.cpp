@@ -41,7 +41,7 @@ static json::Object describeSite(const LoopSite &Site, std::string Shape, const 
                       {"function_can_fork", canForkFunction(F)}};
 }
 
-static GlobalVariable *createCounter(Module &M, uint64_t Site) {
+GlobalVariable *createCounter(Module &M, uint64_t Site) {
   IRBuilder<> Build(M.getContext());
   Constant *Zero = Build.getInt64(0), *Anchor = M.getOrInsertGlobal("forkwise_anchor", Build.getInt8Ty());
   Constant *Start = ConstantStruct::getAnon({Build.getInt64(Site), Zero, Zero, Zero, Anchor});
@@ -52,7 +52,7 @@ static GlobalVariable *createCounter(Module &M, uint64_t Site) {
 }
 
 // Threads may lose an update now and then, which cannot make a hot loop look cold.
-static void increase(GlobalVariable *Counter, size_t Offset, Value *Amount, Instruction *Before) {
+void increase(GlobalVariable *Counter, size_t Offset, Value *Amount, Instruction *Before) {
   IRBuilder<> Build(Before);
   Value *Field = Build.CreateConstGEP1_64(Build.getInt8Ty(), Counter, Offset);
   LoadInst *Old = Build.CreateAlignedLoad(Build.getInt64Ty(), Field, Align(8));

@@ -6,6 +6,7 @@
 #include "llvm/IR/DebugInfo.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/Module.h"
+#include "llvm/Transforms/Utils/Cloning.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
 #include "llvm/Transforms/Utils/SSAUpdater.h"
 
@@ -61,6 +62,32 @@ public:
     choose(forwardToCopies(F, Clones, FAM));
   }
 
+  SmallVector<Function *> copyWithCalls(Function &F, FunctionPassManager &Simplify) {
+    SmallVector<CallBase *> Calls = definedCalls(F);
+    SmallVector<Function *> Clones;
+    for (unsigned Fork = 0; Fork < Forks.size(); ++Fork) {
+      ValueToValueMapTy Copies;
+      Function *Clone = Clones.emplace_back(copyFunction(F, Copies));
+      if (std::optional<unsigned> Ordinal = Forks[Fork].Call; Ordinal && *Ordinal < Calls.size()) {
+        InlineFunctionInfo Info;
+        InlineFunction(*cast<CallBase>(Copies[Calls[*Ordinal]]), Info, /*MergeAttributes=*/true);
+      }
+      // The twins are simplified again too, so that forks differ in the call alone.
+      Simplify.run(*Clone, FAM);
+      Clone->removeFnAttr(Attribute::Memory);
+      begin(&*Clone->getEntryBlock().getFirstNonPHIOrDbgOrAlloca(), Fork);
+      for (BasicBlock &BB : *Clone)
+        if (isa<ReturnInst>(BB.getTerminator()))
+          end(BB.getTerminator(), Fork, Build.getInt64(1));
+      FAM.invalidate(*Clone, PreservedAnalyses::none());
+    }
+    return Clones;
+  }
+
+  void choose(SwitchInst *Dispatch) {
+    Dispatch->setCondition(callRuntime(Dispatch, "forkwise_choose", Type::getInt32Ty(Unit->getContext()), Unit));
+  }
+
 private:
   void begin(Instruction *Before, unsigned Fork) {
     callRuntime(Before, BeginMarker, Build.getVoidTy(), Build.getInt32(FirstTag + Fork))->setCannotDuplicate();
@@ -68,10 +95,6 @@ private:
 
   void end(Instruction *Before, unsigned Fork, Value *Trips) {
     callRuntime(Before, EndMarker, Build.getVoidTy(), {Build.getInt32(FirstTag + Fork), Unit, Trips});
-  }
-
-  void choose(SwitchInst *Dispatch) {
-    Dispatch->setCondition(callRuntime(Dispatch, "forkwise_choose", Build.getInt32Ty(), Unit));
   }
 
   /// A running sum would change the enclosing loops, so a call of a nest counts as one iteration.
@@ -121,6 +144,22 @@ void forkSites(Module &M, FunctionAnalysisManager &FAM, const Plan &P, Ledger &R
       auto [Id, Header] = Planned.front();
       Forker(M, FAM, Records, Id, P.Sites.at(Id)).forkFunction(*F, *Header);
     }
+  }
+}
+
+void forkCalls(Module &M, FunctionAnalysisManager &FAM, const Plan &P, Ledger &Records, FunctionPassManager &Simplify) {
+  StripDebugInfo(M);
+  // A function keeps its body until all forks are made, since one of them may inline it.
+  SmallVector<std::tuple<std::unique_ptr<Forker>, Function *, SmallVector<Function *>>, 0> Forked;
+  for (Function *F : SmallVector<Function *>(make_pointer_range(M)))
+    if (uint64_t Id = P.siteId(*F, CallOrdinals); P.Sites.count(Id) && !F->isDeclaration() && canForkFunction(*F)) {
+      auto Maker = std::make_unique<Forker>(M, FAM, Records, Id, P.Sites.at(Id));
+      SmallVector<Function *> Clones = Maker->copyWithCalls(*F, Simplify);
+      Forked.emplace_back(std::move(Maker), F, Clones);
+    }
+  for (auto &[Maker, F, Clones] : Forked) {
+    F->removeFnAttr(Attribute::Memory);
+    Maker->choose(forwardToCopies(*F, Clones, FAM));
   }
 }
 

@@ -83,7 +83,8 @@ static bool leavesFork(Instruction &I) {
 }
 
 /// Sums the self time in the fork's own frame, which is what makes recursion, threads and longjmp harmless.
-static void timeFork(CallInst &Begin, ArrayRef<BasicBlock *> Region, unsigned Fork,
+/// Forks that differ in what they inline are timed `WithCallees`.
+static void timeFork(CallInst &Begin, ArrayRef<BasicBlock *> Region, unsigned Fork, bool WithCallees,
                      SmallVectorImpl<AllocaInst *> &Slots) {
   IRBuilder<> Build(&*Begin.getFunction()->getEntryBlock().begin());
   Type *Int = Build.getInt64Ty();
@@ -116,6 +117,8 @@ static void timeFork(CallInst &Begin, ArrayRef<BasicBlock *> Region, unsigned Fo
       callRuntime(End, "forkwise_record", Build.getVoidTy(),
                   {End->getArgOperand(1), Build.getInt32(Fork), Build.CreateLoad(Int, Ticks), End->getArgOperand(2),
                    Build.CreateLoad(Int, Segments)});
+    } else if (WithCallees) {
+      continue;
     } else if (isa<LandingPadInst>(I)) {
       Resume(I->getNextNode());
     } else if (leavesFork(*I)) {
@@ -144,7 +147,7 @@ static void lowerMarkersIn(Function &F, const Plan &P, const Ledger &Forks) {
       F.setAlignment(Align(64));
     }
     placeFork(*Begin, P.Sites.at(Record.Site)[Record.Fork].Action.Shift.value_or(0));
-    timeFork(*Begin, Region.getArrayRef(), Record.Fork, Slots);
+    timeFork(*Begin, Region.getArrayRef(), Record.Fork, P.Mode == Plan::ForkCalls, Slots);
     Begin->eraseFromParent();
   }
   for (CallInst *End : markersIn(F, EndMarker))

@@ -9,6 +9,18 @@ namespace forkwise {
 /// Logs every site with its features, and counts how often it is entered and iterated.
 void countLoops(llvm::Module &M, llvm::FunctionAnalysisManager &FAM, const Plan &P);
 
+/// The same for the calls that are left after inlining.
+void countCalls(llvm::Module &M, llvm::FunctionAnalysisManager &FAM, const Plan &P);
+
+/// A function's calls of functions in its module. The action "call3" inlines the fourth.
+llvm::SmallVector<llvm::CallBase *> definedCalls(llvm::Function &F);
+
+/// In a site's id, this ordinal stands for all calls of a function, and the next ones for each of them.
+inline constexpr unsigned CallOrdinals = 1 << 20;
+
+llvm::GlobalVariable *createCounter(llvm::Module &M, uint64_t Site);
+void increase(llvm::GlobalVariable *Counter, size_t Offset, llvm::Value *Amount, llvm::Instruction *Before);
+
 /// What LLVM's passes did to one fork.
 struct ForkRecord {
   uint64_t Site;
@@ -22,6 +34,10 @@ using Ledger = std::vector<ForkRecord>;
 
 /// Copies each planned site once per action, between markers, behind a dispatch.
 void forkSites(llvm::Module &M, llvm::FunctionAnalysisManager &FAM, const Plan &P, Ledger &Forks);
+
+/// Copies each planned function once per action. `Simplify` then does what follows inlining.
+void forkCalls(llvm::Module &M, llvm::FunctionAnalysisManager &FAM, const Plan &P, Ledger &Forks,
+               llvm::FunctionPassManager &Simplify);
 
 /// Keeps the ledger up to date from LLVM's optimisation remarks.
 void watchAppliedActions(llvm::LLVMContext &Context, std::shared_ptr<Ledger> Forks);

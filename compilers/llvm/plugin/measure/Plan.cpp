@@ -17,11 +17,14 @@ static bool fromJSON(const json::Value &Value, NamedAction &Out, json::Path Path
   std::optional<StringRef> Name = Value.getAsString();
   std::optional<LoopAction> Action = Name ? LoopAction::parse(*Name) : std::nullopt;
   const FunctionAction *OfFunction = Name ? FunctionAction::named(*Name) : nullptr;
-  if (!Action && !OfFunction) {
+  std::optional<unsigned> Call;
+  if (unsigned Ordinal = 0; Name && Name->starts_with("call") && to_integer(Name->drop_front(4), Ordinal, 10))
+    Call = Ordinal;
+  if (!Action && !OfFunction && !Call) {
     Path.report("unknown action");
     return false;
   }
-  Out = {Name->str(), Action.value_or(LoopAction()), OfFunction};
+  Out = {Name->str(), Action.value_or(LoopAction()), OfFunction, Call};
   return true;
 }
 
@@ -32,11 +35,12 @@ static bool fromJSON(const json::Value &Value, Plan &Out, json::Path Path) {
   if (!Read || !Read.map("mode", Mode) || !Read.map("root", Out.Root) || !Read.map("log", Out.LogFolder) ||
       !Read.mapOptional("actions", Out.Actions) || !Read.mapOptional("sites", Sites))
     return false;
-  if (Mode != "count" && Mode != "loop" && Mode != "function") {
-    Path.report("the mode must be count, loop or function");
+  static constexpr StringRef Modes[] = {"count", "loop", "function", "count calls", "calls"};
+  if (!is_contained(Modes, Mode)) {
+    Path.report("unknown mode");
     return false;
   }
-  Out.Mode = Mode == "count" ? Plan::Count : Mode == "loop" ? Plan::ForkLoops : Plan::ForkFunctions;
+  Out.Mode = static_cast<Plan::Kind>(find(Modes, Mode) - Modes);
   for (auto &[Name, Forks] : Sites) {
     uint64_t Id = 0;
     if (StringRef(Name).getAsInteger(16, Id) || Forks.empty() || Forks.size() > FORKWISE_MAX_FORKS) {

@@ -14,10 +14,12 @@ struct NamedAction {
   LoopAction Action;
   /// If there is one, it stands in place of the loop's action.
   const FunctionAction *OfFunction = nullptr;
+  /// Likewise, the ordinal of a call to inline.
+  std::optional<unsigned> Call;
 };
 
 struct Plan {
-  enum { Count, ForkLoops, ForkFunctions } Mode = Count;
+  enum Kind { Count, ForkLoops, ForkFunctions, CountCalls, ForkCalls } Mode = Count;
   /// Left out of file names, so that a site keeps its id wherever the program is built.
   std::string Root;
   std::string LogFolder;

@@ -16,6 +16,7 @@ struct Build {
 };
 
 struct InstrumentPass : PassInfoMixin<InstrumentPass> {
+  PassBuilder &Builder;
   std::shared_ptr<Build> State;
 
   PreservedAnalyses run(Module &M, ModuleAnalysisManager &MAM) {
@@ -28,6 +29,11 @@ struct InstrumentPass : PassInfoMixin<InstrumentPass> {
     FunctionAnalysisManager &FAM = MAM.getResult<FunctionAnalysisManagerModuleProxy>(M).getManager();
     if (P.Mode == Plan::Count) {
       countLoops(M, FAM, P);
+    } else if (P.Mode == Plan::CountCalls) {
+      countCalls(M, FAM, P);
+    } else if (P.Mode == Plan::ForkCalls) {
+      auto Simplify = Builder.buildFunctionSimplificationPipeline(OptimizationLevel::O3, ThinOrFullLTOPhase::None);
+      forkCalls(M, FAM, P, *State->Forks, Simplify);
     } else {
       watchAppliedActions(M.getContext(), State->Forks);
       forkSites(M, FAM, P, *State->Forks);
@@ -55,7 +61,7 @@ void registerPasses(PassBuilder &PB) {
   auto State = std::make_shared<Build>();
   // After inlining and before the vectoriser, so that forks share their past and differ in all that follows.
   PB.registerOptimizerEarlyEPCallback(
-      [State](ModulePassManager &Passes, auto...) { Passes.addPass(InstrumentPass{{}, State}); });
+      [State, &PB](ModulePassManager &Passes, auto...) { Passes.addPass(InstrumentPass{{}, PB, State}); });
   PB.registerOptimizerLastEPCallback(
       [State](ModulePassManager &Passes, auto...) { Passes.addPass(FinishPass{{}, State}); });
 }

@@ -1,0 +1,151 @@
+package forkwise;
+
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.FloatBuffer;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Collections;
+import java.util.IdentityHashMap;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Supplier;
+import jdk.vm.ci.meta.ResolvedJavaMethod;
+import org.graalvm.compiler.core.common.GraalOptions;
+import org.graalvm.compiler.nodes.Invoke;
+import org.graalvm.compiler.nodes.StructuredGraph;
+import org.graalvm.compiler.nodes.ValueNode;
+import org.graalvm.compiler.nodes.java.AbstractNewObjectNode;
+import org.graalvm.compiler.nodes.spi.Replacements;
+import org.graalvm.compiler.phases.common.inlining.info.InlineInfo;
+import org.graalvm.compiler.phases.common.inlining.info.elem.InlineableGraph;
+import org.graalvm.compiler.phases.common.inlining.policy.GreedyInliningPolicy;
+import org.graalvm.compiler.phases.common.inlining.walker.MethodInvocation;
+
+/** Asks a network, here or over REST, about each call. Graal offers none that is native or must never be inlined. */
+final class Inlining extends GreedyInliningPolicy {
+    private static final float[] WEIGHTS = weights();
+    private static final Server SERVER = Settings.SERVER == null ? null : new Server(Settings.SERVER);
+    static final boolean IS_ON = WEIGHTS != null || SERVER != null || Settings.CALLS;
+
+    static final AtomicLong ASKED = new AtomicLong();
+    static final AtomicLong REFUSED = new AtomicLong();
+    static final AtomicLong GUARDED = new AtomicLong();
+    static final AtomicLong UNANSWERED = new AtomicLong();
+    static final AtomicLong SPENT = new AtomicLong();
+
+    /** The inlining thesis's limit. Past it, a network may inline only what Graal would. */
+    private static final int MAX_NODES = 4500;
+
+    /** Graal asks again after each step that it takes inside a callee. The network is asked first and last. */
+    private final Set<MethodInvocation> beingExplored = Collections.newSetFromMap(new IdentityHashMap<>());
+
+    Inlining() {
+        super(null);
+    }
+
+    /** Calling it makes a bad setting stop the JVM as it starts. */
+    static void check() {
+        if (IS_ON && Settings.FORK) {
+            throw new IllegalStateException("error: Forkwise cannot fork with an inlining policy of its own");
+        }
+    }
+
+    @Override
+    public Decision isWorthInlining(
+            Replacements replacements, MethodInvocation invocation, InlineInfo info, int depth, boolean isExplored) {
+        Decision own = super.isWorthInlining(replacements, invocation, info, depth, isExplored);
+        if (info.shouldInline() || info.numberOfMethods() != 1 || hasSubstitution(replacements, info)
+                || !(info.inlineableElementAt(0) instanceof InlineableGraph callee)) {
+            return own;
+        }
+        if (!isExplored && !beingExplored.add(invocation)) {
+            return Decision.YES;
+        }
+        long started = System.nanoTime();
+        Call call = describe(invocation, callee.getGraph(), own.shouldInline());
+        call.set("depth", depth);
+        call.set("is_explored", isExplored ? 1 : 0);
+        boolean wanted = ask(call, own.shouldInline());
+        SPENT.addAndGet(System.nanoTime() - started);
+        ASKED.incrementAndGet();
+        if (!wanted) {
+            REFUSED.incrementAndGet();
+            return Decision.NO;
+        }
+        if (!own.shouldInline() && info.graph().getNodeCount() + callee.getNodeCount() >= MAX_NODES) {
+            GUARDED.incrementAndGet();
+            return Decision.NO;
+        }
+        return Decision.YES;
+    }
+
+    private static boolean ask(Call call, boolean own) {
+        if (SERVER != null) {
+            Boolean answer = SERVER.ask(call);
+            UNANSWERED.addAndGet(answer == null ? 1 : 0);
+            return answer == null ? own : answer;
+        }
+        if (WEIGHTS != null) {
+            return Network.evaluate(WEIGHTS, call.features(), Network.takesGraph(WEIGHTS) ? call.graph() : null) > 0;
+        }
+        Log.call(call);
+        return own;
+    }
+
+    private Call describe(MethodInvocation invocation, StructuredGraph callee, boolean own) {
+        InlineInfo info = invocation.callee();
+        Invoke invoke = info.invoke();
+        ResolvedJavaMethod method = info.methodAt(0);
+        int nodes = info.determineNodeCount();
+        int trivial = GraalOptions.TrivialInliningSize.getValue(callee.getOptions());
+        double limit =
+                computeMaximumSize(invocation.relevance(), GraalOptions.MaximumInliningSize.getValue(callee.getOptions()));
+        double lead = Math.log((Math.max(limit, trivial) + trivial) / (nodes + trivial + 1));
+        int constant = 0;
+        int fresh = 0;
+        for (ValueNode argument : invoke.callTarget().arguments()) {
+            constant += argument.isConstant() ? 1 : 0;
+            fresh += argument instanceof AbstractNewObjectNode ? 1 : 0;
+        }
+        Call call = new Call(invoke, callee);
+        call.set("estNodeSize", invoke.asNode().estimatedNodeSize().value);
+        call.set("estNodeCycles", invoke.asNode().estimatedNodeCycles().value);
+        call.set("codeSize", method.getCodeSize());
+        call.set("maxStackSize", method.getMaxStackSize());
+        call.set("advice", (own ? 1 : -1) * (Math.abs(lead) + 0.005));
+        call.set("callee_nodes", nodes);
+        call.set("callee_compiled_nodes", previousLowLevelGraphSize(info));
+        call.set("callee_calls", determineInvokeProbability(info));
+        call.set("callee_has_loops", callee.hasLoops() ? 1 : 0);
+        call.set("callee_is_constructor", method.isConstructor() ? 1 : 0);
+        call.set("callee_is_in_jdk", Log.isInJdk(method) ? 1 : 0);
+        call.set("frequency", 8 * invocation.probability());
+        call.set("relevance", 8 * invocation.relevance());
+        call.set("constant_arguments", constant);
+        call.set("new_arguments", fresh);
+        call.set("caller_nodes", info.graph().getNodeCount());
+        return call;
+    }
+
+    /** From a file, as in evolution, or else from the class that a network was exported to. */
+    @SuppressWarnings("unchecked")
+    private static float[] weights() {
+        try {
+            if (Settings.WEIGHTS == null) {
+                Object exported = Class.forName("forkwise.InlineModel").getDeclaredConstructor().newInstance();
+                return ((Supplier<float[]>) exported).get();
+            }
+            byte[] bytes = Files.readAllBytes(Path.of(Settings.WEIGHTS));
+            FloatBuffer floats = ByteBuffer.wrap(bytes).order(ByteOrder.nativeOrder()).asFloatBuffer();
+            float[] weights = new float[floats.remaining()];
+            floats.get(weights);
+            return weights;
+        } catch (ClassNotFoundException error) {
+            return null;
+        } catch (IOException | ReflectiveOperationException error) {
+            throw new IllegalStateException("error: Forkwise cannot load its inlining network: " + error, error);
+        }
+    }
+}

@@ -1,0 +1,70 @@
+"""Steers the plugin that advises LLVM's inliner, and reads what it logged."""
+
+import base64
+import os
+import tempfile
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from compilers.export.inlining import to_c
+from compilers.export.portable import Floats
+from compilers.llvm import plugins
+from compilers.llvm.features import call_features
+from compilers.llvm.plans import read_log
+from compilers.llvm.policy import MODEL_FLAGS
+from compilers.llvm.toolchain import Toolchain
+from compilers.native import Workshop, digest
+
+
+@dataclass(frozen=True)
+class Trace:
+    """What the compilation of one file asked, in order. `graphs` lie end to end, and only if they were needed."""
+
+    features: Floats
+    graphs: NDArray[np.int32]
+    answers: NDArray[np.bool_]
+    guarded: int
+    nanoseconds: int
+
+
+def environment(folder: Path, weights: Floats | None) -> dict[str, str]:
+    """For the plugin without networks. Without weights it logs LLVM's own answers."""
+    (folder / "log").mkdir()
+    if weights is None:
+        return {"FORKWISE_INLINE_LOG": str(folder / "log")}
+    weights.tofile(folder / "weights")
+    return {"FORKWISE_INLINE_LOG": str(folder / "log"), "FORKWISE_INLINE_WEIGHTS": str(folder / "weights")}
+
+
+def read_traces(folder: Path, top: Path) -> dict[str, Trace]:
+    """By the name of each file below `top`."""
+    return {
+        os.path.normpath(record["source"]).removeprefix(f"{top.resolve()}/"): Trace(
+            np.frombuffer(base64.b64decode(record["features"]), np.float32).reshape(-1, len(call_features())),
+            np.frombuffer(base64.b64decode(record["graphs"]), np.int32),
+            np.frombuffer(base64.b64decode(record["answers"]), np.bool_),
+            record["guarded"],
+            record["nanoseconds"],
+        )
+        for record in read_log(folder)
+    }
+
+
+def inlining_plugin(toolchain: Toolchain, workshop: Workshop, levels: Mapping[str, Floats]) -> Path:
+    """The plugin with a network, as exported C, for each of the levels O3, Os and Oz that has one."""
+    sources = {level: to_c(weights, f"forkwise_inline_{level}") for level, weights in sorted(levels.items())}
+
+    def build(target: Path) -> None:
+        with tempfile.TemporaryDirectory(prefix="forkwise-") as scratch:
+            for level, text in sources.items():
+                (source := Path(scratch, f"{level}.c")).write_text(text)
+                command: list[str | Path] = [toolchain.clang, *MODEL_FLAGS, "-c", source]
+                workshop.run([*command, "-o", source.with_suffix(".o")], "compile the exported network")
+            plugins.link_plugin(toolchain, workshop, "inline", sorted(Path(scratch).glob("*.o")), target)
+
+    key = digest(toolchain.identity, plugins.code_key("inline"), *sources.values())
+    return workshop.made(f"forkwise-inline{toolchain.version}-{key}.so", build)

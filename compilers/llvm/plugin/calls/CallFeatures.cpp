@@ -1,0 +1,129 @@
+#include "CallFeatures.h"
+
+#include "common/Compat.h"
+#include "llvm/Analysis/AssumptionCache.h"
+#include "llvm/Analysis/BlockFrequencyInfo.h"
+#include "llvm/Analysis/TargetLibraryInfo.h"
+#include "llvm/Analysis/TargetTransformInfo.h"
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/Module.h"
+
+#include <cmath>
+
+using namespace llvm;
+
+namespace forkwise {
+using namespace call;
+
+// The inlining thesis's limit on a graph's nodes.
+constexpr unsigned MaxSize = 4500;
+// A large frame could overflow the stack of a recursive caller.
+constexpr uint64_t MaxStackBytes = 1024;
+// LLVM stops counting at its threshold. Going on through a larger callee would cost quadratic time.
+constexpr unsigned MaxCountedSize = 600;
+// Keeps the logarithms of small and negative costs finite.
+constexpr float CostOffset = 64, LeastCost = -60;
+
+CallSurvey::Body &CallSurvey::bodyOf(Function &F) {
+  auto [Entry, IsNew] = Bodies.try_emplace(&F);
+  Body &Found = Entry->second;
+  if (!IsNew)
+    return Found;
+  SmallPtrSet<const BasicBlock *, 32> Earlier;
+  for (const BasicBlock &BB : F) {
+    Earlier.insert(&BB);
+    Found.Loops += any_of(successors(&BB), [&](const BasicBlock *Next) { return Earlier.contains(Next); });
+    for (const Instruction &I : BB) {
+      Found.Size += !I.isDebugOrPseudoInst();
+      if (auto *Call = dyn_cast<CallBase>(&I)) {
+        Found.Calls += !isa<IntrinsicInst>(Call);
+        Found.CanBeCopied &= !Call->cannotDuplicate();
+      } else if (auto *Slot = dyn_cast<AllocaInst>(&I)) {
+        std::optional<TypeSize> Bytes = Slot->getAllocationSize(F.getParent()->getDataLayout());
+        Found.StackBytes += Bytes ? Bytes->getKnownMinValue() : 0;
+        Found.CanBeCopied &= Slot->isStaticAlloca();
+      }
+    }
+  }
+  Found.CanBeCopied &= isInlineViable(F).isSuccess();
+  return Found;
+}
+
+void CallSurvey::noteInlining(CallBase &Call) {
+  Body Added = bodyOf(*Call.getCalledFunction());
+  Body &Caller = bodyOf(*Call.getCaller());
+  Caller.Size += Added.Size;
+  Caller.StackBytes += Added.StackBytes;
+  // It may have become recursive, which only a new look would show.
+  Caller.CanBeCopied = false;
+}
+
+static unsigned usesOf(const Function &F) {
+  constexpr unsigned Many = 256;
+  return F.hasNUsesOrMore(Many) ? Many : F.getNumUses();
+}
+
+static void describePlace(const CallBase &Call, CallSite &Site, const BlockFrequencyInfo &Frequencies) {
+  auto &X = Site.Features;
+  const BasicBlock *BB = Call.getParent();
+  X[arguments] = Call.arg_size();
+  for (const Value *Argument : Call.args()) {
+    X[constant_arguments] += isa<Constant>(Argument);
+    X[stack_arguments] += Argument->getType()->isPointerTy() && isa<AllocaInst>(getUnderlyingObject(Argument));
+  }
+  X[result_is_tested] = any_of(Call.users(), [](const User *U) { return isa<CmpInst, BranchInst, SwitchInst>(U); });
+  X[is_in_tail_position] = isa_and_nonnull<ReturnInst>(Call.getNextNode());
+  X[is_cold] = Call.hasFnAttr(Attribute::Cold) || isa<UnreachableInst>(BB->getTerminator());
+  double Entry = Frequencies.getBlockFreq(&BB->getParent()->getEntryBlock()).getFrequency();
+  X[frequency] = 8 * (Frequencies.getBlockFreq(BB).getFrequency() / std::max(1.0, Entry));
+}
+
+std::optional<CallSite> CallSurvey::describe(CallBase &Call) {
+  Function *Callee = Call.getCalledFunction(), *Caller = Call.getCaller();
+  if (!Callee || Callee->isDeclaration() || Callee == Caller || Caller->hasProfileData())
+    return std::nullopt;
+  auto Assumptions = [&](Function &F) -> AssumptionCache & { return FAM.getResult<AssumptionAnalysis>(F); };
+  auto Library = [&](Function &F) -> const TargetLibraryInfo & { return FAM.getResult<TargetLibraryAnalysis>(F); };
+  auto Frequencies = [&](Function &F) -> BlockFrequencyInfo & { return FAM.getResult<BlockFrequencyAnalysis>(F); };
+  TargetTransformInfo &Target = FAM.getResult<TargetIRAnalysis>(*Callee);
+  const Body Inner = bodyOf(*Callee);
+  InlineParams Counting = Params;
+  Counting.ComputeFullInlineCost = Inner.Size <= MaxCountedSize;
+  InlineCost Own = getInlineCost(Call, Counting, Target, Assumptions, Library, Frequencies);
+  if (!Own.isVariable())
+    return std::nullopt;
+
+  CallSite Site;
+  auto &X = Site.Features;
+  const unsigned CallerSize = bodyOf(*Caller).Size, Uses = usesOf(*Callee);
+  Site.LLVMInlines = bool(Own);
+  Site.IsGuarded = CallerSize + Inner.Size >= MaxSize || Inner.StackBytes > MaxStackBytes || !Inner.CanBeCopied;
+  const float Whole = InlineConstants::getInstrCost() * Inner.Size;
+  const float Cost = Own || Inner.Size <= MaxCountedSize ? Own.getCost() : std::max<float>(Own.getCost(), Whole);
+  const float Lead = std::log(std::max<float>(Own.getThreshold(), LeastCost) + CostOffset) -
+                     std::log(std::max(Cost, LeastCost) + CostOffset);
+  X[advice] = (Own ? 1 : -1) * (std::abs(Lead) + 0.005f);
+  X[cost] = Cost + Own.getStaticBonusApplied();
+  X[threshold] = Own.getThreshold();
+  X[growth_of_all_calls] = Uses * X[cost] - (Callee->isDiscardableIfUnused() ? Whole : 0);
+  X[estNodeSize] = costValue(Target.getInstructionCost(&Call, TargetTransformInfo::TCK_CodeSize));
+  X[estNodeCycles] = getCallsiteCost(Target, Call, Caller->getParent()->getDataLayout());
+  X[codeSize] = Inner.Size;
+  X[maxStackSize] = Callee->arg_size() + Inner.StackBytes / 8;
+  X[callee_blocks] = Callee->size();
+  X[callee_calls] = Inner.Calls;
+  X[callee_loops] = Inner.Loops;
+  X[callee_uses] = Uses;
+  X[callee_is_local] = Callee->hasLocalLinkage();
+  X[callee_is_shared] = Callee->hasLinkOnceLinkage() || Callee->hasAvailableExternallyLinkage();
+  X[callee_is_hinted] = Callee->hasFnAttribute(Attribute::InlineHint);
+  X[is_last_call] = Uses == 1 && Callee->isDiscardableIfUnused();
+  X[caller_size] = CallerSize;
+  X[caller_uses] = usesOf(*Caller);
+  X[caller_is_local] = Caller->hasLocalLinkage();
+  describePlace(Call, Site, Frequencies(*Caller));
+  return Site;
+}
+
+} // namespace forkwise

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "llvm/Analysis/InlineAdvisor.h"
+
+namespace forkwise {
+
+/// Without `Weights`, LLVM's heuristic decides.
+struct Network {
+  const float *Weights = nullptr;
+  float (*Predict)(const float *Features, const int *Graph) = nullptr;
+};
+
+/// Asks the network about each call. With a `LogFolder`, it writes there what it was asked and what it answered.
+llvm::InlineAdvisor *createAdvisor(llvm::Module &M, llvm::FunctionAnalysisManager &FAM, llvm::InlineParams Params,
+                                   llvm::InlineContext Context, Network Policy, const char *LogFolder);
+
+} // namespace forkwise

@@ -1,0 +1,55 @@
+// The calls that LLVM did not inline. A fork of their function can show what inlining one would gain.
+#include "Passes.h"
+
+#include "calls/CallFeatures.h"
+#include "common/Copies.h"
+#include "timer/forkwise_timer.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Transforms/Utils/ModuleUtils.h"
+
+using namespace llvm;
+
+namespace forkwise {
+
+SmallVector<CallBase *> definedCalls(Function &F) {
+  SmallVector<CallBase *> Calls;
+  for (Instruction &I : instructions(F))
+    if (auto *Call = dyn_cast<CallBase>(&I); Call && Call->getCalledFunction())
+      if (!Call->getCalledFunction()->isDeclaration())
+        Calls.push_back(Call);
+  return Calls;
+}
+
+void countCalls(Module &M, FunctionAnalysisManager &FAM, const Plan &P) {
+  CallSurvey Survey(FAM, getInlineParams(/*OptLevel=*/3, /*SizeOptLevel=*/0));
+  json::Array Records;
+  SmallVector<std::pair<CallBase *, uint64_t>> Counted;
+  for (Function &F : M) {
+    if (F.isDeclaration() || F.hasAvailableExternallyLinkage() || !canForkFunction(F))
+      continue;
+    for (auto [Ordinal, Call] : enumerate(definedCalls(F)))
+      if (std::optional<CallSite> Site = Survey.describe(*Call); Site && !Site->IsGuarded) {
+        Counted.push_back({Call, P.siteId(F, CallOrdinals + 1 + Ordinal)});
+        Records.push_back(json::Object{{"site", hexId(Counted.back().second)},
+                                       {"caller", hexId(P.siteId(F, CallOrdinals))},
+                                       {"unit", P.relative(M.getSourceFileName())},
+                                       {"action", "call" + std::to_string(Ordinal)},
+                                       {"features", json::Array(Site->Features)},
+                                       {"graph", callGraph(*Call)}});
+      }
+  }
+  SmallVector<GlobalValue *> Counters;
+  Value *One = ConstantInt::get(Type::getInt64Ty(M.getContext()), 1);
+  for (auto [Call, Id] : Counted) {
+    GlobalVariable *Counter = createCounter(M, Id);
+    increase(Counter, offsetof(forkwise_counter, entries), One, Call);
+    increase(Counter, offsetof(forkwise_counter, invocations), One, Call->getCaller()->getEntryBlock().getTerminator());
+    Call->getCaller()->removeFnAttr(Attribute::Memory);
+    Counters.push_back(Counter);
+  }
+  appendToUsed(M, Counters);
+  P.log(M, std::move(Records));
+}
+
+} // namespace forkwise

@@ -1,0 +1,13 @@
+"""Builds the small C programs in this folder."""
+
+from pathlib import Path
+
+from compilers.llvm.toolchain import Toolchain
+from compilers.native import WARNINGS, Workshop, digest
+
+
+def tool(toolchain: Toolchain, workshop: Workshop, name: str, level: str = "-O2") -> Path:
+    source = Path(__file__).with_name(f"{name}.c")
+    command: list[str | Path] = [toolchain.clang, level, "-fuse-ld=lld", *WARNINGS, source, "-o"]
+    key = digest(toolchain.identity, source, level)
+    return workshop.made(f"{name}-{key}", lambda target: workshop.run([*command, target], "build a small program"))
