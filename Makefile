@@ -33,8 +33,9 @@ benchmark: .venv/installed-dev
 
 # Puts the latest model and its card into the package.
 COMPILER ?= llvm
+MODEL ?= latest
 ship: .venv/installed
-	cp "$$($(BIN)/python -c 'from resources import locations; print(locations.model("latest", "$(COMPILER)"))')"/* \
+	cp "$$($(BIN)/python -c 'from resources import locations; print(locations.model("$(MODEL)", "$(COMPILER)"))')"/* \
 		compilers/$(COMPILER)/shipped/
 
 .venv/installed: pyproject.toml constraints.txt

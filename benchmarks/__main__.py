@@ -2,13 +2,14 @@ from typing import Annotated
 
 import typer
 
-from benchmarks import fresh_run, graal_probes, throughput, timer_cost
+from benchmarks import decisions, fresh_run, graal_probes, throughput, timer_cost
 from benchmarks.tuning import adapt, figures, survey
 
 BENCHMARKS = {
     "timer": timer_cost.main,
     "graal-timer": graal_probes.main,
     "adapt": adapt.main,
+    "decisions": decisions.main,
     "fresh": fresh_run.main,
     "throughput": throughput.main,
 }

@@ -29,8 +29,8 @@ class Entry:
 class Lanes:
     """The caller holds the core."""
 
-    def __init__(self, manifest: Manifest, tree: Tree, cleanup: ExitStack) -> None:
-        self._manifest, self._tree, self._cleanup = manifest, tree, cleanup
+    def __init__(self, manifest: Manifest, tree: Tree, cleanup: ExitStack, peak_tool: Path | None = None) -> None:
+        self._manifest, self._tree, self._cleanup, self._peak_tool = manifest, tree, cleanup, peak_tool
         self._runners: list[Runner] = []
         self.first = self._runner(0)
         self.takes_turns = False
@@ -64,7 +64,7 @@ class Lanes:
 
     def _runner(self, lane: int) -> Runner:
         while len(self._runners) <= lane:
-            self._runners.append(self._cleanup.enter_context(runner(self._manifest, self._tree)))
+            self._runners.append(self._cleanup.enter_context(runner(self._manifest, self._tree, self._peak_tool)))
         return self._runners[lane]
 
     def _in_turns(self, entries: Sequence[Entry], workload: Workload) -> list[Outcome]:

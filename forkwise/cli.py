@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from forkwise.commands import audit, compare, doctor, flags, knowledge, mx, report, run, sql, tune, ui
+from forkwise.commands import audit, compare, doctor, evolve, flags, knowledge, mx, report, run, serve, sql, tune, ui
 
 app = typer.Typer(
     help="Measure clang's and Graal's decisions by forking them, learn better ones, and prove whether they are faster.",
@@ -12,8 +12,8 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-_COMMANDS = run.run, tune.tune, flags.flags, compare.compare, audit.audit, sql.sql, report.report, ui.ui, doctor.doctor
-for command in _COMMANDS:
+_BUILDING = run.run, tune.tune, flags.flags, compare.compare, audit.audit, evolve.evolve, serve.serve
+for command in (*_BUILDING, sql.sql, report.report, ui.ui, doctor.doctor):
     app.command()(command)
 app.add_typer(knowledge.app, name="knowledge")
 app.add_typer(mx.app, name="mx")

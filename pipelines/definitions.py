@@ -8,6 +8,7 @@ from dagster import Definitions, define_asset_job, in_process_executor, load_ass
 import assets
 from assets.stage import CATALOGUE
 from checks.asset_checks import CHECKS
+from pipelines.inlining import evolve, inlining, inlining_full
 from pipelines.mx import mx_benchmark, mx_load, mx_suite
 from pipelines.own_program import audit, compare
 from pipelines.tuning import knowledge_evaluate, knowledge_export, knowledge_import, tune
@@ -42,6 +43,9 @@ defs = Definitions(
         audit,
         compare,
         tune,
+        inlining,
+        inlining_full,
+        evolve,
         knowledge_export,
         knowledge_import,
         knowledge_evaluate,

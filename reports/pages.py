@@ -18,7 +18,7 @@ from reports import plots, tables
 from warehouse.tables import Tables
 
 
-def _render(template: str, values: Mapping[str, Any], figures: Mapping[str, str]) -> str:
+def render(template: str, values: Mapping[str, Any], figures: Mapping[str, str]) -> str:
     pages = Environment(
         loader=FileSystemLoader(Path(__file__).parent / "templates"), autoescape=True, undefined=StrictUndefined
     )
@@ -93,9 +93,9 @@ def run_report(stored: Tables, partition: str, programs: Sequence[str], summary:
             .join(measured.filter("outputs_match"), on="program")
         ),
     }
-    return _render("run.html", {**summary, **values, "quality": scores.to_dicts(), "models": final.to_dicts()}, figures)
+    return render("run.html", {**summary, **values, "quality": scores.to_dicts(), "models": final.to_dicts()}, figures)
 
 
 def audit_report(result: Mapping[str, Any], label: str, filtered: pl.DataFrame, raw: pl.DataFrame) -> str:
     values, figures = _forks(filtered, raw)
-    return _render("audit.html", {**result, **values, "label": label}, figures)
+    return render("audit.html", {**result, **values, "label": label}, figures)

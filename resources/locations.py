@@ -33,6 +33,10 @@ def report(compiler: str) -> Path:
     return home() / "reports" / _of(compiler, "report.html")
 
 
+def inlining_report() -> Path:
+    return home() / "reports" / "inlining.html"
+
+
 def model(which: str, compiler: str = "llvm") -> Path:
-    """A link to the folder with the "latest" or the "promoted" policy and its card."""
+    """A link to the folder with the "latest" or the "promoted" policy and its card, or the "inline-latest" one."""
     return home() / "models" / _of(compiler, which)

@@ -1,14 +1,18 @@
-"""Which policy `flags` and `compare` apply."""
+"""Which policies `flags` and `compare` apply."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from compilers.errors import ToolchainError
 from compilers.graal import policy as graal
+from compilers.graal.plugin import jvm_flags
+from compilers.graal.toolchain import GraalToolchain
+from compilers.inline_policy import INLINE, INLINE_CARD, INLINE_FILE, InlinePolicy, read_inline_policy
 from compilers.llvm import policy as llvm
+from compilers.llvm.toolchain import Toolchain
 from compilers.policy_file import CARD_FILE, POLICY_FILE, heuristics_of, narrowed
 from resources import locations, toolchains
 from resources.job_names import JOBS
@@ -16,14 +20,27 @@ from resources.job_names import JOBS
 NAMES = ("promoted", "latest", "shipped")
 SHIPPED = {"llvm": llvm.SHIPPED, "graal": graal.SHIPPED}
 
+Networks = Mapping[str, Mapping[str, Any]]
+
 
 @dataclass(frozen=True)
-class Switched:
-    """`file` holds only the models that are on."""
+class Inlining:
+    """`cards` has one for each level."""
 
+    policy: InlinePolicy
+    cards: Mapping[str, Mapping[str, Any]]
+
+
+@dataclass(frozen=True)
+class Selection:
+    """`file` holds the models that are on, and `networks` the inlining networks that are, by level."""
+
+    name: str
     file: Path
+    networks: Networks
     on: list[str]
     off: list[str]
+    card: dict[str, Any]
 
 
 def policy_folder(compiler: str, name: str | None = None) -> tuple[str, Path]:
@@ -32,29 +49,65 @@ def policy_folder(compiler: str, name: str | None = None) -> tuple[str, Path]:
         name = "promoted" if (locations.model("promoted", compiler) / POLICY_FILE).exists() else "shipped"
     if name not in NAMES:
         raise ToolchainError(f"there is no model called {name!r}. The choices are {', '.join(NAMES)}.")
-    folder = SHIPPED[compiler] if name == "shipped" else locations.model(name, compiler)
-    if not (folder / POLICY_FILE).exists():
-        raise ToolchainError(f"there is no {name} model in {folder}. `forkwise run {JOBS[compiler][0]}` trains one.")
-    return name, folder
+    return name, SHIPPED[compiler] if name == "shipped" else locations.model(name, compiler)
 
 
-def switched(compiler: str, folder: Path, enable: Sequence[str] = (), disable: Sequence[str] = ()) -> Switched:
-    """The policy as its card has it by default, with the user's switches on top."""
-    workshop, path = toolchains.workshop(), folder / POLICY_FILE
-    present = heuristics_of(workshop, path, compiler)
+def inlining(compiler: str, name: str | None = None) -> Inlining | None:
+    """The same for inlining, which is evolved and promoted apart from the other models."""
+    for choice in [name] if name else ["promoted", "shipped"]:
+        folder = SHIPPED.get(compiler) if choice == "shipped" else locations.model(f"inline-{choice}", compiler)
+        if folder and (folder / INLINE_FILE).exists():
+            return Inlining(read_inline_policy(folder / INLINE_FILE), card(folder, INLINE_CARD).get("levels", {}))
+    return None
+
+
+def selected(
+    compiler: str, name: str | None = None, enable: Sequence[str] = (), disable: Sequence[str] = ()
+) -> Selection:
+    """The policies as their cards have them by default, with the user's switches on top."""
+    (found, folder), inliner, workshop = policy_folder(compiler, name), inlining(compiler, name), toolchains.workshop()
+    if (path := folder / POLICY_FILE).exists():
+        present, described = heuristics_of(workshop, path, compiler), card(folder)
+    elif inliner:
+        path, present, described = SHIPPED[compiler] / POLICY_FILE, [], {}
+    else:
+        raise ToolchainError(f"there is no {found} model in {folder}. `forkwise run {JOBS[compiler][0]}` trains one.")
+    usual, networks = set(described.get("on", present)), {}
+    if inliner:
+        present, described = [*present, INLINE], described | {"inlining": inliner.cards}
+        for level, network in inliner.policy.levels.items():
+            if INLINE not in disable and (INLINE in enable or inliner.cards.get(level, {}).get("on")):
+                networks[level] = inliner.policy.network(network)
+                usual.add(INLINE)
     if unknown := [name for name in (*enable, *disable) if name not in present]:
         raise ToolchainError(
             f"the model has no heuristic called {unknown[0]!r}. It has {', '.join(present) or 'none'}."
         )
     if both := set(enable) & set(disable):
         raise ToolchainError(f"{min(both)} is switched both on and off. Give either --with or --without.")
-    wanted = {*card(folder).get("on", present), *enable} - set(disable)
-    on = [name for name in present if name in wanted]
-    return Switched(narrowed(workshop, path, on, compiler), on, [name for name in present if name not in wanted])
+    on = [name for name in present if name in {*usual, *enable} - set(disable)]
+    file = narrowed(workshop, path, [name for name in on if name != INLINE], compiler)
+    return Selection(found, file, networks, on, [name for name in present if name not in on], described)
 
 
-def card(folder: Path) -> dict[str, Any]:
+def clang_flags(toolchain: Toolchain, policy: Path, networks: Networks | None) -> list[str]:
+    workshop, inliner = toolchains.workshop(), None
+    if networks:
+        from compilers.llvm.inlining import inlining_plugin
+
+        inliner = inlining_plugin(toolchain, workshop, networks)
+    plugin = llvm.policy_plugin(toolchain, workshop, policy)
+    return llvm.plugin_flags(plugin, heuristics_of(workshop, policy, "llvm"), inliner)
+
+
+def java_flags(toolchain: GraalToolchain, policy: Path, networks: Networks | None) -> list[str]:
+    workshop = toolchains.workshop()
+    jar = graal.policy_jar(toolchain, workshop, policy)
+    return jvm_flags(workshop, graal.inlining_jar(toolchain, workshop, jar, networks["jit"]) if networks else jar)
+
+
+def card(folder: Path, name: str = CARD_FILE) -> dict[str, Any]:
     try:
-        return dict(json.loads((folder / CARD_FILE).read_text()))
+        return dict(json.loads((folder / name).read_text()))
     except (OSError, ValueError, TypeError) as error:
-        raise ToolchainError(f"{folder / CARD_FILE}: is not a usable card: {error}. Train the model again.") from error
+        raise ToolchainError(f"{folder / name}: is not a usable card: {error}. Train the model again.") from error

@@ -2,7 +2,7 @@
 
 import re
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from corpus.catalogue import SHIPPED, SHIPPED_JAVA, find_manifests
@@ -72,6 +72,15 @@ class Catalogue:
 def load_program(path: Path, name: str | None = None) -> Program:
     manifest = load_manifest(path)
     return Program(name or manifest.name, manifest, source_key(manifest))
+
+
+def load_own(manifest: Path) -> Program:
+    """A user's program, which need not be in the corpus."""
+    program = load_program(manifest)
+    if program.role in ("synthetic", "counted"):
+        raise ProgramError(f'{manifest}: has role = "{program.role}", which is only trained on. Remove the role.')
+    # The corpus's results of that name must stay those of held-out models.
+    return replace(program, name=f"{program.name}.own") if program.name in catalogue().entries else program
 
 
 def catalogue() -> Catalogue:

@@ -149,3 +149,34 @@ CREATE TABLE machines (
 CREATE TABLE feedback (
     event VARCHAR, program VARCHAR, site VARCHAR, actions VARCHAR, "action" VARCHAR, iterations BIGINT, speedup DOUBLE
 );
+
+-- A partition a generation of an experiment. Generation -1 has the finalists, timed again. The figures are geomeans over
+-- the training programs of ratios to the compiler's own inlining; `refused` and `guarded` are shares of the calls.
+CREATE TABLE genomes (
+    experiment VARCHAR, compiler VARCHAR, heuristic VARCHAR, level VARCHAR, kind VARCHAR, goal VARCHAR,
+    generation BIGINT, genome VARCHAR, network VARCHAR, fitness DOUBLE,
+    reachable DOUBLE, "time" DOUBLE, size DOUBLE, memory DOUBLE, refused DOUBLE, guarded DOUBLE,
+    programs BIGINT, failure VARCHAR, toolchain VARCHAR, machine VARCHAR
+);
+
+-- What inlining one call that LLVM left would do: its function's `speedup`, and the `share` of the run that it saves.
+CREATE TABLE call_forks (
+    program VARCHAR, compiler VARCHAR, heuristic VARCHAR, site VARCHAR, "function" VARCHAR, called VARCHAR,
+    entries BIGINT, speedup DOUBLE, share DOUBLE, features FLOAT[]
+);
+
+-- A partition a program that was held out of an evolution, and a level. A run with a `difference` has no time.
+CREATE TABLE inlining_runs (
+    program VARCHAR, compiler VARCHAR, heuristic VARCHAR, level VARCHAR, policy VARCHAR, round BIGINT,
+    seconds DOUBLE, peak_bytes BIGINT, code_bytes BIGINT, functions BIGINT,
+    asked BIGINT, refused BIGINT, guarded BIGINT, decision_ns DOUBLE, difference VARCHAR,
+    toolchain VARCHAR, machine VARCHAR
+);
+
+-- Likewise. `reachable`, `size` and `memory` are ratios to the baseline of the medians after them.
+CREATE TABLE inlining_results (
+    program VARCHAR, compiler VARCHAR, heuristic VARCHAR, level VARCHAR, policy VARCHAR,
+    speedup DOUBLE, ci_low DOUBLE, ci_high DOUBLE, p_value DOUBLE, pairs BIGINT, control DOUBLE, verdict VARCHAR,
+    reachable DOUBLE, size DOUBLE, memory DOUBLE, functions DOUBLE, code_bytes DOUBLE, peak_bytes DOUBLE, seconds DOUBLE,
+    refused DOUBLE, guarded DOUBLE, decision_ns DOUBLE, difference VARCHAR, toolchain VARCHAR, machine VARCHAR
+);

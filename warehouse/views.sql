@@ -22,10 +22,19 @@ CREATE VIEW filtered_observations AS FROM stored.filtered_observations;
 CREATE VIEW models AS FROM stored.models;
 CREATE VIEW evaluations AS FROM stored.evaluations;
 CREATE VIEW validation_runs AS FROM stored.validation_runs;
-CREATE VIEW validations AS FROM stored.validations;
+CREATE VIEW validations AS FROM stored.validations
+UNION ALL BY NAME
+SELECT program, compiler, heuristic, policy, speedup, ci_low, ci_high, p_value, pairs, control, verdict,
+       difference IS NULL AS outputs_match, difference, size AS code_size, toolchain, machine
+FROM stored.inlining_results WHERE starts_with(policy, level);
 
 CREATE VIEW trials AS FROM stored.trials;
 CREATE VIEW tunings AS FROM stored.tunings;
 CREATE VIEW characterisations AS FROM stored.characterisations;
 CREATE VIEW machines AS FROM stored.machines;
 CREATE VIEW feedback AS FROM stored.feedback;
+
+CREATE VIEW genomes AS FROM stored.genomes;
+CREATE VIEW call_forks AS FROM stored.call_forks;
+CREATE VIEW inlining_runs AS FROM stored.inlining_runs;
+CREATE VIEW inlining_results AS FROM stored.inlining_results;

@@ -131,4 +131,6 @@ def _compared(printed: bytes, expected: Floats) -> Equality:
     if actual.shape != expected.shape:
         raise ExportError(f"the exported network gave {actual.size} outputs instead of {expected.size}")
     differences = np.nan_to_num(np.abs(actual - expected) / np.maximum(1, np.abs(expected)), nan=np.inf)
-    return Equality(len(actual), int((differences > NETWORK_TOLERANCE).sum()), float(differences.max()), NETWORK_TOLERANCE)
+    return Equality(
+        len(actual), int((differences > NETWORK_TOLERANCE).sum()), float(differences.max()), NETWORK_TOLERANCE
+    )

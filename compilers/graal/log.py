@@ -17,7 +17,7 @@ _FIELDS: dict[str, dict[str, pl.DataType]] = {
     | dict.fromkeys(("forks", "decided", "code_bytes", "nanoseconds"), _WHOLE)
     | {"cause": _TEXT},
     "call": dict.fromkeys(("features", "graph"), _TEXT),
-    "inlining": dict.fromkeys(("asked", "refused", "guarded", "unanswered", "nanoseconds"), _WHOLE),
+    "inlining": dict.fromkeys(("asked", "refused", "guarded", "unanswered", "nanoseconds", "peak_bytes"), _WHOLE),
     "unit": {"unit": _TEXT, "function": _TEXT} | dict.fromkeys(("rounds", "empty_samples", "empty_ticks"), _WHOLE),
     "site": dict.fromkeys(("unit", "site", "heuristic", "file"), _TEXT)
     | {"line": _WHOLE, "frequency": pl.Float64()}
@@ -40,7 +40,7 @@ class Log:
     sites: pl.DataFrame
     forks: pl.DataFrame
     probe_ticks: float | None
-    # The calls that Graal's own inlining policy was asked about, if they were to be logged, and the totals of any policy.
+    # The calls that Graal's own inlining policy decided, if they were to be logged, and the totals of any policy.
     calls: pl.DataFrame
     inlining: dict[str, int]
 
@@ -64,7 +64,9 @@ def read_log(folder: Path) -> Log:
             for kind, first, *rest in (line.split("\t") for line in lines[1:-2]):
                 if len(rest) + 1 != len(_FIELDS[kind]):
                     raise ValueError(f"a {kind} line has {len(rest) + 1} fields")
-                rows[kind].append([f"{path.name} {first}" if "unit" in _FIELDS[kind] else first, *(f or None for f in rest)])
+                rows[kind].append(
+                    [f"{path.name} {first}" if "unit" in _FIELDS[kind] else first, *(f or None for f in rest)]
+                )
         frames = {
             kind: pl.DataFrame(rows[kind], dict.fromkeys(fields, _TEXT), orient="row").cast(pl.Schema(fields))
             for kind, fields in _FIELDS.items()
@@ -97,7 +99,9 @@ def _arranged(frames: dict[str, pl.DataFrame]) -> Log:
         .sort("site", "action")
     )
     empty = units.filter(pl.col("empty_samples") > 0).select((pl.col("empty_ticks") / pl.col("empty_samples")).median())
-    return Log(frames["compiled"], sites, of_sites, empty.item(), frames["call"], frames["inlining"].sum().row(0, named=True))
+    return Log(
+        frames["compiled"], sites, of_sites, empty.item(), frames["call"], frames["inlining"].sum().row(0, named=True)
+    )
 
 
 @functools.cache

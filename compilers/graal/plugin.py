@@ -51,7 +51,9 @@ def plugin_jar(toolchain: GraalToolchain, workshop: Workshop) -> Path:
     return workshop.made(f"forkwise-graal-{digest(toolchain.identity, code_key())}.jar", build)
 
 
-def extend_jar(toolchain: GraalToolchain, workshop: Workshop, plain: Path, sources: Mapping[str, str], target: Path) -> None:
+def extend_jar(
+    toolchain: GraalToolchain, workshop: Workshop, plain: Path, sources: Mapping[str, str], target: Path
+) -> None:
     """Write a plug-in with more classes, from the text of each file."""
     shutil.copyfile(plain, target)
     with tempfile.TemporaryDirectory(prefix="forkwise-") as scratch, zipfile.ZipFile(target, "a") as jar:

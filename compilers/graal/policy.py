@@ -1,10 +1,12 @@
 """Turns a policy into a plug-in."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from compilers.graal import plugin
+from compilers.graal.calls import CALL_FEATURES
 from compilers.graal.toolchain import GraalToolchain
 from compilers.native import Workshop, digest, files_in
 from compilers.policy_file import PolicyModel, read_policy
@@ -36,9 +38,23 @@ def policy_key(path: Path) -> str:
 
 def policy_jar(toolchain: GraalToolchain, workshop: Workshop, path: Path) -> Path:
     def build(target: Path) -> None:
-        plugin.extend_jar(toolchain, workshop, plugin.plugin_jar(toolchain, workshop), _sources(read_policy(path, "graal")), target)
+        plugin.extend_jar(
+            toolchain, workshop, plugin.plugin_jar(toolchain, workshop), _sources(read_policy(path, "graal")), target
+        )
 
     return workshop.made(f"forkwise-graal-{digest(toolchain.identity, policy_key(path))}.jar", build)
+
+
+def inlining_jar(toolchain: GraalToolchain, workshop: Workshop, jar: Path, network: Mapping[str, Any]) -> Path:
+    """That plug-in with an inlining network too."""
+    from compilers.export import inlining
+
+    text = inlining.to_java(inlining.flat_weights(network, list(CALL_FEATURES)))
+
+    def build(target: Path) -> None:
+        plugin.extend_jar(toolchain, workshop, jar, {f"{inlining.JAVA_CLASS}.java": text}, target)
+
+    return workshop.made(f"forkwise-graal-{digest(jar.name, text)}.jar", build)
 
 
 def _sources(models: Sequence[PolicyModel]) -> dict[str, str]:

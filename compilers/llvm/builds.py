@@ -123,6 +123,11 @@ class Build:
         rows = (line.split() for line in self._inspect(self.exe, "llvm-nm", "-S", "--defined-only").splitlines())
         return {row[3]: int(row[1], 16) for row in rows if len(row) == 4 and row[3].startswith(prefix)}
 
+    def functions(self, exe: Path) -> int:
+        """How many it defines. Several names for one address count once."""
+        rows = (line.split() for line in self._inspect(exe, "llvm-nm", "--defined-only").splitlines())
+        return len({row[0] for row in rows if len(row) > 2 and row[1] in "tTwW"})
+
     def symbols(self) -> set[str]:
         """Those that the program defines or imports."""
         listings = (self._inspect(self.exe, "llvm-nm", "-j", *table) for table in ([], ["--dynamic"]))

@@ -2,15 +2,17 @@
 
 import base64
 import os
+import shutil
 import tempfile
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from compilers.export.inlining import to_c
+from compilers.export.inlining import flat_weights, to_c
 from compilers.export.portable import Floats
 from compilers.llvm import plugins
 from compilers.llvm.features import call_features
@@ -40,23 +42,32 @@ def environment(folder: Path, weights: Floats | None) -> dict[str, str]:
     return {"FORKWISE_INLINE_LOG": str(folder / "log"), "FORKWISE_INLINE_WEIGHTS": str(folder / "weights")}
 
 
-def read_traces(folder: Path, top: Path) -> dict[str, Trace]:
-    """By the name of each file below `top`."""
-    return {
-        os.path.normpath(record["source"]).removeprefix(f"{top.resolve()}/"): Trace(
-            np.frombuffer(base64.b64decode(record["features"]), np.float32).reshape(-1, len(call_features())),
-            np.frombuffer(base64.b64decode(record["graphs"]), np.int32),
-            np.frombuffer(base64.b64decode(record["answers"]), np.bool_),
-            record["guarded"],
-            record["nanoseconds"],
-        )
-        for record in read_log(folder)
-    }
+def take_traces(folder: Path, top: Path) -> dict[str, Trace]:
+    """By the name of each file below `top`. One that was compiled twice has the calls of both. The log is removed."""
+    by_name: dict[str, list[dict[str, Any]]] = {}
+    for record in read_log(folder):
+        by_name.setdefault(os.path.normpath(record["source"]).removeprefix(f"{top.resolve()}/"), []).append(record)
+    shutil.rmtree(folder / "log")
+    return {name: _trace(records) for name, records in by_name.items()}
 
 
-def inlining_plugin(toolchain: Toolchain, workshop: Workshop, levels: Mapping[str, Floats]) -> Path:
+def _trace(records: list[dict[str, Any]]) -> Trace:
+    features, graphs, answers = (
+        b"".join(base64.b64decode(record[part]) for record in records) for part in ("features", "graphs", "answers")
+    )
+    return Trace(
+        np.frombuffer(features, np.float32).reshape(-1, len(call_features())),
+        np.frombuffer(graphs, np.int32),
+        np.frombuffer(answers, np.bool_),
+        sum(record["guarded"] for record in records),
+        sum(record["nanoseconds"] for record in records),
+    )
+
+
+def inlining_plugin(toolchain: Toolchain, workshop: Workshop, levels: Mapping[str, Mapping[str, Any]]) -> Path:
     """The plugin with a network, as exported C, for each of the levels O3, Os and Oz that has one."""
-    sources = {level: to_c(weights, f"forkwise_inline_{level}") for level, weights in sorted(levels.items())}
+    names = list(call_features())
+    sources = {level: to_c(flat_weights(levels[level], names), f"forkwise_inline_{level}") for level in sorted(levels)}
 
     def build(target: Path) -> None:
         with tempfile.TemporaryDirectory(prefix="forkwise-") as scratch:

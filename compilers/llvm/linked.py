@@ -37,6 +37,14 @@ class Linked:
             self._layouts[seed] = self._name(seed)
         return self._layouts[seed]
 
+    def reachable_functions(self) -> int:
+        """Those that the linker keeps when it drops all that nothing refers to."""
+        link, target = self._without_optimising(), self._name(0)
+        self.build.run_link(replace(link, command=[*link.command, "-Wl,--gc-sections"]), target)
+        functions = self.build.functions(target)
+        target.unlink()
+        return functions
+
     def _name(self, seed: int) -> Path:
         # Beside the executable, so that libraries that it finds through $ORIGIN are still found.
         return self._link.output.with_name(f"{self._link.output.name}.layout{seed}")

@@ -1,4 +1,4 @@
-"""Builds the pass plugins: those that measure loops, count branches, inline and apply tuning, and one for each policy."""
+"""Builds the pass plugins: those that measure, count branches, inline and apply tuning, and one for each policy."""
 
 import functools
 from collections.abc import Sequence

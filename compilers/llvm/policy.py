@@ -46,7 +46,7 @@ def policy_plugin(toolchain: Toolchain, workshop: Workshop, path: Path) -> Path:
     return workshop.made(f"forkwise-llvm{toolchain.version}-{digest(toolchain.identity, policy_key(path))}.so", build)
 
 
-def plugin_flags(plugin: Path, heuristics: Sequence[str] = ()) -> list[str]:
+def plugin_flags(plugin: Path, heuristics: Sequence[str] = (), inliner: Path | None = None) -> list[str]:
     """Flags that are harmless on lines that only preprocess, assemble or link."""
-    needed = [KEEP_NAMES] if BRANCH in heuristics else []
+    needed = [KEEP_NAMES] * (BRANCH in heuristics) + [f"-fpass-plugin={inliner}"] * bool(inliner)
     return ["--start-no-unused-arguments", f"-fpass-plugin={plugin}", *needed, "--end-no-unused-arguments"]

@@ -42,9 +42,8 @@ def doctor(as_json: AsJson = False) -> None:
 def _model() -> dict[str, Any]:
     from resources import policies
 
-    name, folder = policies.policy_folder("llvm")
-    policy = policies.switched("llvm", folder)
-    return {"model": name, "on": ", ".join(policy.on) or None, "off": ", ".join(policy.off) or None}
+    policy = policies.selected("llvm")
+    return {"model": policy.name, "on": ", ".join(policy.on) or None, "off": ", ".join(policy.off) or None}
 
 
 def _graal() -> dict[str, Any]:

@@ -1,10 +1,10 @@
-import shlex
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from forkwise.output import AsJson, JobError, print_json, print_table
+from forkwise.commands.options import MxDirectory, MxEnv, MxExecutable, mx_settings
+from forkwise.output import AsJson, print_json, print_table
 
 app = typer.Typer(help="Use your own mx, the build and benchmark tool of Graal.", no_args_is_help=True)
 _SHOWN = ("suite", "benchmark", "metric", "object", "iteration", "value", "unit")
@@ -14,23 +14,16 @@ _SHOWN = ("suite", "benchmark", "metric", "object", "iteration", "value", "unit"
 def benchmark(
     name: Annotated[str, typer.Argument(metavar="SUITE:NAME")],
     arguments: Annotated[list[str] | None, typer.Argument(help="After --, what mx passes to the VM.")] = None,
-    directory: Annotated[Path, typer.Option("--dir", help="Where mx runs.")] = Path(),
-    env: Annotated[list[str] | None, typer.Option(metavar="NAME=VALUE", help="May be repeated.")] = None,
-    executable: Annotated[str, typer.Option("--mx", help="The mx to run.")] = "mx",
+    directory: MxDirectory = Path(),
+    env: MxEnv = None,
+    executable: MxExecutable = "mx",
     options: Annotated[str, typer.Option(help="What goes before mx's command, such as '--env ni-ce'.")] = "",
     as_json: AsJson = False,
 ) -> None:
     """Run `mx benchmark`, and store its results in the view mx_results."""
-    if wrong := [entry for entry in env or () if "=" not in entry or entry.startswith("=")]:
-        raise JobError(f"--env needs NAME=VALUE, not {wrong[0]!r}.")
-    try:
-        words = shlex.split(options)
-    except ValueError as error:
-        raise JobError(f"--options cannot be split into words: {error}.") from error
+    mx = mx_settings(executable, directory, env, options)
     from forkwise.jobs import execute
 
-    variables = dict(entry.split("=", 1) for entry in env or ())
-    mx = {"executable": executable, "directory": str(directory.absolute()), "env": variables, "options": words}
     result = execute("mx_benchmark", {"run_mx": {"benchmark": name, "arguments": arguments or []}}, mx=mx)
     _print(result.output_for_node("run_mx"), as_json)
 

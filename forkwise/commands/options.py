@@ -1,10 +1,13 @@
 """Options that several commands share."""
 
+import shlex
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+
+from forkwise.output import JobError
 
 
 class CompilerName(StrEnum):
@@ -25,3 +28,18 @@ Disable = Annotated[
 Layouts = Annotated[int | None, typer.Option(min=6, max=1000, help="Pairs of runs. More narrow the interval.")]
 Repeats = Annotated[int | None, typer.Option(min=1, max=100, help="Runs of each layout, of which the fastest counts.")]
 Seed = Annotated[int | None, typer.Option(min=0, help="Another seed measures again instead of reusing stored timings.")]
+Port = Annotated[int, typer.Option(min=0, max=65535, help="The inlining endpoint's port on loopback.")]
+MxDirectory = Annotated[Path, typer.Option("--dir", help="Where mx runs.")]
+MxEnv = Annotated[list[str] | None, typer.Option(metavar="NAME=VALUE", help="For mx. May be repeated.")]
+MxExecutable = Annotated[str, typer.Option("--mx", help="The mx to run.")]
+
+
+def mx_settings(executable: str, directory: Path, env: list[str] | None, options: str) -> dict[str, Any]:
+    if wrong := [entry for entry in env or () if "=" not in entry or entry.startswith("=")]:
+        raise JobError(f"--env needs NAME=VALUE, not {wrong[0]!r}.")
+    try:
+        words = shlex.split(options)
+    except ValueError as error:
+        raise JobError(f"--options cannot be split into words: {error}.") from error
+    variables = dict(entry.split("=", 1) for entry in env or ())
+    return {"executable": executable, "directory": str(directory.absolute()), "env": variables, "options": words}

@@ -2,11 +2,15 @@ from typing import Annotated
 
 import typer
 
+from forkwise.commands.evolve import print_studies
 from forkwise.commands.options import Layouts, Repeats, Seed
 from forkwise.output import AsJson, JobError, print_breakdown, print_json, print_validations, warn
-from resources.job_names import COMPILER_OF_JOB
+from resources.job_names import COMPILER_OF_JOB, INLINING_JOBS
 
-_JOB_HELP = "quick: six C programs and your own. graal: two Java programs and your own. full, graal_full: all."
+_JOB_HELP = (
+    "quick: six C programs and your own. graal: two Java programs and your own. inlining: a short evolution in both"
+    " compilers. full, graal_full, inlining_full: the whole corpus."
+)
 
 
 def run(
@@ -17,12 +21,15 @@ def run(
     as_json: AsJson = False,
 ) -> None:
     """Take the programs through the whole chain, and print each one's speedup with a model that never saw it."""
-    if job not in COMPILER_OF_JOB:
-        raise JobError(f"there is no job called {job!r}. The jobs are {', '.join(COMPILER_OF_JOB)}.")
+    if job not in (jobs := (*COMPILER_OF_JOB, *INLINING_JOBS)):
+        raise JobError(f"there is no job called {job!r}. The jobs are {', '.join(jobs)}.")
     from forkwise.jobs import alone, execute
 
     with alone():
         result = execute(job, timer={"layouts": layouts, "jvm_pairs": layouts, "repeats": repeats, "seed": seed})
+    if job in INLINING_JOBS:
+        print_studies(result.output_for_node("evolve_corpus"), as_json)
+        return
     report, promotion = (
         {key: entry.value for key, entry in result.asset_materializations_for_node(asset)[0].metadata.items()}
         for asset in ("report", "promoted_model")

@@ -8,9 +8,10 @@ from pathlib import Path
 import polars as pl
 
 from compilers.graal import policy as graal_policy
-from compilers.llvm import branches, pgo
+from compilers.inline_policy import INLINE
+from compilers.llvm import branches, pgo, plugins
 from compilers.llvm.builds import Variant
-from compilers.llvm.policy import plugin_flags, policy_key
+from compilers.llvm.policy import policy_key
 from compilers.policy_file import POLICY_FILE, PolicyModel, heuristics_of, narrowed, write_policy
 from compilers.workload import runner
 from corpus.errors import ProgramError
@@ -19,7 +20,7 @@ from learning.evaluation import best_constant
 from learning.heuristics import BRANCH, UNROLL
 from learning.training import FINAL
 from learning.validation import BRANCH_ALONE, CLANG_PGO, HELD_OUT, TRUE_WEIGHTS, WITHOUT_BRANCH, alone
-from resources import toolchains
+from resources import policies, toolchains
 from resources.backends import BACKENDS, GRAAL, LLVM, Backend
 from resources.lab import Lab
 from resources.programs import Program
@@ -42,15 +43,18 @@ class Candidate:
     policy_file: Path | None = None
 
 
-def with_policy(lab: Lab, backend: Backend, policy: Path) -> Candidate:
+def with_policy(lab: Lab, backend: Backend, policy: Path, networks: policies.Networks | None = None) -> Candidate:
+    """`networks` are those that decide inlining, by level."""
     heuristics = heuristics_of(toolchains.workshop(), policy, backend.name)
 
     def variant(_: Path) -> Variant:
         if backend is GRAAL:
-            return Variant("model", lab.graal.flags(policy))
-        return Variant("model", plugin_flags(lab.llvm.policy_plugin(policy), heuristics))
+            return Variant("model", policies.java_flags(lab.graal.toolchain, policy, networks))
+        return Variant("model", policies.clang_flags(lab.llvm.toolchain, policy, networks))
 
     key = graal_policy.policy_key(policy) if backend is GRAAL else policy_key(policy)
+    if networks:
+        heuristics, key = [*heuristics, INLINE], key_of(key, networks, plugins.code_key("inline"))
     return Candidate("+".join(heuristics) or NO_HEURISTIC, key, variant, policy.resolve())
 
 

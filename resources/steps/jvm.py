@@ -58,23 +58,22 @@ def checked_log(program: Program, folder: Path) -> Log:
 
 
 def run_together(
-    lab: Lab, program: Program, exes: Mapping[str, Path], chance: random.Random
-) -> dict[str, tuple[Outcome, dict[str, float | None]]]:
-    """One run of the validation workload for each side, with what Graal spent on it."""
+    lab: Lab, program: Program, exes: Mapping[str, Path], chance: random.Random, name: Workload
+) -> dict[str, tuple[Outcome, Log | None]]:
+    """One run of that workload for each side, with its log if it succeeded."""
     tree = source_tree(lab, program)
 
-    def run(exe: Path, turns: Mapping[str, str]) -> tuple[Outcome, dict[str, float | None]]:
+    def run(exe: Path, turns: Mapping[str, str]) -> tuple[Outcome, Log | None]:
         with runner(program.manifest, tree) as workload, tempfile.TemporaryDirectory(prefix="forkwise-") as scratch:
             env = {**timings.environment(log := Path(scratch, "log"), 0), **turns}
             # Its time-out also runs while it waits for the others.
-            outcome = workload.run(exe, "validate", env, INSTRUMENTED_SLOWDOWN * len(exes))
-            unknown = dict.fromkeys(("code_bytes", "compile_seconds"))
-            return outcome, checked_log(program, log).costs() if outcome.finished.ok else unknown
+            outcome = workload.run(exe, name, env, INSTRUMENTED_SLOWDOWN * len(exes))
+            return outcome, checked_log(program, log) if outcome.finished.ok else None
 
     return take_turns({side: functools.partial(run, exe) for side, exe in exes.items()}, chance)
 
 
-def _seconds(program: Program, outcome: Outcome) -> float:
+def seconds_of(program: Program, outcome: Outcome) -> float:
     return sum(outcome.regions.values()) if program.manifest.run.calls else outcome.finished.cpu_seconds
 
 
@@ -83,7 +82,7 @@ def _baselines(lab: Lab, program: Program) -> pl.DataFrame:
     workloads: list[Workload] = ["train", "validate"] if program.validated else ["train"]
     with lab.timer.cores.one(), runner(program.manifest, source_tree(lab, program)) as workload_runner:
         outcomes = {workload: workload_runner.reference(exe, workload) for workload in workloads}
-    rows = [{"workload": w, "digest": o.digest, "seconds": _seconds(program, o)} for w, o in outcomes.items()]
+    rows = [{"workload": w, "digest": o.digest, "seconds": seconds_of(program, o)} for w, o in outcomes.items()]
     return pl.DataFrame(rows).with_columns(code_bytes=None)
 
 

@@ -1,7 +1,6 @@
 """`audit` and `compare`: the chain's own stages, on one program that need not be in the corpus."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +14,7 @@ from learning.filtering import Thresholds
 from resources import policies, progress
 from resources.backends import BACKENDS, LLVM
 from resources.lab import Lab, Step
-from resources.programs import Program, catalogue, load_program
+from resources.programs import Program, load_own
 from resources.steps import candidates, jvm, observations, sources, stages, validation
 from warehouse.files import replacing
 
@@ -23,10 +22,10 @@ from warehouse.files import replacing
 def compare(
     lab: Lab, manifest: Path, model: str | None, enable: Sequence[str] = (), disable: Sequence[str] = ()
 ) -> dict[str, Any]:
-    program = _load(manifest)
-    name, folder = policies.policy_folder(program.compiler, model)
-    policy, backend = policies.switched(program.compiler, folder, enable, disable), BACKENDS[program.compiler]
-    runs = validation.validation_runs(lambda *_: {f"{name} model": candidates.with_policy(lab, backend, policy.file)})
+    program = load_own(manifest)
+    chosen, backend = policies.selected(program.compiler, model, enable, disable), BACKENDS[program.compiler]
+    candidate = candidates.with_policy(lab, backend, chosen.file, chosen.networks)
+    runs = validation.validation_runs(lambda *_: {f"{chosen.name} model": candidate})
     with lab.holding(program):
         _run(lab, program, [sources.PROGRAMS, stages.BASELINES, runs, validation.VALIDATIONS])
         seconds = lab.read("baselines", program).filter(workload="validate")["seconds"].item()
@@ -35,7 +34,7 @@ def compare(
 
 
 def audit(lab: Lab, manifest: Path) -> dict[str, Any]:
-    program = _load(manifest)
+    program = load_own(manifest)
     with lab.holding(program):
         return _audit(lab, program)
 
@@ -79,14 +78,6 @@ def _finding(program: Program, site: dict[str, Any]) -> dict[str, Any]:
     if program.compiler == LLVM.name:
         return site | {"own": site["llvm"], "pragma": pragma(site["action"])}
     return {"own": site.pop("llvm"), **site, "pragma": None}
-
-
-def _load(manifest: Path) -> Program:
-    program = load_program(manifest)
-    if program.role in ("synthetic", "counted"):
-        raise ProgramError(f'{manifest}: has role = "{program.role}", which is only trained on. Remove the role.')
-    # The corpus's results of that name must stay those of held-out models.
-    return replace(program, name=f"{program.name}.own") if program.name in catalogue().entries else program
 
 
 def _run(lab: Lab, program: Program, steps: Sequence[Step]) -> None:

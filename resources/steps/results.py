@@ -9,7 +9,6 @@ from typing import Any
 
 import polars as pl
 
-from compilers.errors import ToolchainError
 from compilers.policy_file import CARD_FILE, FORMAT, POLICY_FILE
 from learning.branches.quality import accuracy, calibration_error
 from learning.forking import DEFAULT
@@ -110,17 +109,14 @@ def promote(lab: Lab, backend: Backend, job: str) -> dict[str, Any]:
 
     folder = store.artefacts.ensure("releases", key_of(policy.parent.name, card), write)
     for name in ("latest",) if reason else ("latest", "promoted"):
-        _point(locations.model(name, backend.name), folder)
+        point(locations.model(name, backend.name), folder)
     return {"promoted": reason is None, "reason": reason, "folder": str(folder)}
 
 
 def _champion(backend: Backend, challenger: Path) -> dict[str, float] | None:
     """The held-out figures of the policy in use, unless that is the challenger itself."""
-    try:
-        _, folder = policies.policy_folder(backend.name)
-    except ToolchainError:
-        return None
-    if (folder / POLICY_FILE).read_bytes() == challenger.read_bytes():
+    _, folder = policies.policy_folder(backend.name)
+    if not (folder / POLICY_FILE).exists() or (folder / POLICY_FILE).read_bytes() == challenger.read_bytes():
         return None
     return dict(policies.card(folder)["held_out"]["real_programs"] or {}) or None
 
@@ -135,9 +131,9 @@ def _card(lab: Lab, backend: Backend, found: dict[str, Any], job: str) -> dict[s
     )
     quality = lab.read_whole("branch_quality", backend)
     branches = {
-        "branch_adds": found["branch_adds"] and _rounded(found["branch_adds"]),
-        "branch_accuracy": [_rounded(row) for row in accuracy(quality).to_dicts()],
-        "branch_calibration_error": _rounded(calibration_error(quality)),
+        "branch_adds": found["branch_adds"] and rounded(found["branch_adds"]),
+        "branch_accuracy": [rounded(row) for row in accuracy(quality).to_dicts()],
+        "branch_calibration_error": rounded(calibration_error(quality)),
     }
     figures = (
         "program",
@@ -162,19 +158,19 @@ def _card(lab: Lab, backend: Backend, found: dict[str, Any], job: str) -> dict[s
         **origin.collect().row(0, named=True),
         "held_out": {
             "machine": validations["machine"].unique().sort().to_list(),
-            "real_programs": found["geomean"] and _rounded(found["geomean"]),
-            "breakdown": [_rounded(row) for row in found["breakdown"]],
-            **({"kernels": [_rounded(row) for row in found["kernels"]]} if backend is GRAAL else branches),
-            "programs": [_rounded(row) for row in validations.select(figures).to_dicts()],
+            "real_programs": found["geomean"] and rounded(found["geomean"]),
+            "breakdown": [rounded(row) for row in found["breakdown"]],
+            **({"kernels": [rounded(row) for row in found["kernels"]]} if backend is GRAAL else branches),
+            "programs": [rounded(row) for row in validations.select(figures).to_dicts()],
         },
     }
 
 
-def _rounded(row: dict[str, Any]) -> dict[str, Any]:
+def rounded(row: dict[str, Any]) -> dict[str, Any]:
     return {name: round(value, 4) if isinstance(value, float) else value for name, value in row.items()}
 
 
-def _point(link: Path, folder: Path) -> None:
+def point(link: Path, folder: Path) -> None:
     link.parent.mkdir(exist_ok=True)
     draft = link.with_name(f".draft-{uuid.uuid4().hex}")
     draft.symlink_to(Path("..", folder.relative_to(link.parents[1])))

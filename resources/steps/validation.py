@@ -120,7 +120,9 @@ def _race_jvms(lab: Lab, program: Program, variants: Mapping[str, Variant], chan
     exes = {side: jvm.executable(lab, program, words) for side, words in flags.items()}
 
     def run(_: Runner, sides: list[str], pair: int) -> Pair:
-        return jvm.run_together(lab, program, {side: exes[side] for side in sides}, chance)
+        ran = jvm.run_together(lab, program, {side: exes[side] for side in sides}, chance, "validate")
+        unknown = dict.fromkeys(("code_bytes", "compile_seconds"))
+        return {side: (outcome, log.costs() if log else unknown) for side, (outcome, log) in ran.items()}
 
     field = _Field(list(exes), lab.timer.jvm_pairs, 1, jvm.stock_executable(lab, program), run)
     # Most of a run is warming up, so each core has a race of its own.

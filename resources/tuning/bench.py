@@ -48,7 +48,14 @@ class Side:
 class Bench:
     """Making one builds the plain program and runs it. The objects of `ahead` are compiled at the same time."""
 
-    def __init__(self, lab: Lab, program: Program, cleanup: ExitStack, ahead: Variant | None = None) -> None:
+    def __init__(
+        self,
+        lab: Lab,
+        program: Program,
+        cleanup: ExitStack,
+        ahead: Variant | None = None,
+        peak_tool: Path | None = None,
+    ) -> None:
         self.lab, self.program = lab, program
         scratch, started = Path(cleanup.enter_context(TemporaryDirectory(prefix="forkwise-"))), time.monotonic()
         self.builder = Rebuilder(new_build(lab, program, Variant(), scratch.resolve()), ahead)
@@ -56,7 +63,7 @@ class Bench:
         self._plain = self.builder.plain.build
         self.symbols = self._plain.symbols()
         self.is_parallel = options.uses_openmp(self.symbols)
-        self.lanes = Lanes(program.manifest, self._plain.tree, cleanup)
+        self.lanes = Lanes(program.manifest, self._plain.tree, cleanup, peak_tool)
         workloads: tuple[Workload, ...] = ("train", "validate")
         with self.timing():
             self.reference = {name: self.lanes.first.reference(self._plain.exe, name) for name in workloads}

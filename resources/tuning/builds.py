@@ -49,12 +49,11 @@ def prepare(lab: Lab, *, with_models: bool) -> Parts:
     toolchain, workshop = lab.llvm.toolchain, toolchains.workshop()
     models: dict[tuple[str, ...], Path] = {}
     if with_models:
-        _, folder = policies.policy_folder("llvm")
-        policy = policies.switched("llvm", folder)
+        policy = policies.selected("llvm")
         present = {*policy.on, *policy.off}
         for names in (tuple(setting.models) for setting in options.OPTIONS["models"].values.values()):
             if present.issuperset(names):
-                chosen = policies.switched("llvm", folder, names, sorted(present - set(names)))
+                chosen = policies.selected("llvm", None, names, sorted(present - set(names)))
                 models[names] = lab.llvm.policy_plugin(chosen.file)
     return Parts(plugins.measuring_plugin(toolchain, workshop, "tuned"), runtime_library(toolchain, workshop), models)
 

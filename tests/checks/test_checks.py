@@ -13,6 +13,7 @@ CHECKED = [table for tables in TABLES_OF_ASSET.values() for table in tables]
 
 def test_every_table_of_the_chain_has_a_schema_check():
     others = ["mx_results", "trials", "tunings", "characterisations", "machines", "feedback"]
+    others += ["genomes", "call_forks", "inlining_runs", "inlining_results"]
     assert sorted([*CHECKED, *others]) == sorted(declared_tables())
 
 

@@ -27,7 +27,7 @@ import org.graalvm.compiler.phases.common.inlining.walker.MethodInvocation;
 final class Inlining extends GreedyInliningPolicy {
     private static final float[] WEIGHTS = weights();
     private static final Server SERVER = Settings.SERVER == null ? null : new Server(Settings.SERVER);
-    static final boolean IS_ON = WEIGHTS != null || SERVER != null || Settings.CALLS;
+    static final boolean IS_ON = WEIGHTS != null || SERVER != null || Settings.CALLS != null;
 
     static final AtomicLong ASKED = new AtomicLong();
     static final AtomicLong REFUSED = new AtomicLong();
@@ -90,7 +90,9 @@ final class Inlining extends GreedyInliningPolicy {
         if (WEIGHTS != null) {
             return Network.evaluate(WEIGHTS, call.features(), Network.takesGraph(WEIGHTS) ? call.graph() : null) > 0;
         }
-        Log.call(call);
+        if (Settings.CALLS.equals("log")) {
+            Log.call(call);
+        }
         return own;
     }
 

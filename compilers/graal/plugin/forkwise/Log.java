@@ -60,7 +60,8 @@ final class Log {
             describe(unit, number++);
         }
         if (Inlining.IS_ON) {
-            line("inlining", Inlining.ASKED, Inlining.REFUSED, Inlining.GUARDED, Inlining.UNANSWERED, Inlining.SPENT);
+            line("inlining", Inlining.ASKED, Inlining.REFUSED, Inlining.GUARDED, Inlining.UNANSWERED, Inlining.SPENT,
+                    peakBytes());
         }
         line("end");
         try {
@@ -68,6 +69,19 @@ final class Log {
             Files.write(file, LINES.toString().getBytes(StandardCharsets.UTF_8));
         } catch (IOException error) {
             System.err.println("error: Forkwise cannot write its log: " + error);
+        }
+    }
+
+    private static Long peakBytes() {
+        try {
+            for (String line : Files.readAllLines(Path.of("/proc/self/status"), StandardCharsets.ISO_8859_1)) {
+                if (line.startsWith("VmHWM:")) {
+                    return Long.parseLong(line.replaceAll("[^0-9]", "")) << 10;
+                }
+            }
+            return null;
+        } catch (IOException error) {
+            return null;
         }
     }
 

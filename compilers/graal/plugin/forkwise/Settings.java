@@ -15,9 +15,10 @@ final class Settings {
     /** Without counters the probes only read the clock, to show what that costs. */
     static final boolean COUNTERS = !Boolean.getBoolean("forkwise.clockOnly");
 
-    /** A file with the weights of an inlining network. Without one, and without a server, {@code calls} logs Graal's. */
+    /** A file with the weights of an inlining network. */
     static final String WEIGHTS = System.getProperty("forkwise.weights");
-    static final boolean CALLS = Boolean.getBoolean("forkwise.calls");
+    /** Without a network, "count" tallies Graal's own answers, and "log" also describes each call. */
+    static final String CALLS = System.getProperty("forkwise.calls");
     /** The address of `forkwise serve`, and whether to send it graphs in place of features. */
     static final String SERVER = System.getProperty("forkwise.server");
     static final boolean GRAPHS = Boolean.getBoolean("forkwise.graphs");

@@ -3,6 +3,7 @@
 
 #include "calls/CallFeatures.h"
 #include "common/Copies.h"
+#include "common/Log.h"
 #include "timer/forkwise_timer.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
@@ -33,10 +34,11 @@ void countCalls(Module &M, FunctionAnalysisManager &FAM, const Plan &P) {
         Counted.push_back({Call, P.siteId(F, CallOrdinals + 1 + Ordinal)});
         Records.push_back(json::Object{{"site", hexId(Counted.back().second)},
                                        {"caller", hexId(P.siteId(F, CallOrdinals))},
-                                       {"unit", P.relative(M.getSourceFileName())},
+                                       {"callee", hexId(P.siteId(*Call->getCalledFunction(), CallOrdinals))},
+                                       {"function", asText(F.getName())},
+                                       {"called", asText(Call->getCalledFunction()->getName())},
                                        {"action", "call" + std::to_string(Ordinal)},
-                                       {"features", json::Array(Site->Features)},
-                                       {"graph", callGraph(*Call)}});
+                                       {"features", json::Array(Site->Features)}});
       }
   }
   SmallVector<GlobalValue *> Counters;

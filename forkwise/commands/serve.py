@@ -1,0 +1,46 @@
+import signal
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from forkwise.commands.options import Compiler, CompilerName, Port
+from forkwise.output import AsJson, JobError, print_json
+from resources.job_names import PORT
+
+
+def serve(
+    model: Annotated[str, typer.Argument(help="An inlining policy's file, or promoted, latest or shipped.")],
+    compiler: Compiler = CompilerName.graal,
+    network: Annotated[str | None, typer.Option(help="Serve only the policy's network of this name.")] = None,
+    port: Port = PORT,
+    as_json: AsJson = False,
+) -> None:
+    """Answer inlining questions on loopback, at POST /predict, until Ctrl-C."""
+    from compilers.inline_policy import read_inline_policy
+    from resources import policies
+    from resources.inlining.endpoint import Adviser
+    from resources.inlining.server import HOST, serving
+
+    if model not in policies.NAMES:
+        policy = read_inline_policy(Path(model))
+    elif found := policies.inlining(compiler.value, model):
+        policy = found.policy
+    else:
+        raise JobError(
+            f"there is no {model} inlining policy for {compiler.value}. `forkwise run inlining` evolves one."
+        )
+    if network is not None and network not in policy.networks:
+        raise JobError(f"the policy has no network called {network!r}. It has {', '.join(map(repr, policy.networks))}.")
+    names = [network] if network else list(dict.fromkeys([*policy.levels.values(), *policy.networks]))
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with suppress(KeyboardInterrupt), serving(Adviser([policy.network(name) for name in names]), port) as chosen:
+        address = f"http://{HOST}:{chosen}/predict"
+        if as_json:
+            print_json({"address": address, "networks": names})
+        else:
+            print(f"Serving {', '.join(names)} at {address}")
+        print(end="", flush=True)
+        while True:
+            signal.pause()

@@ -1,0 +1,45 @@
+"""The page about evolved inlining policies."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import polars as pl
+from markupsafe import Markup
+
+from learning.inlining.fitness import WORST, pareto_front, parse_goal
+from reports.pages import render
+from reports.plots import BLUE, GREY, ORANGE, new_figure, svg
+
+_AXES = {"time": "run time", "reachable": "reachable functions", "memory": "peak memory"}
+
+
+def inlining_report(result: Mapping[str, Any], genomes: Mapping[str, pl.DataFrame]) -> str:
+    # Matplotlib has already escaped the text in its SVG.
+    curves = {name: Markup(_evolution(rows)) for name, rows in genomes.items()}
+    return render("inlining.html", {**result, "curves": curves}, {})
+
+
+def _evolution(genomes: pl.DataFrame) -> str:
+    """Fitness by generation, and size against whatever else the fitness weighs most."""
+    figure, (curve, front) = new_figure(2.9, 2)
+    rows = genomes.filter(pl.col("fitness") > WORST, pl.col("generation") >= 0)
+    steps = rows.group_by("generation").agg(best=pl.col("fitness").max(), median=pl.col("fitness").median())
+    steps = steps.sort("generation")
+    curve.plot(rows["generation"], rows["fitness"], ".", color=GREY, markersize=3)
+    for name, colour in (("best", BLUE), ("median", ORANGE)):
+        curve.plot(steps["generation"], steps[name], "o-", color=colour, label=name, markersize=3)
+    curve.axhline(0, color="black", linewidth=0.6)
+    curve.set(xlabel="generation", ylabel="fitness, % better than the compiler")
+    curve.xaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]
+    curve.legend()
+
+    goal = parse_goal(genomes["goal"][0])
+    other = max(_AXES, key=lambda name: goal.get(name, 0))
+    points = rows.select("size", other).drop_nulls().unique().sort("size", other)
+    best = points.filter(pl.Series(pareto_front(points.rows()), dtype=pl.Boolean))
+    front.plot(points["size"], points[other], ".", color=GREY, markersize=4)
+    front.plot(best["size"], best[other], "o-", color=BLUE, drawstyle="steps-post", label="Pareto front", markersize=4)
+    front.plot(1, 1, "+", color="black", label="the compiler")
+    front.set(xlabel="code size", ylabel=_AXES[other])
+    front.legend()
+    return svg(figure)

@@ -1,0 +1,30 @@
+"""What evolution needs of a program in a compiler."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from corpus.manifest import Workload
+from learning.inlining.calls import Calls
+from learning.inlining.networks import Network
+
+# A row of `inlining_runs`. One with a `difference` failed, and has no figures.
+Run = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Entrant:
+    """With neither a network nor a threshold, the compiler's heuristic stands as it is."""
+
+    network: Network | None = None
+    threshold: int | None = None
+
+
+class Arena(Protocol):
+    """Its methods raise ProgramError if the program itself fails."""
+
+    def calls(self) -> Calls:
+        """What the compiler's own heuristic is asked, and what it answers."""
+
+    def race(self, entrants: Mapping[str, Entrant], workload: Workload, rounds: int) -> list[Run]:
+        """Each entrant's runs, and in the same rounds those of the baseline."""

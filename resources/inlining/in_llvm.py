@@ -1,0 +1,157 @@
+"""Builds and runs one C or C++ program with inlining networks."""
+
+import random
+from collections import deque
+from collections.abc import Mapping
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+
+from compilers.export.inlining import flat_weights
+from compilers.llvm import inlining, plugins
+from compilers.llvm.builds import Variant
+from compilers.llvm.features import call_features, node_types
+from compilers.llvm.linked import Linked
+from compilers.process import in_parallel
+from compilers.timer.tools import tool
+from compilers.workload import Outcome
+from corpus.errors import ProgramError
+from corpus.manifest import Workload
+from learning.inlining.calls import Calls, joined, split_graphs
+from learning.inlining.networks import Network, agrees
+from learning.validation import BASELINE, CONTROL
+from resources import toolchains
+from resources.inlining.arena import Entrant, Run
+from resources.lab import Lab
+from resources.programs import Program
+from resources.tuning.bench import Bench, Rejection, Side
+from warehouse.files import key_of
+
+_KEPT_BUILDS = 20
+
+
+@dataclass(frozen=True, eq=False)
+class _Decided:
+    """The decisions in one file. `key` stands for the object that they led to."""
+
+    key: str
+    calls: Calls
+    guarded: int
+
+
+@dataclass(frozen=True, eq=False)
+class _Built:
+    linked: Linked
+    files: Mapping[str, _Decided]
+    functions: int
+    decision_ns: float | None
+    has_threshold: bool
+
+    def figures(self) -> Run:
+        asked = sum(len(file.calls) for file in self.files.values())
+        refused = asked - sum(int(file.calls.answers.sum()) for file in self.files.values())
+        counts = {"asked": asked, "refused": refused, "guarded": sum(file.guarded for file in self.files.values())}
+        sizes = {"code_bytes": self.linked.code_bytes, "functions": self.functions}
+        return counts | sizes | {"decision_ns": self.decision_ns}
+
+
+def at_level(program: Program, level: str) -> Program:
+    """The program with this level as its last flag."""
+    manifest = program.manifest
+    if level == "O3":
+        return program
+    if manifest.build.compile_commands:
+        raise ProgramError(
+            f"{manifest.path}: a compile database has its own levels, so it cannot be built at -{level}."
+        )
+    build = manifest.build.model_copy(update={"flags": (*manifest.build.flags, f"-{level}")})
+    return replace(program, manifest=manifest.model_copy(update={"build": build}))
+
+
+class LlvmArena:
+    """A file is compiled again only if a network would answer otherwise than in each of its recent compilations."""
+
+    def __init__(self, lab: Lab, program: Program, cleanup: ExitStack) -> None:
+        toolchain, workshop = lab.llvm.toolchain, toolchains.workshop()
+        self._plugin = plugins.measuring_plugin(toolchain, workshop, "inline")
+        self.bench = Bench(lab, program, cleanup, peak_tool=tool(toolchain, workshop, "peak"))
+        self._chance = random.Random(f"{lab.timer.seed} {program.key}")
+        self._recent: deque[_Built] = deque()
+        self._own = self._compile(Entrant(), {})
+
+    def calls(self) -> Calls:
+        if not self._own.files:
+            raise ProgramError(f"{self.bench.program.manifest.path}: clang's inliner never ran. Build it with -O3.")
+        return joined([file.calls for _, file in sorted(self._own.files.items())])
+
+    def race(self, entrants: Mapping[str, Entrant], workload: Workload, rounds: int) -> list[Run]:
+        while len(self._recent) > _KEPT_BUILDS:
+            self.bench.builder.discard(self._recent.popleft().linked)
+        results = {BASELINE: self._own} | dict(zip(entrants, in_parallel(self._build, entrants.values()), strict=True))
+        runs: list[Run] = [{"policy": name, "difference": r} for name, r in results.items() if isinstance(r, str)]
+        builds = {name: built for name, built in results.items() if isinstance(built, _Built)}
+        # Equal programs run once. The control is the baseline in other layouts.
+        sides: dict[str, list[str]] = {}
+        for name, built in builds.items():
+            sides.setdefault(CONTROL if name == CONTROL else built.linked.binary, []).append(name)
+        seeds = [(side, seed) for side in sides for seed in self._chance.sample(range(2, 2**31), rounds)]
+        exes = in_parallel(lambda pair: builds[sides[pair[0]][0]].linked.layout(pair[1]), seeds)
+        layouts = {side: exes[index * rounds : (index + 1) * rounds] for index, side in enumerate(sides)}
+        for number in range(rounds):
+            order = self._chance.sample(list(layouts), len(layouts))
+            heat = [Side(layouts[side][number], is_plain=sides[side][0] in (BASELINE, CONTROL)) for side in order]
+            for side, run in zip(order, map(self._figures, self.bench.race(heat, workload)), strict=True):
+                runs += [builds[name].figures() | run | {"policy": name, "round": number} for name in sides[side]]
+                if "difference" in run:
+                    del layouts[side]
+        for exe in exes:
+            exe.unlink()
+        return runs
+
+    def _figures(self, outcome: Outcome | Rejection) -> Run:
+        if isinstance(outcome, Rejection):
+            return {"difference": str(outcome)}
+        return {"seconds": self.bench.seconds(outcome), "peak_bytes": outcome.finished.peak_bytes}
+
+    def _build(self, entrant: Entrant) -> _Built | str:
+        """The build, or why there is none."""
+        if entrant == Entrant():
+            return self._own
+        # Another threshold gives other features, so its decisions say nothing about a network's.
+        earlier = [self._own, *(built for built in list(self._recent) if not built.has_threshold)]
+        same = self._same_decisions(entrant.network, earlier) if entrant.network else {}
+        for built in earlier:
+            if built.files == same:
+                return replace(built, decision_ns=None)
+        try:
+            built = self._compile(entrant, same)
+        except ProgramError as error:
+            return str(error)
+        self._recent.append(built)
+        return built
+
+    @staticmethod
+    def _same_decisions(network: Network, earlier: list[_Built]) -> dict[str, _Decided]:
+        found = {}
+        for name in earlier[0].files:
+            tried = dict.fromkeys(built.files[name] for built in earlier if name in built.files)
+            if file := next((file for file in tried if agrees(network, file.calls)), None):
+                found[name] = file
+        return found
+
+    def _compile(self, entrant: Entrant, same: Mapping[str, _Decided]) -> _Built:
+        builder, key = self.bench.builder, key_of(entrant)
+        folder, flags = builder.new_folder(), [f"-fpass-plugin={self._plugin}"]
+        if entrant.threshold is not None:
+            flags += ["-mllvm", f"-inline-threshold={entrant.threshold}"]
+        weights = flat_weights(entrant.network, list(call_features())) if entrant.network else None
+        variant = Variant("inlining", flags, env=inlining.environment(folder, weights))
+        linked = builder.build(folder, variant, lambda name: same[name].key if name in same else key, whole=True)
+        traces = inlining.take_traces(folder, linked.build.tree.top)
+        files = {name: _Decided(key, _calls(trace), trace.guarded) for name, trace in traces.items()}
+        asked, spent = sum(len(t.answers) for t in traces.values()), sum(t.nanoseconds for t in traces.values())
+        each, has_threshold = spent / asked if asked else None, entrant.threshold is not None
+        return _Built(linked, files | dict(same), linked.reachable_functions(), each, has_threshold)
+
+
+def _calls(trace: inlining.Trace) -> Calls:
+    return Calls(list(call_features()), len(node_types()), trace.features, split_graphs(trace.graphs), trace.answers)

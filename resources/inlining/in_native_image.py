@@ -1,0 +1,65 @@
+"""Runs one mx benchmark with a Native Image builder that asks Forkwise's endpoint about each call."""
+
+import statistics
+from collections.abc import Mapping
+from contextlib import nullcontext
+
+import numpy as np
+
+from compilers.errors import ToolchainError
+from compilers.graal.calls import NODE_TYPES
+from corpus.errors import ProgramError
+from corpus.manifest import Workload
+from learning.inlining.calls import Calls
+from learning.inlining.networks import THESIS_FEATURES
+from learning.validation import BASELINE
+from resources.inlining.arena import Entrant, Run
+from resources.inlining.endpoint import Adviser
+from resources.inlining.server import serving
+from resources.lab import Lab
+from resources.mx import Mx
+from resources.steps.mx import run_benchmark
+
+# For each figure: mx's metric, its object, and what turns its unit into ours.
+_METRICS = {
+    "functions": ("analysis-stats", "reachable-methods", 1),
+    "code_bytes": ("binary-size", None, 1),
+    "peak_bytes": ("max-rss", None, 1 << 20),
+    "seconds": ("time", None, 1e-3),
+}
+
+
+class NativeImageArena:
+    """The baseline is built with nothing listening, so the builder must then fall back to its own heuristic."""
+
+    def __init__(self, lab: Lab, mx: Mx, benchmark: str, port: int) -> None:
+        self._lab, self._mx, self._benchmark, self._port = lab, mx, benchmark, port
+
+    def calls(self) -> Calls:
+        """The builder does not tell what it would have answered."""
+        nothing = np.empty((0, len(THESIS_FEATURES)), np.float32)
+        return Calls(THESIS_FEATURES, len(NODE_TYPES), nothing, [], np.empty(0, np.bool_))
+
+    def race(self, entrants: Mapping[str, Entrant], workload: Workload, rounds: int) -> list[Run]:
+        every = {BASELINE: Entrant(), **entrants}
+        return [self._run(e) | {"policy": name, "round": n} for n in range(rounds) for name, e in every.items()]
+
+    def _run(self, entrant: Entrant) -> Run:
+        adviser = Adviser([entrant.network]) if entrant.network else None
+        with serving(adviser, self._port) if adviser else nullcontext():
+            try:
+                rows = run_benchmark(self._lab, self._mx, self._benchmark, [])
+            except ProgramError as error:
+                if not adviser:
+                    raise
+                return {"difference": str(error)}
+        if adviser and not adviser.asked:
+            raise ToolchainError(
+                f"mx benchmark {self._benchmark} had no call decided at http://127.0.0.1:{self._port}/predict."
+                " Its Native Image builder must ask there, with the payload that the network takes."
+            )
+        run: Run = {"asked": adviser.asked, "refused": adviser.refused} if adviser else {}
+        for figure, (metric, subject, unit) in _METRICS.items():
+            values = [row["value"] for row in rows if row["metric"] == metric and subject in (None, row["object"])]
+            run[figure] = unit * statistics.median(values) if values else None
+        return run

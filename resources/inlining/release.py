@@ -1,0 +1,59 @@
+"""Writes a run's policies with their cards, and promotes the levels that are surely better."""
+
+import json
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from compilers.inline_policy import FORMAT, INLINE_CARD, INLINE_FILE, InlinePolicy
+from learning.inlining.networks import Network
+from learning.inlining.promotion import merit
+from resources import locations, policies
+from resources.lab import Lab
+from resources.steps.results import point, rounded
+from warehouse.files import key_of
+
+Found = Mapping[str, Any]
+_SHOWN = ("program", "policy", "speedup", "ci_low", "ci_high", "reachable", "size", "memory", "refused", "difference")
+
+
+def release(lab: Lab, compiler: str, studies: Sequence[Found], networks: Mapping[str, Network], command: str) -> Found:
+    """`studies` are one compiler's. Says where the policy is, and which levels were promoted."""
+    cards = {study["level"]: _card(study, command) for study in studies}
+    latest = _write(lab, compiler, cards, networks)
+    point(locations.model("inline-latest", compiler), latest)
+    current = policies.inlining(compiler)
+    kept = current.cards if current else {}
+
+    def is_better(level: str, card: Found) -> bool:
+        rival = kept.get(level, {})
+        return not rival.get("on") or merit(level, card["held_out"]) > merit(level, rival["held_out"])
+
+    if winners := {level: card for level, card in cards.items() if card["on"] and is_better(level, card)}:
+        theirs = {name: current.policy.network(name) for name in current.policy.networks} if current else {}
+        ours = {card["network"]: networks[card["network"]] for card in winners.values()}
+        point(locations.model("inline-promoted", compiler), _write(lab, compiler, {**kept, **winners}, theirs | ours))
+    return {"policy": str(latest / INLINE_FILE), "promoted": list(winners)}
+
+
+def _card(study: Found, command: str) -> Found:
+    mean = next((row for row in study["policies"] if row["policy"] == study["network"]), None)
+    return {
+        "command": command,
+        "on": study["off"] is None,
+        **{key: study[key] for key in ("off", "network", "experiments", "training", "toolchain", "machine")},
+        "held_out": mean and rounded(mean),
+        "policies": [rounded(row) for row in study["policies"]],
+        "programs": [rounded({key: row[key] for key in _SHOWN}) for row in study["programs"]],
+    }
+
+
+def _write(lab: Lab, compiler: str, cards: Mapping[str, Found], networks: Mapping[str, Network]) -> Path:
+    levels = {level: card["network"] for level, card in cards.items()}
+    policy = InlinePolicy.model_validate({"compiler": compiler, "networks": networks, "levels": levels})
+
+    def write(folder: Path) -> None:
+        (folder / INLINE_FILE).write_text(policy.model_dump_json() + "\n")
+        (folder / INLINE_CARD).write_text(json.dumps({"format": FORMAT, "levels": cards}, indent=1) + "\n")
+
+    return lab.store.artefacts.ensure("releases", key_of(compiler, networks, cards), write)

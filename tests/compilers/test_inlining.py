@@ -1,0 +1,163 @@
+"""Inlining networks, in the real clang and Graal."""
+
+import json
+import os
+import subprocess
+
+import pytest
+
+from compilers.errors import ToolchainError
+from compilers.export.inlining import check_equal, flat_weights
+from compilers.graal import plugin
+from compilers.graal.builds import MEASURING
+from compilers.graal.calls import CALL_FEATURES
+from compilers.graal.log import read_log
+from compilers.graal.policy import inlining_jar
+from compilers.inline_policy import read_inline_policy
+from compilers.llvm import inlining, plugins
+from compilers.llvm.features import call_features, node_types
+from compilers.timer import timings
+from learning.inlining import gcn
+from learning.inlining.calls import Calls, split_graphs
+from learning.inlining.evolution import Evolution
+from learning.inlining.founders import founder
+from learning.inlining.networks import KINDS, constant, logits
+from resources.inlining.endpoint import Adviser
+from resources.inlining.server import serving
+
+ALWAYS, NEVER = constant(inlines=True), constant(inlines=False)
+NAMES = list(call_features())
+SOURCE = f"""
+void sink(int *);
+int tiny(int x) {{ return x + 1; }}
+int large(int x) {{ {"sink(&x);" * 60} return x; }}
+int roomy(int x) {{ int room[2000]; {"sink(room);" * 60} return room[x]; }}
+int endless(int x) {{ {"sink(&x);" * 5000} return x; }}
+__attribute__((noinline)) int kept(int x) {{ return x * 3; }}
+__attribute__((always_inline)) int forced(int x) {{ {"sink(&x);" * 60} return x; }}
+int caller(int x) {{ return tiny(x) + large(x) + roomy(x) + endless(x) + kept(x) + forced(x); }}
+"""
+JAVA = f"""
+public class Calls {{
+    static int mix(int x) {{ {"x = x * 31 + (x >> 3);" * 8} return x; }}
+    static int step(int x) {{ return mix(x) ^ mix(x + 1); }}
+    public static void main(String[] words) {{
+        int sum = 0;
+        for (int call = 0; call < 60000; call++) sum += step(call);
+        System.out.println(sum);
+    }}
+}}
+"""
+
+
+def called(assembly):
+    body = assembly[assembly.index("caller:") :]
+    return {name for name in ("tiny", "large", "roomy", "endless", "kept", "forced") if f"\t{name}" in body}
+
+
+@pytest.fixture(scope="module")
+def clang(toolchain, workshop, tmp_path_factory):
+    def run(network=None, *flags, library=None):
+        """The assembly, and the trace of the plugin that loads its weights."""
+        (source := (folder := tmp_path_factory.mktemp("inline")) / "a.c").write_text(SOURCE)
+        env = os.environ | inlining.environment(folder, network and flat_weights(network, NAMES))
+        library = plugins.measuring_plugin(toolchain, workshop, "inline") if library is None else library
+        command = [toolchain.clang, "-O3", *[f"-fpass-plugin={library}"] * bool(library), *flags, "-S", "-o-", "a.c"]
+        assembly = subprocess.run(command, env=env, cwd=folder, capture_output=True, text=True, check=True).stdout
+        return assembly, inlining.take_traces(folder, folder).get(source.name)
+
+    return run
+
+
+@pytest.fixture(scope="module")
+def calls(clang):
+    _, trace = clang()
+    return Calls(NAMES, len(node_types()), trace.features, split_graphs(trace.graphs), trace.answers)
+
+
+@pytest.mark.parametrize("level", ["-O3", "-Oz"])
+def test_the_rich_founder_makes_llvms_own_code(clang, calls, level):
+    assert clang(founder("rich", calls, 0), level)[0] == clang(None, level)[0] == clang(None, level, library="")[0]
+
+
+def test_attributes_and_guards_win_over_a_network(clang):
+    assert called(clang()[0]) == {"large", "roomy", "endless", "kept"}
+    assembly, trace = clang(ALWAYS)
+    assert called(assembly) == {"roomy", "endless", "kept"}
+    assert trace.guarded >= 2
+    assert called(clang(NEVER)[0]) == {"tiny", "large", "roomy", "endless", "kept"}
+
+
+def test_an_exported_network_applies_at_its_own_level(clang, toolchain, workshop):
+    library = inlining.inlining_plugin(toolchain, workshop, {"O3": NEVER, "Oz": ALWAYS})
+    assert clang(None, "-O3", library=library)[0] == clang(NEVER)[0]
+    assert "large" not in called(clang(None, "-Oz", library=library)[0])
+    for level in ("-O0", "-O1", "-Os"):
+        assert clang(None, level, library=library)[0] == clang(None, level, library="")[0]
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_c_and_java_equal_the_network_and_the_check_can_fail(kind, calls, toolchain, graal):
+    network = Evolution([founder(kind, calls, 0)], 6, 0).networks()[-1]
+    expected = (gcn.reference_logits if kind == "graph" else logits)(network, calls)
+    expected[0] += 0.5
+    rows = list(zip(calls.features, calls.graphs, strict=True))
+    found = check_equal(flat_weights(network, NAMES), rows, expected, clang=toolchain.clang, jdk=graal.home)
+    assert {language: equality.mismatches for language, equality in found.items()} == {"C": 1, "Java": 1}
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"format": 2}, "Upgrade Forkwise"),
+        ({"levels": {"O3": "other"}}, "no network 'other'"),
+        ({"networks": {"a": ALWAYS | {"nodes": [{"bias": 0, "links": [[0, 1]]}]}}}, "neither an input"),
+        ({"networks": {"a": ALWAYS | {"nodes": [{"bias": float("nan"), "links": []}]}}}, "bias"),
+    ],
+)
+def test_a_damaged_policy_is_refused(tmp_path, change, cause):
+    policy = {"format": 1, "compiler": "llvm", "networks": {"a": ALWAYS}, "levels": {"O3": "a"}}
+    (tmp_path / "policy").write_text(json.dumps(policy | change))
+    with pytest.raises(ToolchainError, match=cause):
+        read_inline_policy(tmp_path / "policy")
+
+
+@pytest.fixture(scope="module")
+def java(graal, workshop, tmp_path_factory):
+    (source := tmp_path_factory.mktemp("classes") / "Calls.java").write_text(JAVA)
+    assert plugin.javac(graal, source).ok
+    program = ["-cp", source.parent, "Calls"]
+    expected, plain = subprocess.check_output([graal.java, *program], text=True), plugin.plugin_jar(graal, workshop)
+
+    def run(*flags, network=None):
+        """The plug-in's totals, the code of `step`, and the warnings."""
+        jar = inlining_jar(graal, workshop, plain, network) if network else plain
+        env = os.environ | timings.environment(folder := tmp_path_factory.mktemp("run") / "log", 0)
+        command = [graal.java, *MEASURING, "-XX:-UseOnStackReplacement", *plugin.jvm_flags(workshop, jar), *flags]
+        done = subprocess.run([*command, *program], env=env, capture_output=True, text=True)
+        assert (done.returncode, done.stdout) == (0, expected), done.stderr
+        log = read_log(folder)
+        step = log.compilations.filter(log.compilations["function"].str.contains("step"))
+        return log.inlining, step["code_bytes"].max(), done.stderr
+
+    return run
+
+
+def test_graal_follows_a_network_from_a_file_a_class_or_a_server_and_outlives_the_server(java, tmp_path):
+    flat_weights(ALWAYS, list(CALL_FEATURES)).tofile(tmp_path / "weights")
+    totals, inlined, _ = java(f"-Dforkwise.weights={tmp_path / 'weights'}")
+    assert totals["asked"] > totals["refused"] == 0
+    totals, apart, _ = java(network=NEVER)
+    assert totals["asked"] == totals["refused"] > 0
+    assert apart != inlined
+
+    refusing = {"kind": "graph", "first": [[0.0]], "first_bias": [0.0], "second": [0.0], "second_bias": -1.0}
+    with serving(adviser := Adviser([refusing]), 0) as port:
+        address = f"-Dforkwise.server=http://127.0.0.1:{port}"
+        totals, size, _ = java(address, "-Dforkwise.graphs=true")
+        assert (size, totals["unanswered"]) == (apart, 0)
+        assert adviser.refused >= totals["refused"] > 0
+        # This server has no network for features, and refuses each request.
+        totals, size, warnings = java(address)
+    assert (size, totals["unanswered"]) == (inlined, totals["asked"])
+    assert warnings.count("Graal's own inlining stands") == 1
