@@ -1,6 +1,6 @@
 """The jobs behind `forkwise run inlining` and `forkwise evolve`."""
 
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any, cast
 
 from dagster import AssetMaterialization, Config, MetadataValue, OpExecutionContext, job, op
 from pydantic import Field
@@ -9,9 +9,6 @@ from assets.stage import explained
 from resources.job_names import PORT
 from resources.lab import Lab
 from resources.mx import Mx
-
-if TYPE_CHECKING:
-    from learning.inlining.networks import Kind
 
 
 class EvolveConfig(Config):
@@ -49,7 +46,7 @@ def evolve_corpus(context: OpExecutionContext, lab: Lab, mx: Mx) -> dict[str, An
 def evolve_network(context: OpExecutionContext, config: EvolveConfig, lab: Lab, mx: Mx) -> dict[str, Any]:
     from resources.inlining import field, running, studies
 
-    experiment = studies.Experiment(cast("Kind", config.network), config.fitness, config.population, config.generations)
+    experiment = studies.Experiment(cast(Any, config.network), config.fitness, config.population, config.generations)
     programs, forks = (tuple(config.programs), tuple(config.held_out)), config.level == "O3"
     with explained():
         study = studies.Study(config.compiler, config.level, (experiment,), *programs, config.rivals, forks)

@@ -2,7 +2,6 @@
 
 import base64
 import os
-import shutil
 import tempfile
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -42,12 +41,11 @@ def environment(folder: Path, weights: Floats | None) -> dict[str, str]:
     return {"FORKWISE_INLINE_LOG": str(folder / "log"), "FORKWISE_INLINE_WEIGHTS": str(folder / "weights")}
 
 
-def take_traces(folder: Path, top: Path) -> dict[str, Trace]:
-    """By the name of each file below `top`. One that was compiled twice has the calls of both. The log is removed."""
+def read_traces(folder: Path, top: Path) -> dict[str, Trace]:
+    """By the name of each file below `top`. One that was compiled twice has the calls of both."""
     by_name: dict[str, list[dict[str, Any]]] = {}
     for record in read_log(folder):
         by_name.setdefault(os.path.normpath(record["source"]).removeprefix(f"{top.resolve()}/"), []).append(record)
-    shutil.rmtree(folder / "log")
     return {name: _trace(records) for name, records in by_name.items()}
 
 

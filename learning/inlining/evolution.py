@@ -104,7 +104,7 @@ def _network(genome: Any, shape: Network) -> Network:
     order = [key for key in graphlib.TopologicalSorter(sources).static_order() if key > _OUTPUT] + [_OUTPUT]
     places = {key: place for place, key in enumerate([*(-1 - row for row in range(len(shape["inputs"]))), *order])}
     nodes = [
-        {"bias": genome.nodes[key].bias, "links": [[places[source], weights[source, key]] for source in sources[key]]}
+        {"bias": genome.nodes[key].bias, "links": sorted([places[at], weights[at, key]] for at in sources[key])}
         for key in order
     ]
     return copy.deepcopy(shape) | {"nodes": nodes}

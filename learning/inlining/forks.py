@@ -9,6 +9,7 @@ from learning.forking import DEFAULT, TWIN
 
 _CALLERS, _CALLS = 12, 6
 _LEAST_CALLS, _LEAST_INVOCATIONS = 5000, 200
+_MOST_REJECTED = 0.2
 
 
 def plan_call_forks(sites: pl.DataFrame) -> dict[str, list[str]]:
@@ -37,9 +38,11 @@ def call_gains(
     forks = pl.DataFrame(rows, ["site", "fork", "action"], orient="row")
     costs = pl.concat(fork_costs(cells, forks).with_columns(run=run) for run, cells in enumerate(runs))
     default, twin = (pl.col("cost").filter(pl.col("action") == a).first().over("site", "run") for a in (DEFAULT, TWIN))
-    saved = pl.col("plain") - pl.col("cost")
+    saved, rejected = pl.col("plain") - pl.col("cost"), pl.col("rejected").sum().over("site")
     gains = (
         costs.with_columns(plain=(default + twin) / 2, gap=(default - twin).abs())
+        # The timer drops long samples, so it knows only the short calls of a caller whose time varies.
+        .filter(rejected <= _MOST_REJECTED * (rejected + pl.col("samples").sum().over("site")))
         .drop_nulls(["cost", "plain"])
         .group_by(caller="site", action="action")
         .agg(

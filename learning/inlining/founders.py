@@ -89,7 +89,9 @@ def _random(kind: Kind, calls: Calls, chance: np.random.Generator) -> Network:
         return {"kind": GRAPH, **layers, "second_bias": 0.0}
     shapes = (len(THESIS_FEATURES), _THESIS_HIDDEN), (_THESIS_HIDDEN, 1)
     weights = [chance.normal(scale=0.5, size=shape) for shape in shapes]
-    return _layered(_inputs(calls, THESIS_FEATURES), weights, [chance.normal(size=width) for _, width in shapes])
+    return _layered(
+        _inputs(calls, THESIS_FEATURES), weights, [chance.normal(scale=0.1, size=width) for _, width in shapes]
+    )
 
 
 def _steadied(network: Network, calls: Calls) -> Network:

@@ -13,6 +13,8 @@ from compilers.errors import ToolchainError
 from compilers.export.inlining import check_equal, flat_weights
 from compilers.llvm import plugins
 from compilers.machine import machine
+from compilers.timer.timings import TimingsError
+from corpus.errors import ProgramError
 from learning.inlining import fitness
 from learning.inlining.calls import Calls, joined
 from learning.inlining.evolution import Evolution
@@ -143,8 +145,8 @@ def _forks(field: Field, name: str) -> pl.DataFrame:
         assert isinstance(arena, LlvmArena)
         try:
             rows = fork_calls(arena.bench)
-        except Rejection as rejection:
-            progress.say(f"warning: the forked calls of {program} are left out: {rejection}")
+        except (Rejection, ProgramError, TimingsError) as error:
+            progress.say(f"warning: the forked calls of {program} are left out: {error}")
             rows = pl.DataFrame()
         facts = {"program": program, "compiler": "llvm", "heuristic": "inline"}
         rows = rows.with_columns(pl.lit(value).alias(column) for column, value in facts.items()) if len(rows) else rows
@@ -173,5 +175,5 @@ def _check_export(field: Field, network: Network) -> None:
     for language, equality in found.items():
         if equality.mismatches:
             raise ToolchainError(
-                f"the network's {language} differs from it on {equality.mismatches} of {equality.probes} calls."
+                f"the network's {language} differs from it on {equality.mismatches} of {equality.rows} calls."
             )

@@ -22,7 +22,8 @@ def fork_calls(bench: Bench) -> pl.DataFrame:
     records: Mapping[str, dict[str, Any]] = {record["site"]: record for record in read_log(counting.build.folder)}
     if not records:
         return pl.DataFrame()
-    sites = pl.DataFrame(list(records.values()), infer_schema_length=None).join(_run(bench, counting, 0).counts, "site")
+    rows = [record | {"features": list(map(float, record["features"]))} for record in records.values()]
+    sites = pl.DataFrame(rows, infer_schema_length=None).join(_run(bench, counting, 0).counts, "site")
     if not (planned := plan_call_forks(sites)):
         return pl.DataFrame()
     forked = _build(bench, Plan("calls", sites=planned))

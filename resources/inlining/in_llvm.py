@@ -24,7 +24,6 @@ from resources.inlining.arena import Entrant, Run
 from resources.lab import Lab
 from resources.programs import Program
 from resources.tuning.bench import Bench, Rejection, Side
-from warehouse.files import key_of
 
 _KEPT_BUILDS = 20
 
@@ -139,14 +138,15 @@ class LlvmArena:
         return found
 
     def _compile(self, entrant: Entrant, same: Mapping[str, _Decided]) -> _Built:
-        builder, key = self.bench.builder, key_of(entrant)
+        builder = self.bench.builder
         folder, flags = builder.new_folder(), [f"-fpass-plugin={self._plugin}"]
+        key = str(folder)
         if entrant.threshold is not None:
             flags += ["-mllvm", f"-inline-threshold={entrant.threshold}"]
         weights = flat_weights(entrant.network, list(call_features())) if entrant.network else None
         variant = Variant("inlining", flags, env=inlining.environment(folder, weights))
         linked = builder.build(folder, variant, lambda name: same[name].key if name in same else key, whole=True)
-        traces = inlining.take_traces(folder, linked.build.tree.top)
+        traces = inlining.read_traces(folder, linked.build.tree.top)
         files = {name: _Decided(key, _calls(trace), trace.guarded) for name, trace in traces.items()}
         asked, spent = sum(len(t.answers) for t in traces.values()), sum(t.nanoseconds for t in traces.values())
         each, has_threshold = spent / asked if asked else None, entrant.threshold is not None

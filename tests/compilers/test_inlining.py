@@ -64,7 +64,7 @@ def clang(toolchain, workshop, tmp_path_factory):
         library = plugins.measuring_plugin(toolchain, workshop, "inline") if library is None else library
         command = [toolchain.clang, "-O3", *[f"-fpass-plugin={library}"] * bool(library), *flags, "-S", "-o-", "a.c"]
         assembly = subprocess.run(command, env=env, cwd=folder, capture_output=True, text=True, check=True).stdout
-        return assembly, inlining.take_traces(folder, folder).get(source.name)
+        return assembly, inlining.read_traces(folder, folder).get(source.name)
 
     return run
 

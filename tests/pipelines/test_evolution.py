@@ -82,7 +82,9 @@ def test_an_evolution_is_stored_goes_on_where_it_stopped_and_reaches_the_compile
     flags = session.json("flags", "--model", "latest", "--with", "inline")
     assert flags["on"] == ["inline"]
     assert any("forkwise-inline" in flag for flag in flags["flags"])
-    assert not any("forkwise-inline" in flag for flag in session.json("flags", "--without", "inline")["flags"])
+    assert not any(
+        "forkwise-inline" in flag for flag in session.json("flags", "--model", "latest", "--without", "inline")["flags"]
+    )
 
 
 def test_a_network_that_changes_the_output_is_the_least_fit(session):

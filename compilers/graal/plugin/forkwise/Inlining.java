@@ -61,7 +61,7 @@ final class Inlining extends GreedyInliningPolicy {
             return own;
         }
         if (!isExplored && !beingExplored.add(invocation)) {
-            return Decision.YES;
+            return WEIGHTS == null && SERVER == null ? own : Decision.YES;
         }
         long started = System.nanoTime();
         Call call = describe(invocation, callee.getGraph(), own.shouldInline());

@@ -3,6 +3,7 @@
 #include "common/Compat.h"
 #include "llvm/Analysis/AssumptionCache.h"
 #include "llvm/Analysis/BlockFrequencyInfo.h"
+#include "llvm/Analysis/ProfileSummaryInfo.h"
 #include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/Analysis/TargetTransformInfo.h"
 #include "llvm/Analysis/ValueTracking.h"
@@ -90,7 +91,10 @@ std::optional<CallSite> CallSurvey::describe(CallBase &Call) {
   const Body Inner = bodyOf(*Callee);
   InlineParams Counting = Params;
   Counting.ComputeFullInlineCost = Inner.Size <= MaxCountedSize;
-  InlineCost Own = getInlineCost(Call, Counting, Target, Assumptions, Library, Frequencies);
+  // Without the summary, even an empty one, LLVM would not treat cold callees as it usually does.
+  auto *Summary = FAM.getResult<ModuleAnalysisManagerFunctionProxy>(*Caller).getCachedResult<ProfileSummaryAnalysis>(
+      *Caller->getParent());
+  InlineCost Own = getInlineCost(Call, Counting, Target, Assumptions, Library, Frequencies, Summary);
   if (!Own.isVariable())
     return std::nullopt;
 
