@@ -47,7 +47,7 @@ def evolve_network(context: OpExecutionContext, config: EvolveConfig, lab: Lab, 
     from resources.inlining import field, running, studies
 
     experiment = studies.Experiment(cast(Any, config.network), config.fitness, config.population, config.generations)
-    programs, forks = (tuple(config.programs), tuple(config.held_out)), config.level == "O3"
+    programs, forks = (tuple(config.programs), tuple(config.held_out)), config.compiler == "llvm"
     with explained():
         study = studies.Study(config.compiler, config.level, (experiment,), *programs, config.rivals, forks)
         planned, builder = [studies.checked(lab, study)], field.Builder(mx, config.port)

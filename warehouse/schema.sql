@@ -160,8 +160,9 @@ CREATE TABLE genomes (
 );
 
 -- What inlining one call that LLVM left would do: its function's `speedup`, and the `share` of the run that it saves.
+-- At Os and Oz: the `share` of the program's code that inlining a call saves.
 CREATE TABLE call_forks (
-    program VARCHAR, compiler VARCHAR, heuristic VARCHAR, site VARCHAR, "function" VARCHAR, called VARCHAR,
+    program VARCHAR, compiler VARCHAR, heuristic VARCHAR, level VARCHAR, site VARCHAR, "function" VARCHAR, called VARCHAR,
     entries BIGINT, speedup DOUBLE, share DOUBLE, features FLOAT[]
 );
 

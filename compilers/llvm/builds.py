@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -119,9 +120,13 @@ class Build:
         rows = (line.split() for line in self._inspect(exe or self.exe, "llvm-size", "-A").splitlines())
         return sum(int(row[1]) for row in rows if row and row[0].startswith(".text"))
 
-    def symbol_sizes(self, prefix: str) -> dict[str, int]:
-        rows = (line.split() for line in self._inspect(self.exe, "llvm-nm", "-S", "--defined-only").splitlines())
-        return {row[3]: int(row[1], 16) for row in rows if len(row) == 4 and row[3].startswith(prefix)}
+    def symbol_sizes(self, prefix: str, exe: Path | None = None) -> Counter[str]:
+        """Static symbols with one name are added up."""
+        sizes = Counter[str]()
+        for row in map(str.split, self._inspect(exe or self.exe, "llvm-nm", "-S", "--defined-only").splitlines()):
+            if len(row) == 4 and row[3].startswith(prefix):
+                sizes[row[3]] += int(row[1], 16)
+        return sizes
 
     def functions(self, exe: Path) -> int:
         """How many it defines. Several names for one address count once."""

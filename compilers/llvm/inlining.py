@@ -23,22 +23,30 @@ from compilers.native import Workshop, digest
 
 @dataclass(frozen=True)
 class Trace:
-    """What the compilation of one file asked, in order. `graphs` lie end to end, and only if they were needed."""
+    """What the compilation of one file asked, in order. `graphs` lie end to end, and only if they were needed.
+
+    `names` has each call's caller and callee if answers were forced.
+    """
 
     features: Floats
     graphs: NDArray[np.int32]
     answers: NDArray[np.bool_]
     guarded: int
     nanoseconds: int
+    names: list[tuple[str, str]]
 
 
-def environment(folder: Path, weights: Floats | None) -> dict[str, str]:
-    """For the plugin without networks. Without weights it logs LLVM's own answers."""
+def environment(folder: Path, weights: Floats | None, forced: Mapping[str, bool] | None = None) -> dict[str, str]:
+    """For the plugin without networks. Without weights it logs LLVM's own answers. `forced` answers by callee."""
     (folder / "log").mkdir()
-    if weights is None:
-        return {"FORKWISE_INLINE_LOG": str(folder / "log")}
-    weights.tofile(folder / "weights")
-    return {"FORKWISE_INLINE_LOG": str(folder / "log"), "FORKWISE_INLINE_WEIGHTS": str(folder / "weights")}
+    env = {"FORKWISE_INLINE_LOG": str(folder / "log")}
+    if weights is not None:
+        weights.tofile(folder / "weights")
+        env["FORKWISE_INLINE_WEIGHTS"] = str(folder / "weights")
+    if forced is not None:
+        (folder / "forced").write_text("".join(f"{'-+'[answer]}{callee}\n" for callee, answer in forced.items()))
+        env["FORKWISE_INLINE_FORCED"] = str(folder / "forced")
+    return env
 
 
 def read_traces(folder: Path, top: Path) -> dict[str, Trace]:
@@ -59,6 +67,7 @@ def _trace(records: list[dict[str, Any]]) -> Trace:
         np.frombuffer(answers, np.bool_),
         sum(record["guarded"] for record in records),
         sum(record["nanoseconds"] for record in records),
+        [(caller, callee) for record in records for caller, callee in record["names"]],
     )
 
 

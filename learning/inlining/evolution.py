@@ -2,6 +2,7 @@
 
 import copy
 import graphlib
+import itertools
 import random
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -18,7 +19,7 @@ _OUTPUT = 0
 
 
 class Evolution:
-    """The founders must have one shape. They are in the first generation, and the rest of it are their mutants."""
+    """The founders must have the same inputs. They and their mutants are the first generation."""
 
     def __init__(self, founders: Sequence[Network], size: int, seed: int) -> None:
         self._shape, self._state = founders[0], random.Random(seed).getstate()
@@ -31,6 +32,7 @@ class Evolution:
             # A GCN's shape is fixed, so there is no cycle to look for either.
             genes.conn_add_prob = genes.conn_delete_prob = genes.node_add_prob = genes.node_delete_prob = 0
             genes.feed_forward = False
+        genes.node_indexer = itertools.count(max(len(_as_nodes(network)[1]) for network in founders))
         with self._chance():
             self._population = neat.Population(self.config)
             self.genomes = self._population.population

@@ -17,6 +17,10 @@ _SAMPLE, _GRAPH_SAMPLE = 20_000, 3000
 _LEAST_SPREAD = 0.5
 # Together, the forked calls weigh this much beside the imitated ones.
 _FORKS_SHARE = 0.1
+_SIZE_SAMPLE, _SIZE_NETS, _SIZE_HIDDEN, _SIZE_DECAY = 5000, 3, 8, 1e-3
+_CAPPED_STAKES, _IMITATION_SHARE = 0.99, 0.1
+# A bias and weights. The call of a callee with a loop is a small part of its time.
+_HUNCHES = (0.2, {"frequency": 0.4}), (0.5, {"frequency": 0.3, "callee_loops": -0.2, "callee_uses": -0.25})
 
 Floats = NDArray[np.float64]
 
@@ -52,6 +56,37 @@ def taught_by_forks(calls: Calls, forked: Calls, shares: Floats, seed: int) -> N
     both = joined([calls, forked])
     model = LogisticRegression(max_iter=1000).fit(_scaled(both, inputs), both.answers, weights)
     return _steadied(_linear(inputs, model.coef_[0].tolist(), float(model.intercept_[0])), calls)
+
+
+def taught_by_sizes(calls: Calls, forked: Calls, shares: Floats, seed: int) -> Network:
+    """A rich network that gives the answers of `forked`, the more so the more code they save."""
+    from sklearn.neural_network import MLPClassifier
+
+    inputs, calls = _inputs(calls, calls.names), calls.sample(_SIZE_SAMPLE, seed)
+    stakes = np.minimum(np.abs(shares), np.quantile(np.abs(shares), _CAPPED_STAKES))
+    # No fork tries what is far over the compiler's threshold, so there the compiler must teach.
+    sureness = np.abs(calls.columns([ADVICE])[:, 0])
+    weights = np.concatenate([_IMITATION_SHARE * sureness / sureness.sum(), stakes / stakes.sum()])
+    # The sum of several small networks varies less than one.
+    both, firsts, lasts = joined([calls, forked]), [], []
+    for net in range(_SIZE_NETS):
+        model = MLPClassifier((_SIZE_HIDDEN,), solver="lbfgs", alpha=_SIZE_DECAY, max_iter=150, random_state=seed + net)
+        with warnings.catch_warnings(action="ignore"):
+            model.fit(_scaled(both, inputs), both.answers, weights)
+        firsts.append((model.coefs_[0], model.intercepts_[0]))
+        lasts.append((model.coefs_[1], model.intercepts_[1]))
+    layers = np.hstack([weight for weight, _ in firsts]), np.vstack([weight for weight, _ in lasts])
+    biases = np.concatenate([bias for _, bias in firsts]), np.sum([bias for _, bias in lasts], axis=0)
+    return _steadied(_layered(inputs, layers, biases), calls)
+
+
+def hunches(calls: Calls) -> list[Network]:
+    """Rich networks that are bolder than LLVM where a call seems to run often."""
+    inputs = _inputs(calls, calls.names)
+    return [
+        _linear(inputs, [(weights | {ADVICE: 1.0}).get(name, 0.0) for name in calls.names], bias)
+        for bias, weights in _HUNCHES
+    ]
 
 
 def _inputs(calls: Calls, names: Sequence[str]) -> list[dict[str, Any]]:

@@ -11,30 +11,20 @@ import polars as pl
 
 from compilers.errors import ToolchainError
 from compilers.export.inlining import check_equal, flat_weights
-from compilers.llvm import plugins
 from compilers.machine import machine
-from compilers.timer.timings import TimingsError
-from corpus.errors import ProgramError
 from learning.inlining import fitness
-from learning.inlining.calls import Calls, joined
 from learning.inlining.evolution import Evolution
-from learning.inlining.founders import founder, taught_by_forks
 from learning.inlining.networks import GRAPH, Network, logits
-from resources import progress
 from resources.inlining.arena import Entrant
 from resources.inlining.field import Field
-from resources.inlining.forks import fork_calls
-from resources.inlining.in_llvm import LlvmArena
 from resources.inlining.studies import THRESHOLDS, Experiment
-from resources.tuning.bench import Rejection
+from resources.inlining.teaching import founders, training_calls
 from warehouse.files import code_of, key_of
 
 FINAL = -1
 _FINALISTS = 3
 # Rounds of runs for a genome and for a finalist. A JVM's round takes as long as a hundred of a linked program's.
 _ROUNDS = {"llvm": (2, 6), "graal": (1, 2), "native-image": (1, 2)}
-# So that no program with many calls decides what is imitated.
-_CALLS_OF_A_PROGRAM = 3000
 _PROBES = 2000
 
 Row = dict[str, Any]
@@ -69,7 +59,7 @@ def evolve(field: Field, experiment: Experiment) -> Champion:
             field.lab.store.database.publish()
         return tables.read("genomes", [partition]).to_dicts()
 
-    evolution = Evolution(_founders(field, experiment, key), experiment.population, field.lab.timer.seed)
+    evolution = Evolution(founders(field, experiment, key), experiment.population, field.lab.timer.seed)
     history: list[Row] = []
     for number in range(experiment.generations):
         rows = generation(number, evolution.networks(), usual, {row["genome"]: row for row in history})
@@ -112,52 +102,10 @@ def _scores(
     return {row.pop("policy"): row | {"fitness": fitness.fitness(row, goal)} for row in rows}
 
 
-def _calls(field: Field) -> Calls:
-    def sample(name: str) -> Calls:
-        return field.calls(name).sample(_CALLS_OF_A_PROGRAM, field.lab.timer.seed)
-
-    return joined(field.each(f"{field.study.compiler} {field.study.level} calls", field.study.training, sample))
-
-
-def _founders(field: Field, experiment: Experiment, key: str) -> list[Network]:
-    """They are kept, because a JIT asks about other calls in each run."""
-    seed = field.lab.timer.seed
-
-    def write(folder: Path) -> None:
-        calls = _calls(field)
-        found = [founder(experiment.kind, calls, seed)]
-        if field.study.forks and experiment.kind == "rich":
-            forks = pl.concat(field.each("forked calls", field.study.training, lambda name: _forks(field, name)))
-            if len(sure := forks.filter(pl.col("share") != 0)):
-                features, shares = np.array(sure["features"].to_list(), np.float32), sure["share"].to_numpy()
-                forked = Calls(calls.names, calls.types, features, [], shares > 0)
-                found.append(taught_by_forks(calls, forked, shares, seed))
-        (folder / "founders.json").write_text(json.dumps(found))
-
-    return list(json.loads((field.lab.store.artefacts.ensure("founders", key, write) / "founders.json").read_text()))
-
-
-def _forks(field: Field, name: str) -> pl.DataFrame:
-    tables, program = field.lab.store.tables, field.label(name)
-    key = field.key([name], plugins.code_key("measure"), code_of("learning/inlining/forks.py"))
-    if not tables.restore("call_forks", program, key):
-        arena = field.arena(name)
-        assert isinstance(arena, LlvmArena)
-        try:
-            rows = fork_calls(arena.bench)
-        except (Rejection, ProgramError, TimingsError) as error:
-            progress.say(f"warning: the forked calls of {program} are left out: {error}")
-            rows = pl.DataFrame()
-        facts = {"program": program, "compiler": "llvm", "heuristic": "inline"}
-        rows = rows.with_columns(pl.lit(value).alias(column) for column, value in facts.items()) if len(rows) else rows
-        tables.write("call_forks", program, key, rows)
-    return tables.read("call_forks", [program])
-
-
 def _check_export(field: Field, network: Network) -> None:
     """The exported code must give what NumPy, or for a graph PyTorch Geometric, gives on the real calls."""
     lab, compiler = field.lab, field.study.compiler
-    if not len(calls := _calls(field).sample(_PROBES, 0)):
+    if not len(calls := training_calls(field).sample(_PROBES, 0)):
         return
     if network["kind"] == GRAPH:
         from learning.inlining.gcn import reference_logits

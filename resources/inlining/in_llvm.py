@@ -71,7 +71,7 @@ class LlvmArena:
 
     def __init__(self, lab: Lab, program: Program, cleanup: ExitStack) -> None:
         toolchain, workshop = lab.llvm.toolchain, toolchains.workshop()
-        self._plugin = plugins.measuring_plugin(toolchain, workshop, "inline")
+        self.flag = f"-fpass-plugin={plugins.measuring_plugin(toolchain, workshop, 'inline')}"
         self.bench = Bench(lab, program, cleanup, peak_tool=tool(toolchain, workshop, "peak"))
         self._chance = random.Random(f"{lab.timer.seed} {program.key}")
         self._recent: deque[_Built] = deque()
@@ -139,7 +139,7 @@ class LlvmArena:
 
     def _compile(self, entrant: Entrant, same: Mapping[str, _Decided]) -> _Built:
         builder = self.bench.builder
-        folder, flags = builder.new_folder(), [f"-fpass-plugin={self._plugin}"]
+        folder, flags = builder.new_folder(), [self.flag]
         key = str(folder)
         if entrant.threshold is not None:
             flags += ["-mllvm", f"-inline-threshold={entrant.threshold}"]
@@ -147,11 +147,11 @@ class LlvmArena:
         variant = Variant("inlining", flags, env=inlining.environment(folder, weights))
         linked = builder.build(folder, variant, lambda name: same[name].key if name in same else key, whole=True)
         traces = inlining.read_traces(folder, linked.build.tree.top)
-        files = {name: _Decided(key, _calls(trace), trace.guarded) for name, trace in traces.items()}
+        files = {name: _Decided(key, calls_of(trace), trace.guarded) for name, trace in traces.items()}
         asked, spent = sum(len(t.answers) for t in traces.values()), sum(t.nanoseconds for t in traces.values())
         each, has_threshold = spent / asked if asked else None, entrant.threshold is not None
         return _Built(linked, files | dict(same), linked.reachable_functions(), each, has_threshold)
 
 
-def _calls(trace: inlining.Trace) -> Calls:
+def calls_of(trace: inlining.Trace) -> Calls:
     return Calls(list(call_features()), len(node_types()), trace.features, split_graphs(trace.graphs), trace.answers)

@@ -7,7 +7,8 @@ import polars as pl
 
 from learning.inlining import fitness
 from learning.inlining.networks import Network, constant
-from learning.statistics import Speedup
+from learning.inlining.promotion import SIZE_LEVELS
+from learning.statistics import MIN_PAIRS, Speedup
 from learning.validation import CONTROL
 from resources.inlining.arena import Entrant
 from resources.inlining.evolving import best_threshold
@@ -30,6 +31,8 @@ def judge(field: Field, champions: Mapping[str, Network]) -> dict[str, list[dict
         threshold = best_threshold(field, study.experiments[0])
         entrants[f"threshold {threshold}"] = Entrant(threshold=threshold)
     rounds = lab.timer.layouts if study.compiler == "llvm" else lab.timer.jvm_pairs
+    if study.level in SIZE_LEVELS:
+        rounds = MIN_PAIRS
 
     def measure(name: str) -> pl.DataFrame:
         partition, key = key_of(study.compiler, study.level, field.label(name)), field.key([name], entrants, rounds)

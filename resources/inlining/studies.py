@@ -67,12 +67,12 @@ _STUDIES = {
         Study("graal", "jit", (Experiment("rich", "speed", 4, 2),), rivals=False),
     ),
     "inlining_full": (
-        Study("llvm", "Oz", (Experiment("rich", "size", 14, 16),)),
-        Study("llvm", "Os", (Experiment("rich", "size", 14, 10),)),
+        Study("llvm", "Oz", (Experiment("rich", "size", 8, 3),), forks=True),
+        Study("llvm", "Os", (Experiment("rich", "size", 6, 2),), rivals=False, forks=True),
         Study(
             "llvm",
             "O3",
-            (Experiment("rich", "speed", 10, 8), *(Experiment(kind, "reachable", 6, 4) for kind in KINDS[1:])),
+            (Experiment("rich", "speed", 8, 4), *(Experiment(kind, "reachable", 5, 3) for kind in KINDS[1:])),
             forks=True,
         ),
         Study(

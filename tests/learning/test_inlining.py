@@ -9,9 +9,10 @@ from learning.inlining import fitness, gcn
 from learning.inlining.calls import Calls, split_graphs
 from learning.inlining.evolution import Evolution
 from learning.inlining.forks import call_gains, plan_call_forks
-from learning.inlining.founders import founder, taught_by_forks
+from learning.inlining.founders import founder, taught_by_forks, taught_by_sizes
 from learning.inlining.networks import KINDS, THESIS_FEATURES, agrees, constant, logits
 from learning.inlining.promotion import objection
+from learning.inlining.size_forks import plan_size_forks
 
 NAMES = [*THESIS_FEATURES, "advice", "frequency"]
 
@@ -44,6 +45,26 @@ def test_forks_teach_what_the_compiler_refuses(calls):
     taught = taught_by_forks(calls, forked, np.full(20, 0.02), 0)
     assert (logits(taught, forked) > 0).all()
     assert ((logits(taught, calls) > 0) == calls.answers).mean() > 0.9
+
+
+def test_sizes_teach_an_exception_to_the_compilers_rule(calls):
+    features = calls.features[~calls.answers][:40].copy()
+    features[:20, NAMES.index("frequency")] = 1e6
+    shares = np.repeat([0.002, -0.002], 20)
+    taught = taught_by_sizes(calls, forked := Calls(NAMES, 5, features, [], shares > 0), shares, 0)
+    assert ((logits(taught, forked) > 0) == forked.answers).all()
+    assert ((logits(taught, calls) > 0) == calls.answers).mean() > 0.9
+
+
+def test_forks_share_a_build_only_if_they_change_different_functions():
+    names = [("inner", "a"), ("outer", "inner"), ("outer", "b"), ("apart", "c"), ("apart", "huge")]
+    growths = np.array([[0], [0], [0], [0], [5000]], np.float32)
+    calls = Calls(["growth_of_all_calls"], 0, growths, [], np.array([False, True, False, False, False]))
+    plans = plan_size_forks(calls, names, 8, 0)
+    assert [len(plan.keys() - {"c"}) for plan in plans] == [1, 1, 1]
+    forks = {callee: fork for plan in plans for callee, fork in plan.items()}
+    assert {callee: fork.inlines for callee, fork in forks.items()} == {"a": True, "b": True, "c": True, "inner": False}
+    assert forks["a"].functions == {"a", "inner", "outer"}
 
 
 def evolved(start, calls, seed, generations, between=lambda: None):

@@ -87,6 +87,25 @@ def test_an_evolution_is_stored_goes_on_where_it_stopped_and_reaches_the_compile
     )
 
 
+def test_forks_find_the_calls_that_oz_should_inline(session):
+    """LLVM overlooks that a function goes once both of its calls are inlined, where most of it then folds away."""
+    source = """
+    #include <stdio.h>
+    static void say(int loud, int x) {
+      if (loud) printf("%d %d\\n", x, x * x), printf("%d\\n", x / 7), puts("loud");
+      else printf("%d\\n", x / 3), printf("%d %d\\n", x, x / 5), puts("quiet");
+    }
+    void one(int x) { say(1, x); }
+    void two(int x) { say(0, x); }
+    int main(int argc, char **argv) { one(argc), two(argc); }
+    """
+    words = "--level", "Oz", "--generations", 1, "--population", 4
+    session.json("evolve", session.program("twice", source), *words)
+    forks = session.sql("SELECT called, sum(share) AS share FROM call_forks WHERE level = 'Oz' GROUP BY ALL")
+    assert {row["called"]: row["share"] for row in forks}["say"] > 0
+    assert min(row["size"] for row in session.sql("SELECT size FROM genomes")) < 1
+
+
 def test_a_network_that_changes_the_output_is_the_least_fit(session):
     source = """
     #include <stdio.h>

@@ -23,6 +23,8 @@ constexpr unsigned MaxSize = 4500;
 constexpr uint64_t MaxStackBytes = 1024;
 // LLVM stops counting at its threshold. Going on through a larger callee would cost quadratic time.
 constexpr unsigned MaxCountedSize = 600;
+// Counting further at each call would cost quadratic time too.
+constexpr unsigned ManyUses = 64;
 // Keeps the logarithms of small and negative costs finite.
 constexpr float CostOffset = 64, LeastCost = -60;
 
@@ -37,6 +39,7 @@ CallSurvey::Body &CallSurvey::bodyOf(Function &F) {
     Found.Loops += any_of(successors(&BB), [&](const BasicBlock *Next) { return Earlier.contains(Next); });
     for (const Instruction &I : BB) {
       Found.Size += !I.isDebugOrPseudoInst();
+      Found.Accesses += isa<LoadInst, StoreInst>(I);
       if (auto *Call = dyn_cast<CallBase>(&I)) {
         Found.Calls += !isa<IntrinsicInst>(Call);
         Found.CanBeCopied &= !Call->cannotDuplicate();
@@ -60,10 +63,7 @@ void CallSurvey::noteInlining(CallBase &Call) {
   Caller.CanBeCopied = false;
 }
 
-static unsigned usesOf(const Function &F) {
-  constexpr unsigned Many = 256;
-  return F.hasNUsesOrMore(Many) ? Many : F.getNumUses();
-}
+static unsigned usesOf(const Function &F) { return F.hasNUsesOrMore(ManyUses) ? ManyUses : F.getNumUses(); }
 
 static void describePlace(const CallBase &Call, CallSite &Site, const BlockFrequencyInfo &Frequencies) {
   auto &X = Site.Features;
@@ -75,6 +75,7 @@ static void describePlace(const CallBase &Call, CallSite &Site, const BlockFrequ
   }
   X[result_is_tested] = any_of(Call.users(), [](const User *U) { return isa<CmpInst, BranchInst, SwitchInst>(U); });
   X[is_in_tail_position] = isa_and_nonnull<ReturnInst>(Call.getNextNode());
+  X[can_throw_here] = isa<InvokeInst>(Call);
   X[is_cold] = Call.hasFnAttr(Attribute::Cold) || isa<UnreachableInst>(BB->getTerminator());
   double Entry = Frequencies.getBlockFreq(&BB->getParent()->getEntryBlock()).getFrequency();
   X[frequency] = 8 * (Frequencies.getBlockFreq(BB).getFrequency() / std::max(1.0, Entry));
@@ -101,6 +102,7 @@ std::optional<CallSite> CallSurvey::describe(CallBase &Call) {
   CallSite Site;
   auto &X = Site.Features;
   const unsigned CallerSize = bodyOf(*Caller).Size, Uses = usesOf(*Callee);
+  const bool CanGo = Callee->isDiscardableIfUnused() && Uses < ManyUses && !Callee->hasAddressTaken();
   Site.LLVMInlines = bool(Own);
   Site.IsGuarded = CallerSize + Inner.Size >= MaxSize || Inner.StackBytes > MaxStackBytes || !Inner.CanBeCopied;
   const float Whole = InlineConstants::getInstrCost() * Inner.Size;
@@ -110,7 +112,7 @@ std::optional<CallSite> CallSurvey::describe(CallBase &Call) {
   X[advice] = (Own ? 1 : -1) * (std::abs(Lead) + 0.005f);
   X[cost] = Cost + Own.getStaticBonusApplied();
   X[threshold] = Own.getThreshold();
-  X[growth_of_all_calls] = Uses * X[cost] - (Callee->isDiscardableIfUnused() ? Whole : 0);
+  X[growth_of_all_calls] = Uses * X[cost] - (CanGo ? Whole : 0);
   X[estNodeSize] = costValue(Target.getInstructionCost(&Call, TargetTransformInfo::TCK_CodeSize));
   X[estNodeCycles] = getCallsiteCost(Target, Call, Caller->getParent()->getDataLayout());
   X[codeSize] = Inner.Size;
@@ -122,7 +124,9 @@ std::optional<CallSite> CallSurvey::describe(CallBase &Call) {
   X[callee_is_local] = Callee->hasLocalLinkage();
   X[callee_is_shared] = Callee->hasLinkOnceLinkage() || Callee->hasAvailableExternallyLinkage();
   X[callee_is_hinted] = Callee->hasFnAttribute(Attribute::InlineHint);
-  X[is_last_call] = Uses == 1 && Callee->isDiscardableIfUnused();
+  X[callee_can_go] = CanGo;
+  X[callee_accesses] = Inner.Accesses;
+  X[is_last_call] = Uses == 1 && CanGo;
   X[caller_size] = CallerSize;
   X[caller_uses] = usesOf(*Caller);
   X[caller_is_local] = Caller->hasLocalLinkage();

@@ -32,6 +32,7 @@ public:
     Error Failure = errorCodeToError(sys::fs::make_absolute(Source));
     json::Object Record{{"source", asText(Source)},    {"features", encoded(Features)}, {"graphs", encoded(Graphs)},
                         {"answers", encoded(Answers)}, {"guarded", Guarded},            {"nanoseconds", Spent.count()}};
+    Record["names"] = std::move(Names);
     if (Failure || (Failure = writeLog(LogFolder, json::Array{std::move(Record)})))
       M.getContext().emitError("forkwise: " + toString(std::move(Failure)));
   }
@@ -47,6 +48,12 @@ private:
     bool NeedsGraph = Policy.Weights ? Policy.Weights[0] == float(FORKWISE_GRAPH) : LogFolder != nullptr;
     std::vector<int> Graph = NeedsGraph ? callGraph(Call) : std::vector<int>();
     bool Wanted = Policy.Weights ? Policy.Predict(Site->Features.data(), Graph.data()) > 0 : Site->LLVMInlines;
+    if (Policy.Forced) {
+      StringRef Callee = Call.getCalledFunction()->getName();
+      if (auto Found = Policy.Forced->find(Callee); Found != Policy.Forced->end())
+        Wanted = Found->second;
+      Names.push_back(json::Array{asText(Call.getCaller()->getName()), asText(Callee)});
+    }
     bool Inlines = Wanted && (Site->LLVMInlines || !Site->IsGuarded);
     Spent += std::chrono::steady_clock::now() - Started;
     if (LogFolder) {
@@ -74,6 +81,7 @@ private:
   std::vector<float> Features;
   std::vector<int> Graphs;
   std::vector<char> Answers;
+  json::Array Names;
   int64_t Guarded = 0;
   std::chrono::nanoseconds Spent{0};
 };

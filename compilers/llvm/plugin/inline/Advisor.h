@@ -1,5 +1,6 @@
 #pragma once
 
+#include "llvm/ADT/StringMap.h"
 #include "llvm/Analysis/InlineAdvisor.h"
 
 namespace forkwise {
@@ -8,6 +9,8 @@ namespace forkwise {
 struct Network {
   const float *Weights = nullptr;
   float (*Predict)(const float *Features, const int *Graph) = nullptr;
+  /// The answers for all calls of these functions, in place of the network's. The log then names both ends of a call.
+  const llvm::StringMap<bool> *Forced = nullptr;
 };
 
 /// Asks the network about each call. With a `LogFolder`, it writes there what it was asked and what it answered.

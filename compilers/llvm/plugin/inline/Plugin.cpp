@@ -1,10 +1,12 @@
 // The plugin that advises the inliner. If no networks are linked into it, it serves evolution: it reads one from the
-// file $FORKWISE_INLINE_WEIGHTS, and logs into the folder $FORKWISE_INLINE_LOG.
+// file $FORKWISE_INLINE_WEIGHTS, and logs into the folder $FORKWISE_INLINE_LOG. Each line of the file
+// $FORKWISE_INLINE_FORCED is + or - and a function, whose calls are all inlined or all kept.
 #include "Advisor.h"
 
 #include "common/PluginApi.h"
 #include "export/forkwise_network.h"
 #include "llvm/IR/Module.h"
+#include "llvm/Support/LineIterator.h"
 #include "llvm/Support/MemoryBuffer.h"
 
 using namespace llvm;
@@ -22,6 +24,7 @@ namespace {
 // LLVM takes a plain function as the advisor's factory, so it cannot capture these.
 Network Linked;
 std::vector<float> Loaded;
+StringMap<bool> Forced;
 
 Network linkedFor(OptimizationLevel Level) {
   if (Level == OptimizationLevel::Oz)
@@ -44,11 +47,24 @@ Network load(const char *Path, LLVMContext &Context) {
   return {Loaded.data(), [](const float *X, const int *Graph) { return forkwise_evaluate(Loaded.data(), X, Graph); }};
 }
 
+const StringMap<bool> *loadForced(const char *Path, LLVMContext &Context) {
+  auto File = MemoryBuffer::getFile(Path);
+  if (!File) {
+    Context.emitError(Twine("forkwise: cannot read the answers in ") + Path);
+    return nullptr;
+  }
+  for (line_iterator Line(**File); !Line.is_at_end(); ++Line)
+    Forced[Line->drop_front()] = Line->front() == '+';
+  return &Forced;
+}
+
 InlineAdvisor *create(Module &M, FunctionAnalysisManager &FAM, InlineParams Params, InlineContext Context) {
   if (forkwise_inline_O3 || forkwise_inline_Os || forkwise_inline_Oz)
     return createAdvisor(M, FAM, Params, Context, Linked, nullptr);
   const char *Weights = std::getenv("FORKWISE_INLINE_WEIGHTS");
   Network Policy = Weights ? load(Weights, M.getContext()) : Network();
+  if (const char *Path = std::getenv("FORKWISE_INLINE_FORCED"))
+    Policy.Forced = loadForced(Path, M.getContext());
   return createAdvisor(M, FAM, Params, Context, Policy, std::getenv("FORKWISE_INLINE_LOG"));
 }
 
