@@ -19,6 +19,7 @@ from learning.inlining.networks import Network, logits
 from learning.inlining.size_forks import SizeFork, plan_size_forks
 from resources.inlining.in_llvm import LlvmArena, calls_of
 from warehouse.files import key_of
+from warehouse.tables import declared_tables
 
 _BUILDS = 16
 
@@ -65,7 +66,7 @@ def fork_sizes(arena: LlvmArena, network: Network, seed: int) -> pl.DataFrame:
     found = in_parallel(fork, plan_size_forks(usual.calls, usual.names, _BUILDS, seed))
     for linked in finished:
         builder.discard(linked)
-    return pl.DataFrame([row for rows in found for row in rows])
+    return pl.DataFrame([row for rows in found for row in rows], declared_tables()["call_forks"].schema)
 
 
 def _build(arena: LlvmArena, network: Network, forced: Mapping[str, bool], callees: Mapping[str, set[str]]) -> _Sized:
