@@ -2,7 +2,6 @@
 
 import copy
 import graphlib
-import itertools
 import random
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -16,10 +15,11 @@ from learning.inlining.networks import GRAPH, Network
 LEAST_POPULATION = 4
 _SETTINGS = Path(__file__).with_name("neat.ini")
 _OUTPUT = 0
+_USUAL_LINKS = 60
 
 
 class Evolution:
-    """The founders must have the same inputs. They and their mutants are the first generation."""
+    """The founders must have one shape. They and their mutants are the first generation."""
 
     def __init__(self, founders: Sequence[Network], size: int, seed: int) -> None:
         self._shape, self._state = founders[0], random.Random(seed).getstate()
@@ -32,7 +32,10 @@ class Evolution:
             # A GCN's shape is fixed, so there is no cycle to look for either.
             genes.conn_add_prob = genes.conn_delete_prob = genes.node_add_prob = genes.node_delete_prob = 0
             genes.feed_forward = False
-        genes.node_indexer = itertools.count(max(len(_as_nodes(network)[1]) for network in founders))
+        # A mutation changes about as many numbers of a large network as of a small one.
+        links = sum(len(node["links"]) for node in _as_nodes(self._shape)[1])
+        genes.weight_mutate_rate *= min(1, _USUAL_LINKS / max(links, 1))
+        genes.bias_mutate_rate *= min(1, _USUAL_LINKS / max(links, 1)) ** 0.5
         with self._chance():
             self._population = neat.Population(self.config)
             self.genomes = self._population.population

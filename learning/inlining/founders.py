@@ -17,8 +17,9 @@ _SAMPLE, _GRAPH_SAMPLE = 20_000, 3000
 _LEAST_SPREAD = 0.5
 # Together, the forked calls weigh this much beside the imitated ones.
 _FORKS_SHARE = 0.1
-_SIZE_SAMPLE, _SIZE_NETS, _SIZE_HIDDEN, _SIZE_DECAY = 5000, 3, 8, 1e-3
-_CAPPED_STAKES, _IMITATION_SHARE = 0.99, 0.1
+# Against a penalty of 1 on the squared weights.
+_SIZES_WEIGHT, _IMITATION_WEIGHT = 250, 15
+_CAPPED_STAKES = 0.9
 # A bias and weights. The call of a callee with a loop is a small part of its time.
 _HUNCHES = (0.2, {"frequency": 0.4}), (0.5, {"frequency": 0.3, "callee_loops": -0.2, "callee_uses": -0.25})
 
@@ -48,36 +49,25 @@ def founder(kind: Kind, calls: Calls, seed: int) -> Network:
 
 def taught_by_forks(calls: Calls, forked: Calls, shares: Floats, seed: int) -> Network:
     """A rich network that also gives the answers of `forked`, the more so the more of a run's time they change."""
-    from sklearn.linear_model import LogisticRegression
-
-    inputs, calls = _inputs(calls, calls.names), calls.sample(_SAMPLE, seed)
-    stakes = np.sqrt(np.abs(shares))
-    weights = np.concatenate([np.ones(len(calls)), _FORKS_SHARE * len(calls) * stakes / stakes.sum()])
-    both = joined([calls, forked])
-    model = LogisticRegression(max_iter=1000).fit(_scaled(both, inputs), both.answers, weights)
-    return _steadied(_linear(inputs, model.coef_[0].tolist(), float(model.intercept_[0])), calls)
+    calls, stakes = calls.sample(_SAMPLE, seed), np.sqrt(np.abs(shares))
+    return _fitted(calls, np.ones(len(calls)), forked, _FORKS_SHARE * len(calls) * stakes / stakes.sum())
 
 
 def taught_by_sizes(calls: Calls, forked: Calls, shares: Floats, seed: int) -> Network:
     """A rich network that gives the answers of `forked`, the more so the more code they save."""
-    from sklearn.neural_network import MLPClassifier
-
-    inputs, calls = _inputs(calls, calls.names), calls.sample(_SIZE_SAMPLE, seed)
-    stakes = np.minimum(np.abs(shares), np.quantile(np.abs(shares), _CAPPED_STAKES))
+    calls, stakes = calls.sample(_SAMPLE, seed), np.minimum(np.abs(shares), np.quantile(np.abs(shares), _CAPPED_STAKES))
     # No fork tries what is far over the compiler's threshold, so there the compiler must teach.
     sureness = np.abs(calls.columns([ADVICE])[:, 0])
-    weights = np.concatenate([_IMITATION_SHARE * sureness / sureness.sum(), stakes / stakes.sum()])
-    # The sum of several small networks varies less than one.
-    both, firsts, lasts = joined([calls, forked]), [], []
-    for net in range(_SIZE_NETS):
-        model = MLPClassifier((_SIZE_HIDDEN,), solver="lbfgs", alpha=_SIZE_DECAY, max_iter=150, random_state=seed + net)
-        with warnings.catch_warnings(action="ignore"):
-            model.fit(_scaled(both, inputs), both.answers, weights)
-        firsts.append((model.coefs_[0], model.intercepts_[0]))
-        lasts.append((model.coefs_[1], model.intercepts_[1]))
-    layers = np.hstack([weight for weight, _ in firsts]), np.vstack([weight for weight, _ in lasts])
-    biases = np.concatenate([bias for _, bias in firsts]), np.sum([bias for _, bias in lasts], axis=0)
-    return _steadied(_layered(inputs, layers, biases), calls)
+    return _fitted(calls, _IMITATION_WEIGHT * sureness / sureness.sum(), forked, _SIZES_WEIGHT * stakes / stakes.sum())
+
+
+def _fitted(calls: Calls, weights: Floats, forked: Calls, stakes: Floats) -> Network:
+    """It is linear: with a hidden layer it fits the forks better, and does worse on other programs."""
+    from sklearn.linear_model import LogisticRegression
+
+    inputs, both = _inputs(calls, calls.names), joined([calls, forked])
+    model = LogisticRegression(max_iter=1000).fit(_scaled(both, inputs), both.answers, np.append(weights, stakes))
+    return _steadied(_linear(inputs, model.coef_[0].tolist(), float(model.intercept_[0])), calls)
 
 
 def hunches(calls: Calls) -> list[Network]:

@@ -67,7 +67,7 @@ _STUDIES = {
         Study("graal", "jit", (Experiment("rich", "speed", 4, 2),), rivals=False),
     ),
     "inlining_full": (
-        Study("llvm", "Oz", (Experiment("rich", "size", 8, 3),), forks=True),
+        Study("llvm", "Oz", (Experiment("rich", "size", 8, 5),), forks=True),
         Study("llvm", "Os", (Experiment("rich", "size", 6, 2),), rivals=False, forks=True),
         Study(
             "llvm",

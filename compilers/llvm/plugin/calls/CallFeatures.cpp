@@ -28,6 +28,23 @@ constexpr unsigned ManyUses = 64;
 // Keeps the logarithms of small and negative costs finite.
 constexpr float CostOffset = 64, LeastCost = -60;
 
+/// Roughly, on x86-64. LLVM's cost counts instructions, and so takes a wide constant to be free.
+static unsigned bytesOf(const Instruction &I) {
+  if (I.isDebugOrPseudoInst() || I.isLifetimeStartOrEnd() || isa<AssumeInst, ReturnInst, AllocaInst, TruncInst>(I))
+    return 0;
+  if (auto *Address = dyn_cast<GetElementPtrInst>(&I))
+    return Address->hasAllConstantIndices() ? 1 : 3;
+  if (auto *Call = dyn_cast<CallBase>(&I))
+    return 5 + 3 * Call->arg_size() + 2 * !Call->use_empty();
+  unsigned Bytes = isa<BranchInst, PHINode>(I) ? 2 : I.isIntDivRem() ? 7 : I.getType()->isFPOrFPVectorTy() ? 4 : 3;
+  for (const Value *Operand : I.operands())
+    if (auto *Number = dyn_cast<ConstantInt>(Operand))
+      Bytes += Number->getValue().isSignedIntN(8) ? 1 : Number->getValue().isSignedIntN(32) ? 4 : 10;
+    else
+      Bytes += 4 * isa<GlobalValue, ConstantExpr, ConstantFP>(Operand);
+  return Bytes;
+}
+
 CallSurvey::Body &CallSurvey::bodyOf(Function &F) {
   auto [Entry, IsNew] = Bodies.try_emplace(&F);
   Body &Found = Entry->second;
@@ -39,6 +56,7 @@ CallSurvey::Body &CallSurvey::bodyOf(Function &F) {
     Found.Loops += any_of(successors(&BB), [&](const BasicBlock *Next) { return Earlier.contains(Next); });
     for (const Instruction &I : BB) {
       Found.Size += !I.isDebugOrPseudoInst();
+      Found.Bytes += bytesOf(I);
       Found.Accesses += isa<LoadInst, StoreInst>(I);
       if (auto *Call = dyn_cast<CallBase>(&I)) {
         Found.Calls += !isa<IntrinsicInst>(Call);
@@ -113,6 +131,9 @@ std::optional<CallSite> CallSurvey::describe(CallBase &Call) {
   X[cost] = Cost + Own.getStaticBonusApplied();
   X[threshold] = Own.getThreshold();
   X[growth_of_all_calls] = Uses * X[cost] - (CanGo ? Whole : 0);
+  X[callee_bytes] = Inner.Bytes;
+  X[bytes_of_one_call] = X[callee_bytes] - bytesOf(Call);
+  X[bytes_of_all_calls] = Uses * X[bytes_of_one_call] - (CanGo ? Inner.Bytes + 1 : 0);
   X[estNodeSize] = costValue(Target.getInstructionCost(&Call, TargetTransformInfo::TCK_CodeSize));
   X[estNodeCycles] = getCallsiteCost(Target, Call, Caller->getParent()->getDataLayout());
   X[codeSize] = Inner.Size;
@@ -128,6 +149,7 @@ std::optional<CallSite> CallSurvey::describe(CallBase &Call) {
   X[callee_accesses] = Inner.Accesses;
   X[is_last_call] = Uses == 1 && CanGo;
   X[caller_size] = CallerSize;
+  X[caller_stack] = bodyOf(*Caller).StackBytes;
   X[caller_uses] = usesOf(*Caller);
   X[caller_is_local] = Caller->hasLocalLinkage();
   describePlace(Call, Site, Frequencies(*Caller));

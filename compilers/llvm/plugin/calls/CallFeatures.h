@@ -38,7 +38,7 @@ public:
 
 private:
   struct Body {
-    unsigned Size = 0, Calls = 0, Loops = 0, Accesses = 0;
+    unsigned Size = 0, Calls = 0, Loops = 0, Accesses = 0, Bytes = 0;
     uint64_t StackBytes = 0;
     bool CanBeCopied = true;
   };
