@@ -92,7 +92,9 @@ class Adviser:
 
 def application(adviser: Adviser) -> FastAPI:
     # The pages of the docs would load scripts from the internet.
-    app = FastAPI(openapi_url=None)
+    app = FastAPI(
+        openapi_url=None, telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False}
+    )
 
     @app.post("/predict")
     async def predict(request: Request) -> JSONResponse:

@@ -109,10 +109,10 @@ def test_each_shipped_model_can_be_switched(session, toolchain):
         assert b"the unroll model" not in done.stderr or "unroll" in found["on"]
         return found["on"]
 
-    assert models_that_act() == session.json("flags")["card"]["on"]
-    assert models_that_act("--with", "branch") == ["unroll", "branch"]
-    assert models_that_act("--with", "branch", "--without", "unroll") == ["branch"]
-    switches = "--with", "branch", "--without", "unroll", "--layouts", 6
+    assert models_that_act() == [*session.json("flags")["card"]["on"], "inline"]
+    assert models_that_act("--with", "branch") == ["unroll", "branch", "inline"]
+    assert models_that_act("--with", "branch", "--without", "unroll", "--without", "inline") == ["branch"]
+    switches = "--with", "branch", "--without", "unroll", "--without", "inline", "--layouts", 6
     found = session.json("compare", session.corpus / "sums" / "program.toml", *switches)
     assert (found["heuristic"], found["outputs_match"]) == ("branch", True)
 
