@@ -66,6 +66,8 @@ def _fitted(calls: Calls, weights: Floats, forked: Calls, stakes: Floats) -> Net
     from sklearn.linear_model import LogisticRegression
 
     inputs, both = _inputs(calls, calls.names), joined([calls, forked])
+    if len(set(both.answers.tolist())) < 2:
+        return founder("rich", calls, 0)
     model = LogisticRegression(max_iter=1000).fit(_scaled(both, inputs), both.answers, np.append(weights, stakes))
     return _steadied(_linear(inputs, model.coef_[0].tolist(), float(model.intercept_[0])), calls)
 

@@ -48,12 +48,17 @@ def test_forks_teach_what_the_compiler_refuses(calls):
 
 
 def test_sizes_teach_an_exception_to_the_compilers_rule(calls):
-    features = calls.features[~calls.answers][:40].copy()
-    features[:20, NAMES.index("frequency")] = 1e6
-    shares = np.repeat([0.002, -0.002], 20)
+    features, exceptions = calls.features.copy(), np.flatnonzero(~calls.answers)[:20]
+    shares = np.where(calls.answers, 0.002, -0.002)
+    features[exceptions, NAMES.index("frequency")], shares[exceptions] = 1e6, 0.002
     taught = taught_by_sizes(calls, forked := Calls(NAMES, 5, features, [], shares > 0), shares, 0)
-    assert ((logits(taught, forked) > 0) == forked.answers).all()
+    assert (logits(taught, forked)[exceptions] > 0).all()
     assert ((logits(taught, calls) > 0) == calls.answers).mean() > 0.9
+
+
+def test_forks_that_only_confirm_a_compiler_that_always_refuses_teach_nothing(calls):
+    refused = Calls(NAMES, 5, calls.features[~calls.answers], [], calls.answers[~calls.answers])
+    assert agrees(taught_by_sizes(refused, refused, np.full(len(refused), -0.01), 0), calls)
 
 
 def test_forks_share_a_build_only_if_they_change_different_functions():

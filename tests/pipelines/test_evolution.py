@@ -87,23 +87,22 @@ def test_an_evolution_is_stored_goes_on_where_it_stopped_and_reaches_the_compile
     )
 
 
-def test_forks_find_the_calls_that_oz_should_inline(session):
-    """LLVM overlooks that a function goes once both of its calls are inlined, where most of it then folds away."""
+def test_forks_find_the_calls_that_oz_should_keep(session):
+    """LLVM takes wide constants to be free."""
     source = """
     #include <stdio.h>
-    static void say(int loud, int x) {
-      if (loud) printf("%d %d\\n", x, x * x), printf("%d\\n", x / 7), puts("loud");
-      else printf("%d\\n", x / 3), printf("%d %d\\n", x, x / 5), puts("quiet");
+    static unsigned long mix(unsigned long x) {
+      return (x * 0x9E3779B97F4A7C15 ^ 0xBF58476D1CE4E5B9) + 0x94D049BB133111EB;
     }
-    void one(int x) { say(1, x); }
-    void two(int x) { say(0, x); }
-    int main(int argc, char **argv) { one(argc), two(argc); }
+    #define USE(k) __attribute__((noinline)) unsigned long use##k(unsigned long x) { return mix(x + k); }
+    USE(1) USE(2) USE(3) USE(4) USE(5) USE(6)
+    int main(int argc, char **argv) { printf("%lu", use1(use2(use3(use4(use5(use6(argc))))))); }
     """
-    words = "--level", "Oz", "--generations", 1, "--population", 4
-    session.json("evolve", session.program("twice", source), *words)
-    forks = session.sql("SELECT called, sum(share) AS share FROM call_forks WHERE level = 'Oz' GROUP BY ALL")
-    assert {row["called"]: row["share"] for row in forks}["say"] > 0
-    assert min(row["size"] for row in session.sql("SELECT size FROM genomes")) < 1
+    session.json("evolve", session.program("wide", source), "--level", "Oz", "--generations", 1, "--population", 4)
+    forks = session.sql("SELECT called, share FROM call_forks WHERE level = 'Oz'")
+    assert len(forks) >= 6
+    assert all(row["called"] == "mix" and row["share"] < 0 for row in forks)
+    assert min(row["size"] for row in session.sql("SELECT size FROM genomes")) < 0.9
 
 
 def test_a_network_that_changes_the_output_is_the_least_fit(session):
