@@ -1,4 +1,4 @@
-"""What a decision over REST costs, for each shipped network of Graal. The report has the cost inside the compilers."""
+"""What a decision over REST costs, for each shipped network of LLVM. The report has the cost inside the compilers."""
 
 import http.client
 import json
@@ -8,7 +8,7 @@ import sys
 import time
 from urllib.parse import urlsplit
 
-from compilers.graal.calls import CALL_FEATURES
+from compilers.llvm.features import call_features
 from forkwise.output import print_table
 from learning.inlining.networks import THESIS_FEATURES
 
@@ -19,14 +19,14 @@ _GRAPH = {
 }
 _PAYLOADS = {
     "the thesis's four features": dict.fromkeys(THESIS_FEATURES, 2),
-    "all features": dict.fromkeys(CALL_FEATURES, 2),
+    "all features": dict.fromkeys(call_features(), 2),
     f"a graph of {_NODES} nodes": _GRAPH,
     f"{_BATCH} calls of four features": [dict.fromkeys(THESIS_FEATURES, 2)] * _BATCH,
 }
 
 
 def main() -> None:
-    command = [sys.executable, "-m", "forkwise", "serve", "shipped", "--port", "0"]
+    command = [sys.executable, "-m", "forkwise", "serve", "shipped", "--compiler", "llvm", "--port", "0"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:
             assert server.stdout

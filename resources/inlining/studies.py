@@ -7,6 +7,7 @@ from pathlib import Path
 
 from compilers.errors import ToolchainError
 from compilers.inline_policy import LEVELS
+from corpus.catalogue import SHIPPED_JAVA
 from corpus.errors import ProgramError
 from corpus.units import SOURCE_SUFFIXES, compile_units
 from learning.inlining.evolution import LEAST_POPULATION
@@ -50,6 +51,8 @@ class Study:
     held_out: tuple[str, ...] = ()
     rivals: bool = True
     forks: bool = False
+    # The user's programs are filled up to so many with the smallest of the shipped Java libraries.
+    most_programs: int | None = None
 
     def name_of(self, experiment: Experiment) -> str:
         return f"{self.level} {experiment.kind}"
@@ -64,7 +67,7 @@ _STUDIES = {
             rivals=False,
         ),
         Study("llvm", "Oz", (Experiment("rich", "size", 8, 3),), rivals=False),
-        Study("graal", "jit", (Experiment("rich", "speed", 4, 2),), rivals=False),
+        Study("graal", "jit", (Experiment("rich", "speed", 4, 2),), rivals=False, most_programs=2),
     ),
     "inlining_full": (
         Study("llvm", "Oz", (Experiment("rich", "size", 8, 5),), forks=True),
@@ -75,22 +78,19 @@ _STUDIES = {
             (Experiment("rich", "speed", 8, 4), *(Experiment(kind, "reachable", 5, 3) for kind in KINDS[1:])),
             forks=True,
         ),
-        Study(
-            "graal",
-            "jit",
-            (Experiment("rich", "speed", 6, 3), *(Experiment(kind, "reachable", 5, 3) for kind in KINDS[1:])),
-        ),
+        # With a bold network, Graal takes two minutes to warm a larger library up.
+        Study("graal", "jit", tuple(Experiment(kind, "reachable", 4, 3) for kind in KINDS[1:]), most_programs=4),
     ),
 }
 
 
 def of_job(lab: Lab, job: str) -> list[Study]:
-    """Those for which the corpus has programs. The small job has one Java program to learn from, and one held out."""
+    """Those for which the corpus has programs."""
     studies, is_full = [], job.endswith("_full")
     for study in _STUDIES[job]:
         if not (names := _corpus(lab, study.compiler, is_full=is_full)):
             continue
-        training, held_out = split(lab, names[: None if is_full or study.compiler == "llvm" else 2])
+        training, held_out = split(lab, names, study.most_programs)
         runnable = tuple(entry for entry in study.experiments if entry.kind != "graph" or _has_graphs())
         if runnable != study.experiments:
             progress.say(f"warning: the graph network is left out: {_NO_GRAPHS}")
@@ -141,15 +141,18 @@ def program_of(lab: Lab, name: str) -> Program:
     return known.load(name, lab.store.artefacts) if name in known.entries else load_own(Path(name))
 
 
-def split(lab: Lab, names: Sequence[str]) -> tuple[tuple[str, ...], tuple[str, ...]]:
+def split(lab: Lab, names: Sequence[str], most: int | None = None) -> tuple[tuple[str, ...], tuple[str, ...]]:
     """Every genome builds every training program, so the largest quarter is held out. The rest take turns."""
     groups: dict[str, list[Program]] = {}
     for program in (program_of(lab, name) for name in names):
         groups.setdefault(program.manifest.learning.group, []).append(program)
     by_size = sorted(groups, key=lambda group: (sum(_source_bytes(lab, p) for p in groups[group]), group))
+    shipped = [group for group in by_size if groups[group][0].manifest.path.is_relative_to(SHIPPED_JAVA)]
+    left_out = shipped[max(0, most - len(by_size) + len(shipped)) :] if most else []
+    by_size = [group for group in by_size if group not in left_out]
     chosen = by_size[: len(by_size) - len(by_size) // 4 : 2]
-    training = tuple(program.name for group in chosen for program in groups[group])
-    return training, tuple(name for name in names if name not in training)
+    training, every = (tuple(p.name for group in some for p in groups[group]) for some in (chosen, by_size))
+    return training, tuple(name for name in names if name in every and name not in training)
 
 
 _NO_GRAPHS = "a graph network needs PyTorch Geometric. Install it with: pip install 'forkwise[networks]'"

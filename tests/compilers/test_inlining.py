@@ -40,10 +40,12 @@ int caller(int x) {{ return tiny(x) + large(x) + roomy(x) + endless(x) + kept(x)
 JAVA = f"""
 public class Calls {{
     static int mix(int x) {{ {"x = x * 31 + (x >> 3);" * 8} return x; }}
+    static int wide(int x) {{ {"x = x * 31 + (x >> 3);" * 400} return x; }}
     static int step(int x) {{ return mix(x) ^ mix(x + 1); }}
+    static int many(int x) {{ return wide(x) ^ wide(x + 1) ^ wide(x + 2) ^ wide(x + 3) ^ wide(x + 4); }}
     public static void main(String[] words) {{
         int sum = 0;
-        for (int call = 0; call < 60000; call++) sum += step(call);
+        for (int call = 0; call < 60000; call++) sum += step(call) + (words.length > 0 ? many(call) : 0);
         System.out.println(sum);
     }}
 }}
@@ -127,20 +129,26 @@ def java(graal, workshop, tmp_path_factory):
     (source := tmp_path_factory.mktemp("classes") / "Calls.java").write_text(JAVA)
     assert plugin.javac(graal, source).ok
     program = ["-cp", source.parent, "Calls"]
-    expected, plain = subprocess.check_output([graal.java, *program], text=True), plugin.plugin_jar(graal, workshop)
+    plain = plugin.plugin_jar(graal, workshop)
 
-    def run(*flags, network=None):
+    def run(*flags, network=None, words=()):
         """The plug-in's totals, the code of `step`, and the warnings."""
         jar = inlining_jar(graal, workshop, plain, network) if network else plain
         env = os.environ | timings.environment(folder := tmp_path_factory.mktemp("run") / "log", 0)
         command = [graal.java, *MEASURING, "-XX:-UseOnStackReplacement", *plugin.jvm_flags(workshop, jar), *flags]
-        done = subprocess.run([*command, *program], env=env, capture_output=True, text=True)
+        expected = subprocess.check_output([graal.java, *program, *words], text=True)
+        done = subprocess.run([*command, *program, *words], env=env, capture_output=True, text=True)
         assert (done.returncode, done.stdout) == (0, expected), done.stderr
         log = read_log(folder)
         step = log.compilations.filter(log.compilations["function"].str.contains("step"))
         return log.inlining, step["code_bytes"].max(), done.stderr
 
     return run
+
+
+def test_graals_guard_stops_a_network_that_inlines_everything(java):
+    totals, _, _ = java(network=ALWAYS, words=["many"])
+    assert totals["asked"] > totals["guarded"] > 0
 
 
 def test_graal_follows_a_network_from_a_file_a_class_or_a_server_and_outlives_the_server(java, tmp_path):

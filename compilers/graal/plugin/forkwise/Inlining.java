@@ -41,6 +41,9 @@ final class Inlining extends GreedyInliningPolicy {
     /** Graal asks again after each step that it takes inside a callee. The network is asked first and last. */
     private final Set<MethodInvocation> beingExplored = Collections.newSetFromMap(new IdentityHashMap<>());
 
+    /** Of the compiled method and all callees that were entered. A nested call sees only its own caller's graph. */
+    private int nodesRead;
+
     Inlining() {
         super(null);
     }
@@ -63,6 +66,7 @@ final class Inlining extends GreedyInliningPolicy {
         if (!isExplored && !beingExplored.add(invocation)) {
             return WEIGHTS == null && SERVER == null ? own : Decision.YES;
         }
+        nodesRead = nodesRead == 0 ? info.graph().getNodeCount() : nodesRead;
         long started = System.nanoTime();
         Call call = describe(invocation, callee.getGraph(), own.shouldInline());
         call.set("depth", depth);
@@ -74,10 +78,12 @@ final class Inlining extends GreedyInliningPolicy {
             REFUSED.incrementAndGet();
             return Decision.NO;
         }
-        if (!own.shouldInline() && info.graph().getNodeCount() + callee.getNodeCount() >= MAX_NODES) {
+        int before = isExplored ? info.graph().getNodeCount() : nodesRead;
+        if (!own.shouldInline() && before + callee.getNodeCount() >= MAX_NODES) {
             GUARDED.incrementAndGet();
             return Decision.NO;
         }
+        nodesRead += isExplored ? 0 : callee.getNodeCount();
         return Decision.YES;
     }
 
