@@ -35,7 +35,7 @@ benchmark: .venv/installed-dev
 COMPILER ?= llvm
 MODEL ?= latest
 ship: .venv/installed
-	cp "$$($(BIN)/python -c 'from resources import locations; print(locations.model("$(MODEL)", "$(COMPILER)"))')"/* \
+	cp "$$($(BIN)/python -c 'from resources import locations; print(locations.model("$(MODEL)", "$(COMPILER)"))')"/*.json* \
 		compilers/$(COMPILER)/shipped/
 
 .venv/installed: pyproject.toml constraints.txt

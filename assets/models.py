@@ -7,6 +7,7 @@ from learning.branches.quality import accuracy
 from learning.models import available_kinds
 from learning.training import FINAL, Training
 from resources.backends import backend_of
+from resources.chain_lock import ChainLock
 from resources.job_names import FULL_JOBS
 from resources.lab import Lab
 from resources.steps.models import train_models
@@ -20,7 +21,7 @@ class TrainingConfig(Config):
 
 
 @asset(group_name="learn", deps=[features, branch_counts])
-def models(context: AssetExecutionContext, config: TrainingConfig, lab: Lab) -> Result:
+def models(context: AssetExecutionContext, config: TrainingConfig, lab: Lab, chain: ChainLock) -> Result:
     """A model of each heuristic for each fold of held-out programs, and one trained on all of them."""
     from reports import plots, tables
 

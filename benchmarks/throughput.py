@@ -9,17 +9,13 @@ import polars as pl
 from corpus.kernels import FAMILIES, kernel_programs
 from learning.filtering import Thresholds
 from learning.forking import DEFAULT
-from resources.graal import GraalVm
-from resources.lab import Lab
-from resources.llvm import Llvm
+from resources.lab import new_lab
 from resources.steps import builds, observations, sources
-from resources.timer import NativeTimer
-from resources.warehouse import Warehouse
 
 
 def main() -> None:
     names = [program.name for program in kernel_programs()[: len(FAMILIES)]]
-    lab = Lab(llvm=Llvm(), graal=GraalVm(), timer=NativeTimer(), warehouse=Warehouse())
+    lab = new_lab()
     lab.llvm.measuring_plugin()
     steps = [sources.PROGRAMS, builds.BASELINES, builds.SITES, builds.FORKS, observations.MEASUREMENTS]
     with tempfile.TemporaryDirectory(prefix="forkwise-") as home:

@@ -1,18 +1,12 @@
 """The checks that Dagster runs after each asset."""
 
-import json
-from pathlib import Path
-
 import polars as pl
 from dagster import AssetCheckExecutionContext, AssetCheckResult, AssetChecksDefinition, AssetCheckSeverity, asset_check
 
-from resources.backends import Backend, backend_of
+from checks.judging import noise_problems, schema_problems
+from resources.backends import backend_of
 from resources.lab import Lab
-from resources.programs import catalogue
-from resources.steps.branches import BRANCHES
-from resources.steps.models import usable_programs
 from resources.steps.results import validated_programs
-from warehouse.files import code_of, key_of
 
 TABLES_OF_ASSET = {
     "programs": ("programs", "failures"),
@@ -32,24 +26,6 @@ TABLES_OF_ASSET = {
 }
 
 
-def _programs(lab: Lab, backend: Backend) -> list[str]:
-    """Without those that failed, whose rows are left from an older run and are not used."""
-    tables = lab.store.tables
-    return [name for name in catalogue().of(backend.name) if not tables.key("failures", name)]
-
-
-def _rows_in_use(lab: Lab, backend: Backend, table: str) -> pl.DataFrame:
-    tables = lab.store.tables
-    if table == "failures":
-        return tables.read(table)
-    # Features of an older plugin are not trained on.
-    if table == "branches":
-        return tables.read(table, lab.current(_programs(lab, backend), [BRANCHES]))
-    if table == "features":
-        return tables.read(table, usable_programs(lab, backend))
-    return tables.read(table, [backend.partition, *_programs(lab, backend)])
-
-
 def _result(problems: list[str], severity: AssetCheckSeverity = AssetCheckSeverity.ERROR) -> AssetCheckResult:
     return AssetCheckResult(passed=not problems, severity=severity, description="; ".join(problems) or None)
 
@@ -57,9 +33,7 @@ def _result(problems: list[str], severity: AssetCheckSeverity = AssetCheckSeveri
 def _schema_check(asset: str, table: str) -> AssetChecksDefinition:
     @asset_check(asset=asset, name=f"{table}_schema", blocking=True, description=f"The Pandera schema of {table}.")
     def check(context: AssetCheckExecutionContext, lab: Lab) -> AssetCheckResult:
-        from checks.schemas import violations
-
-        return _result(violations(table, _rows_in_use(lab, backend_of(context.run.tags), table)))
+        return _result(schema_problems(lab, backend_of(context.run.tags), table))
 
     return check
 
@@ -67,19 +41,7 @@ def _schema_check(asset: str, table: str) -> AssetChecksDefinition:
 @asset_check(asset="filtered_observations")
 def observations_look_healthy(context: AssetCheckExecutionContext, lab: Lab) -> AssetCheckResult:
     """The Great Expectations suite. It warns, because the filters already keep noisy sites out of training."""
-    store, tables = lab.store, ("raw_observations", "filtered_observations")
-    names = _programs(lab, backend_of(context.run.tags))
-
-    def judge(folder: Path) -> None:
-        from checks.expectations import unmet_expectations
-
-        unmet = unmet_expectations(*(store.tables.scan(table, names) for table in tables))
-        (folder / "unmet.json").write_text(json.dumps(unmet))
-
-    # Importing the library takes longer than all else in a run that has nothing to do.
-    key = key_of(store.tables.current_files(tables[-1], names), code_of("checks/expectations.py"))
-    unmet = json.loads((store.artefacts.ensure("expectations", key, judge) / "unmet.json").read_text())
-    return _result([f"not so: {expectation}" for expectation in unmet], AssetCheckSeverity.WARN)
+    return _result(noise_problems(lab, backend_of(context.run.tags)), AssetCheckSeverity.WARN)
 
 
 @asset_check(asset="exported_models", blocking=True)

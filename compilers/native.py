@@ -36,17 +36,23 @@ class Workshop:
         return Cores(self.cache / "cores")
 
     def made(self, name: str, make: Callable[[Path], None]) -> Path:
-        """The cached file of this name, which `make` writes if it is not there yet."""
+        """The cached file of this name, which `make` writes if it is not there yet or has lost its end."""
         target = self.cache / "native" / name
-        if target.exists():
+        receipt = Path(f"{target}.size")
+
+        def is_whole() -> bool:
+            return target.exists() and receipt.exists() and receipt.read_text() == str(target.stat().st_size)
+
+        if is_whole():
             return target
         target.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(f"{target}.lock"):
-            if not target.exists():
-                draft = target.with_name(f"draft-{name}")
+            if not is_whole():
+                draft = target.with_name(f"draft-{target.name}")
                 draft.unlink(missing_ok=True)
                 make(draft)
                 draft.replace(target)
+                receipt.write_text(str(target.stat().st_size))
         return target
 
     def run(self, command: Sequence[str | Path], purpose: str) -> None:

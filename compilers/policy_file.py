@@ -15,6 +15,8 @@ from compilers.native import Workshop, digest
 
 POLICY_FILE = "policy.json.xz"
 CARD_FILE = "card.json"
+# Beside a trained policy: its folds' policies, each under the name of every group that it held out.
+FOLDS_FOLDER = "held-out"
 FORMAT = 2
 # Format 1 is the same without a branch model.
 _READABLE_FORMATS = (1, FORMAT)
@@ -71,6 +73,15 @@ def heuristics_of(workshop: Workshop, path: Path, compiler: str) -> list[str]:
         target.write_text(" ".join(model.heuristic for model in read_policy(path, compiler)))
 
     return workshop.made(f"heuristics-{digest(path, str(FORMAT), compiler)}.txt", note).read_text().split()
+
+
+def policy_with(workshop: Workshop, data: bytes) -> Path:
+    """A file in the cache for a policy that came from elsewhere."""
+
+    def write(target: Path) -> None:
+        target.write_bytes(data)
+
+    return workshop.made(f"{digest(data)}-{POLICY_FILE}", write)
 
 
 def narrowed(workshop: Workshop, path: Path, heuristics: Sequence[str], compiler: str) -> Path:

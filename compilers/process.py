@@ -88,7 +88,7 @@ def run(
 
     `memory` is how many bytes it and its children may hold together. With `turns`, only its own count as its time.
     """
-    _check_deadline()
+    check_stopped()
     with ExitStack() as files:
         log = files.enter_context(tempfile.TemporaryFile())
         started = time.perf_counter()
@@ -140,8 +140,9 @@ def stop_now() -> None:
         _deadline = 0
 
 
-def _check_deadline() -> None:
-    if time.monotonic() > _deadline:
+def check_stopped() -> None:
+    """Raises CancelledError after an interrupt, or past the deadline of `until`."""
+    if _cancelled.is_set() or time.monotonic() > _deadline:
         raise CancelledError
 
 
@@ -178,9 +179,7 @@ def _wait(
                 spent = time.perf_counter() - started - waited
             if has_ended or spent >= limits.seconds:
                 break
-            if _cancelled.is_set():
-                raise CancelledError
-            _check_deadline()
+            check_stopped()
             is_due = count * pause % _CANCEL_POLL_MILLISECONDS == 0
             if limits.memory and is_due and _resident_bytes(pid) > limits.memory:
                 return "memory", spent
@@ -189,15 +188,15 @@ def _wait(
         os.close(descriptor)
 
 
-def in_parallel(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
-    """Map on one thread a core. An interrupt ends the child processes of all threads."""
+def in_parallel(work: Callable[[Item], Result], items: Iterable[Item], count: int = len(CORES)) -> list[Result]:
+    """Map on threads, by default one a core. An interrupt ends the child processes of all threads."""
 
     def unless_cancelled(item: Item) -> Result:
         if _cancelled.is_set():
             raise CancelledError
         return work(item)
 
-    with threads(len(CORES)) as pool:
+    with threads(count) as pool:
         return list(pool.map(unless_cancelled, items))
 
 

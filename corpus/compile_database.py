@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from corpus.errors import ProgramError
-from corpus.text import read_text
+from corpus.text import check_nesting, read_text
 
 MAX_DATABASE_BYTES = 100_000_000
 
@@ -28,9 +28,10 @@ class Entry:
 
 def read_database(path: Path) -> list[Entry]:
     """The compiler driver's invocations, without their input, output and dependency-file arguments."""
+    check_nesting(path, text := read_text(path, MAX_DATABASE_BYTES))
     try:
-        document = json.loads(read_text(path, MAX_DATABASE_BYTES))
-    except (ValueError, RecursionError) as error:
+        document = json.loads(text)
+    except ValueError as error:
         raise ProgramError(f"{path}: is not valid JSON: {error}. Generate it again.") from error
     if not isinstance(document, list):
         raise ProgramError(f"{path}: is not a list of compile commands. Generate it again.")

@@ -20,7 +20,7 @@ def _split_words(value: object) -> object:
     return value
 
 
-def _one_or_many(value: object) -> object:
+def one_or_many(value: object) -> object:
     return [value] if isinstance(value, str) else value
 
 
@@ -78,10 +78,10 @@ def _pool_path(value: str) -> str:
 Word = Annotated[str, AfterValidator(_without_nul)]
 Words = Annotated[tuple[Word, ...], BeforeValidator(_split_words)]
 Text = Annotated[str, Field(min_length=1), AfterValidator(_without_nul)]
-Globs = Annotated[tuple[Text, ...], BeforeValidator(_one_or_many)]
+Globs = Annotated[tuple[Text, ...], BeforeValidator(one_or_many)]
 RelativePath = Annotated[Text, AfterValidator(_relative)]
 InsidePath = Annotated[Text, AfterValidator(_inside)]
-InsidePaths = Annotated[tuple[InsidePath, ...], BeforeValidator(_one_or_many)]
+InsidePaths = Annotated[tuple[InsidePath, ...], BeforeValidator(one_or_many)]
 Name = Annotated[str, AfterValidator(_name)]
 ClassName = Annotated[str, AfterValidator(_class_name)]
 Sha256 = Annotated[str, AfterValidator(_sha256)]

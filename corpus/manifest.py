@@ -11,7 +11,7 @@ from pydantic_core import ErrorDetails
 
 from corpus import fields
 from corpus.errors import ProgramError
-from corpus.text import read_text
+from corpus.text import check_nesting, read_text
 
 FORMAT = 1
 MAX_MANIFEST_BYTES = 1_000_000
@@ -175,9 +175,10 @@ def load_manifest(path: Path) -> Manifest:
 def read_document(path: Path) -> dict[str, Any]:
     """A manifest's TOML, unchecked."""
     text = read_text(path, MAX_MANIFEST_BYTES)
+    check_nesting(path, text)
     try:
         return tomllib.loads(text)
-    except (ValueError, RecursionError) as error:
+    except ValueError as error:
         # Text pasted from a web page looks right, so the position alone would not help.
         pasted = any(character in text for character in "\u00a0\u201c\u201d")
         advice = "Replace its non-breaking spaces and curly quotes" if pasted else "Correct the syntax there"

@@ -1,9 +1,25 @@
 """Reads small text files however an editor saved them."""
 
 import codecs
+import re
 from pathlib import Path
 
 from corpus.errors import ProgramError
+
+MAX_NESTING = 32
+_STRINGS = re.compile(r'''"""(?:[^\\]|\\.)*?"""|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+'|#[^\n]*+''', re.DOTALL)
+
+
+def check_nesting(path: Path, text: str) -> None:
+    """For TOML and JSON, whose parsers take quadratic time or run out of stack on deep brackets and dotted keys."""
+    depth, bare = 0, _STRINGS.sub("s", text)
+    for bracket in re.findall(r"[][{}]", bare):
+        if (depth := depth + (1 if bracket in "[{" else -1)) > MAX_NESTING:
+            break
+    if depth > MAX_NESTING or re.search(rf"(?:\.[ \t]*+[\w-]++[ \t]*+){{{MAX_NESTING}}}", bare):
+        raise ProgramError(
+            f"{path}: is nested deeper than the limit of {MAX_NESTING}. Check that it is the right file."
+        )
 
 
 def read_text(path: Path, max_bytes: int) -> str:

@@ -4,7 +4,23 @@ import sys
 
 import typer
 
-from forkwise.commands import audit, compare, doctor, evolve, flags, knowledge, mx, report, run, serve, sql, tune, ui
+from forkwise.commands import (
+    audit,
+    clean,
+    compare,
+    doctor,
+    evolve,
+    flags,
+    knowledge,
+    models,
+    mx,
+    report,
+    run,
+    serve,
+    sql,
+    tune,
+    ui,
+)
 
 app = typer.Typer(
     help="Measure clang's and Graal's decisions by forking them, learn better ones, and prove whether they are faster.",
@@ -13,9 +29,10 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 _BUILDING = run.run, tune.tune, flags.flags, compare.compare, audit.audit, evolve.evolve, serve.serve
-for command in (*_BUILDING, sql.sql, report.report, ui.ui, doctor.doctor):
+for command in (*_BUILDING, sql.sql, report.report, ui.ui, ui.daemon, clean.clean, doctor.doctor):
     app.command()(command)
 app.add_typer(knowledge.app, name="knowledge")
+app.add_typer(models.app, name="models")
 app.add_typer(mx.app, name="mx")
 
 

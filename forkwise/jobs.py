@@ -5,12 +5,11 @@ import os
 import signal
 import sys
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stdout
+from contextlib import redirect_stdout
 from typing import Any
 
 from dagster import DagsterInstance, ExecuteInProcessResult
-from filelock import FileLock, Timeout
+from filelock import FileLock
 from rich.console import Console
 
 from forkwise.instance import dagster_environment
@@ -25,8 +24,26 @@ def execute(
     ops: dict[str, Any] | None = None,
     timer: dict[str, int | None] | None = None,
     mx: dict[str, Any] | None = None,
+    tags: dict[str, str] | None = None,
 ) -> ExecuteInProcessResult:
     """`timer` holds the NativeTimer settings that the user gave, and None for the others."""
+    store = open_store(locations.home())
+    store.require_space()
+    try:
+        return _execute(name, ops, timer, mx, tags)
+    except Exception:
+        # A full disk shows in many ways, such as an error of Dagster's own database.
+        store.require_space()
+        raise
+
+
+def _execute(
+    name: str,
+    ops: dict[str, Any] | None,
+    timer: dict[str, int | None] | None,
+    mx: dict[str, Any] | None,
+    tags: dict[str, str] | None,
+) -> ExecuteInProcessResult:
     os.environ.update(dagster_environment())
     warnings.filterwarnings("ignore", module="dagster|great_expectations|pandera")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
@@ -49,7 +66,7 @@ def execute(
     with FileLock(f"{os.environ['DAGSTER_HOME']}/setup.lock"):
         instance = DagsterInstance.get()
     with instance, redirect_stdout(sys.stderr), progress.showing_progress(Console(stderr=True)):
-        result = job.execute_in_process(config, instance=instance, raise_on_error=False)
+        result = job.execute_in_process(config, instance=instance, raise_on_error=False, tags=tags)
     unmet = [
         f"{check.check_name}: {check.description}" for check in result.get_asset_check_evaluations() if not check.passed
     ]
@@ -58,21 +75,6 @@ def execute(
     if not result.success:
         raise JobError(_cause(result))
     return result
-
-
-@contextmanager
-def alone() -> Iterator[None]:
-    """One run of the chain at a time in a home, since each reports on the models that are current when it ends."""
-    lock = FileLock(open_store(locations.home()).home / "locks" / "_chain.lock")
-    try:
-        lock.acquire(blocking=False)
-    except Timeout:
-        warn("another run is using this FORKWISE_HOME. Waiting for it to end.")
-        lock.acquire()
-    try:
-        yield
-    finally:
-        lock.release()
 
 
 def _cause(result: ExecuteInProcessResult) -> str:

@@ -1,10 +1,13 @@
 """Decides whether a newly trained policy replaces the one in use, and whether its branch model is on."""
 
+import math
 from collections.abc import Mapping
+from dataclasses import dataclass
 
 import polars as pl
 
 from learning.statistics import Speedup
+from learning.validation import CHAMPION, CONTROL, over, overall, overall_verdict
 
 _WORST_TOLERATED = 0.97
 _MOST_GROWTH = 1.05
@@ -39,12 +42,53 @@ def objection(validations: pl.DataFrame, gain: Geomean | None, champion: Geomean
         return "no real program was validated"
     if champion and gain["programs"] < champion["programs"]:
         return f"it was validated on {gain['programs']} programs, and the model in use on {champion['programs']}"
-    bar = max(1.0, champion["speedup"]) if champion else 1.0
+    bar = max(1.0, gain.get("control", 1.0), champion["speedup"] if champion else 1.0)
     if gain["ci_low"] <= bar:
         return f"its geomean, at least {gain['ci_low']:.3f}, is not surely above {bar:.3f}"
     if costs := [name for name in ("code_size", "compile_time") if gain[name] > _MOST_GROWTH]:
         return f"its {costs[0].replace('_', ' ')} is more than 5% up"
     return None
+
+
+@dataclass(frozen=True)
+class Duel:
+    """A challenger over the champion. It is a `regression` if it gave a wrong output or is surely slower somewhere."""
+
+    figures: dict[str, float]
+    objection: str | None
+    regression: bool = False
+
+
+def duel(
+    runs: pl.DataFrame, validations: pl.DataFrame, policy: str, min_programs: int, max_compile_time: float
+) -> Duel:
+    """Both ran in the same races, each with models that never saw the program."""
+    own, theirs = (validations.filter(policy=name).sort("program") for name in (policy, CHAMPION))
+    gain, control = over(runs, policy, CHAMPION), overall(runs.filter(policy=policy), CONTROL)
+    if not (gain and control):
+        return Duel({}, _harm(own) or "no real program was validated", regression=bool(_harm(own)))
+    costs = {
+        name: math.exp((own[name] / theirs[name]).log().sum() / len(own)) for name in ("code_size", "compile_time")
+    }
+    figures = {"programs": len(own), **vars(gain), "control": control.speedup, **costs}
+    each = {name: over(part, policy, CHAMPION) for (name,), part in runs.partition_by("program", as_dict=True).items()}
+    slow = sorted(str(name) for name, found in each.items() if found and found.ci_high < _WORST_TOLERATED)
+    shown, verdict = (
+        "{speedup:.3f} ({ci_low:.3f} to {ci_high:.3f})".format(**figures),
+        overall_verdict(gain, control.speedup),
+    )
+    if harm := _harm(own):
+        return Duel(figures, harm, regression=True)
+    if slow:
+        return Duel(figures, f"{', '.join(slow)} ran more than 3% slower than with the champion", regression=True)
+    if verdict != "faster":
+        return Duel(figures, f"it is not surely faster than the champion: {shown}", regression=verdict == "slower")
+    if len(own) < min_programs:
+        return Duel(figures, f"it was validated on {len(own)} programs, and {min_programs} are needed")
+    for name, most in (("code_size", _MOST_GROWTH), ("compile_time", max_compile_time)):
+        if costs[name] > most:
+            return Duel(figures, f"its {name.replace('_', ' ')} is {costs[name]:.2f} times the champion's")
+    return Duel(figures, None)
 
 
 def _harm(validations: pl.DataFrame) -> str | None:

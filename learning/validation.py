@@ -15,6 +15,8 @@ BASELINE, CONTROL, CANDIDATE = "baseline", "control", "candidate"
 # The names of candidates. The first has every model, and the first three never saw the program.
 HELD_OUT, WITHOUT_BRANCH, BRANCH_ALONE = "held-out model", "held-out without branch", alone("branch")
 TRUE_WEIGHTS, CLANG_PGO = "true weights", "clang PGO"
+# The models in use, which a retraining challenges.
+CHAMPION = "champion"
 CANDIDATES = (WITHOUT_BRANCH, HELD_OUT, BRANCH_ALONE, TRUE_WEIGHTS, CLANG_PGO)
 
 
@@ -57,6 +59,13 @@ def overall(runs: pl.DataFrame, side: str = CANDIDATE) -> Speedup | None:
     return geomean_speedup(ratios, seed=0) if ratios else None
 
 
+def overall_verdict(gain: Speedup, control: float) -> str:
+    """A geomean's interval is narrow enough for a small bias to matter, so it must also clear the control."""
+    return (
+        "faster" if gain.ci_low > max(1, control) else "slower" if gain.ci_high < min(1, control) else "no difference"
+    )
+
+
 def over(runs: pl.DataFrame, policy: str, other: str) -> Speedup | None:
     """One candidate's geomean over another that ran in the same races."""
     candidates = runs.filter(pl.col("policy").is_in([policy, other]), side=CANDIDATE)
@@ -71,5 +80,6 @@ def geomeans(runs: pl.DataFrame, validations: pl.DataFrame, policy: str) -> dict
     costs = rows.select(pl.col("code_size", "compile_time").log().mean().exp()).row(0, named=True)
     worst = rows.filter("outputs_match").sort("speedup", "program").row(0, named=True)
     found = {"policy": policy, **vars(gain), **costs, "control": control.speedup, "programs": len(rows)}
+    found["verdict"] = overall_verdict(gain, control.speedup)
     found |= {f"worst_{name}": worst[name] for name in ("program", "speedup", "ci_high")}
     return found | {"wrong": rows.filter(~pl.col("outputs_match"))["program"].to_list()}

@@ -10,8 +10,11 @@ from assets.stage import CATALOGUE
 from checks.asset_checks import CHECKS
 from pipelines.inlining import evolve, inlining, inlining_full
 from pipelines.mx import mx_benchmark, mx_load, mx_suite
+from pipelines.nightly import measure, new_manifests, nightly, nightly_retraining
 from pipelines.own_program import audit, compare
 from pipelines.tuning import knowledge_evaluate, knowledge_export, knowledge_import, tune
+from resources.chain_lock import ChainLock
+from resources.cluster import Cluster
 from resources.graal import GraalVm
 from resources.job_names import COMPILER_OF_JOB, COMPILER_TAG
 from resources.lab import Lab
@@ -34,12 +37,15 @@ def _chain(name: str, programs: Sequence[str]) -> Any:
 
 
 _llvm, _graal, _timer, _warehouse = Llvm(), GraalVm(), NativeTimer.configure_at_launch(), Warehouse()
+_cluster = Cluster.configure_at_launch()
 
 defs = Definitions(
     assets=load_assets_from_package_module(assets),
     asset_checks=CHECKS,
     jobs=[
         *(_chain(name, programs) for name, programs in CATALOGUE.jobs.items() if programs),
+        nightly,
+        measure,
         audit,
         compare,
         tune,
@@ -53,6 +59,8 @@ defs = Definitions(
         mx_load,
         mx_suite,
     ],
+    schedules=[nightly_retraining],
+    sensors=[new_manifests],
     resources={
         "io_manager": mem_io_manager,
         "llvm": _llvm,
@@ -60,7 +68,9 @@ defs = Definitions(
         "mx": Mx.configure_at_launch(),
         "timer": _timer,
         "warehouse": _warehouse,
-        "lab": Lab(llvm=_llvm, graal=_graal, timer=_timer, warehouse=_warehouse),
+        "cluster": _cluster,
+        "chain": ChainLock(),
+        "lab": Lab(llvm=_llvm, graal=_graal, timer=_timer, warehouse=_warehouse, cluster=_cluster),
     },
     # A stage spreads its programs over the cores itself, and a process for each step would only add imports.
     executor=in_process_executor,

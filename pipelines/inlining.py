@@ -6,6 +6,7 @@ from dagster import AssetMaterialization, Config, MetadataValue, OpExecutionCont
 from pydantic import Field
 
 from assets.stage import explained
+from resources.chain_lock import ChainLock
 from resources.job_names import PORT
 from resources.lab import Lab
 from resources.mx import Mx
@@ -34,7 +35,7 @@ def _logged(context: OpExecutionContext, result: dict[str, Any]) -> dict[str, An
 
 
 @op
-def evolve_corpus(context: OpExecutionContext, lab: Lab, mx: Mx) -> dict[str, Any]:
+def evolve_corpus(context: OpExecutionContext, lab: Lab, mx: Mx, chain: ChainLock) -> dict[str, Any]:
     from resources.inlining import field, running, studies
 
     with explained():
@@ -43,7 +44,9 @@ def evolve_corpus(context: OpExecutionContext, lab: Lab, mx: Mx) -> dict[str, An
 
 
 @op
-def evolve_network(context: OpExecutionContext, config: EvolveConfig, lab: Lab, mx: Mx) -> dict[str, Any]:
+def evolve_network(
+    context: OpExecutionContext, config: EvolveConfig, lab: Lab, mx: Mx, chain: ChainLock
+) -> dict[str, Any]:
     from resources.inlining import field, running, studies
 
     experiment = studies.Experiment(cast(Any, config.network), config.fitness, config.population, config.generations)

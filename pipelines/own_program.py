@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from dagster import AssetMaterialization, Config, MetadataValue, OpExecutionContext, job, op
+from dagster import AssetMaterialization, Config, Failure, MetadataValue, OpExecutionContext, job, op
 
 from assets.stage import explained
 from resources.lab import Lab
@@ -19,6 +19,7 @@ class CompareConfig(Config):
     model: str | None = None
     enable: list[str] = []  # noqa: RUF012
     disable: list[str] = []  # noqa: RUF012
+    fail_on_regression: bool = False
 
 
 def _logged(context: OpExecutionContext, kind: str, result: dict[str, Any]) -> dict[str, Any]:
@@ -36,7 +37,13 @@ def audit_program(context: OpExecutionContext, config: AuditConfig, lab: Lab) ->
 def compare_program(context: OpExecutionContext, config: CompareConfig, lab: Lab) -> dict[str, Any]:
     with explained():
         result = own_program.compare(lab, Path(config.manifest), config.model, config.enable, config.disable)
-        return _logged(context, "comparisons", result)
+    _logged(context, "comparisons", result)
+    if config.fail_on_regression and (result["difference"] or result["verdict"] == "slower"):
+        what = result["difference"] or "is surely slower: {speedup:.3f} ({ci_low:.3f} to {ci_high:.3f})".format(
+            **result
+        )
+        raise Failure(f"with the {result['policy']}, {result['program']} {what}.", allow_retries=False)
+    return result
 
 
 @job

@@ -1,22 +1,19 @@
-"""The page about evolved inlining policies."""
+"""The report's part about evolved inlining policies."""
 
 from collections.abc import Mapping
 from typing import Any
 
 import polars as pl
-from markupsafe import Markup
 
 from learning.inlining.fitness import WORST, pareto_front, parse_goal
-from reports.pages import render
 from reports.plots import BLUE, GREY, ORANGE, new_figure, svg
+from reports.rendering import part
 
 _AXES = {"time": "run time", "reachable": "reachable functions", "memory": "peak memory"}
 
 
-def inlining_report(result: Mapping[str, Any], genomes: Mapping[str, pl.DataFrame]) -> str:
-    # Matplotlib has already escaped the text in its SVG.
-    curves = {name: Markup(_evolution(rows)) for name, rows in genomes.items()}
-    return render("inlining.html", {**result, "curves": curves}, {})
+def inlining_part(result: Mapping[str, Any], genomes: Mapping[str, pl.DataFrame]) -> dict[str, str]:
+    return part("inlining.html", result, {name: _evolution(rows) for name, rows in genomes.items()})
 
 
 def _evolution(genomes: pl.DataFrame) -> str:

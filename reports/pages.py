@@ -1,12 +1,9 @@
-"""The self-contained HTML pages."""
+"""The report's parts about the trained models, and about an audit."""
 
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 import polars as pl
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
-from markupsafe import Markup
 
 from learning.audit import decision_quality, interaction
 from learning.branches import quality
@@ -15,17 +12,8 @@ from learning.forking import DEFAULT, TWIN
 from learning.heuristics import UNROLL
 from learning.training import FINAL
 from reports import plots, tables
+from reports.rendering import part
 from warehouse.tables import Tables
-
-
-def render(template: str, values: Mapping[str, Any], figures: Mapping[str, str]) -> str:
-    pages = Environment(
-        loader=FileSystemLoader(Path(__file__).parent / "templates"), autoescape=True, undefined=StrictUndefined
-    )
-    pages.filters["ratio"] = lambda value: "-" if value is None else f"{value:.3f}"
-    pages.filters["percent"] = lambda value: "-" if value is None else f"{value:.1%}"
-    # Matplotlib has already escaped the text in its SVG.
-    return pages.get_template(template).render(values, plot={name: Markup(svg) for name, svg in figures.items()})
 
 
 def _forks(filtered: pl.DataFrame, raw: pl.DataFrame) -> tuple[dict[str, Any], dict[str, str]]:
@@ -65,7 +53,7 @@ def _suites(stored: Tables, programs: Sequence[str], summary: Mapping[str, Any])
     ]
 
 
-def run_report(stored: Tables, partition: str, programs: Sequence[str], summary: Mapping[str, Any]) -> str:
+def models_part(stored: Tables, partition: str, programs: Sequence[str], summary: Mapping[str, Any]) -> dict[str, str]:
     """`partition` is the compiler's, in the tables that are not divided by program."""
     controls = stored.scan("raw_observations", programs).filter(pl.col("action").is_in([DEFAULT, TWIN])).collect()
     filtered = stored.read("filtered_observations", programs)
@@ -93,9 +81,10 @@ def run_report(stored: Tables, partition: str, programs: Sequence[str], summary:
             .join(measured.filter("outputs_match"), on="program")
         ),
     }
-    return render("run.html", {**summary, **values, "quality": scores.to_dicts(), "models": final.to_dicts()}, figures)
+    values["timed_on"] = validations.select("toolchain", "machine").unique().sort("machine").to_dicts()
+    return part("models.html", {**summary, **values, "quality": scores.to_dicts(), "models": final.to_dicts()}, figures)
 
 
-def audit_report(result: Mapping[str, Any], label: str, filtered: pl.DataFrame, raw: pl.DataFrame) -> str:
+def audit_part(result: Mapping[str, Any], label: str, filtered: pl.DataFrame, raw: pl.DataFrame) -> dict[str, str]:
     values, figures = _forks(filtered, raw)
-    return render("audit.html", {**result, **values, "label": label}, figures)
+    return part("audit.html", {**result, **values, "label": label, "command": "forkwise audit"}, figures)

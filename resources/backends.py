@@ -8,7 +8,7 @@ from compilers.graal import features as graal_features
 from compilers.llvm import features as llvm_features
 from corpus.catalogue import SHARED_DRIVER_CODE
 from learning.heuristics import GRAAL_HEURISTICS, HEURISTICS, Heuristic
-from learning.validation import CANDIDATES, HELD_OUT, alone
+from learning.validation import CANDIDATES, CHAMPION, HELD_OUT, alone
 from resources.job_names import COMPILER_TAG
 from warehouse.tables import WHOLE
 
@@ -29,7 +29,14 @@ class Backend:
 
 
 LLVM = Backend(
-    "llvm", "LLVM", "plain clang", HEURISTICS, llvm_features.loop_features, WHOLE, (SHARED_DRIVER_CODE,), CANDIDATES
+    "llvm",
+    "LLVM",
+    "plain clang",
+    HEURISTICS,
+    llvm_features.loop_features,
+    WHOLE,
+    (SHARED_DRIVER_CODE,),
+    (*CANDIDATES, CHAMPION),
 )
 GRAAL = Backend(
     "graal",
@@ -39,7 +46,7 @@ GRAAL = Backend(
     graal_features.loop_features,
     "_graal",
     ("common/Data.java", "java/", "javax/", "jdk/", "sun/", "com/sun/"),
-    (HELD_OUT, *(alone(heuristic.name) for heuristic in GRAAL_HEURISTICS)),
+    (HELD_OUT, *(alone(heuristic.name) for heuristic in GRAAL_HEURISTICS), CHAMPION),
 )
 BACKENDS = {backend.name: backend for backend in (LLVM, GRAAL)}
 

@@ -9,3 +9,7 @@ COMPILER_TAG = "forkwise/compiler"
 INLINING_JOBS = ("inlining", "inlining_full")
 # The inlining thesis's, for its endpoint.
 PORT = 8001
+NIGHTLY = "nightly"
+SCHEDULER_VARIABLE = "FORKWISE_SCHEDULER"
+# Set by `forkwise daemon`: the schedule and the sensor are on unless someone stopped them.
+AUTOMATION_VARIABLE = "FORKWISE_AUTOMATION"

@@ -1,7 +1,7 @@
 """Runs one stage of the chain over many programs: what is unchanged is reused, and one bad program is one bad row."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import polars as pl
 from dagster import ConfigurableResource
@@ -11,6 +11,7 @@ from compilers.process import in_parallel
 from corpus.errors import ProgramError
 from resources import progress
 from resources.backends import Backend
+from resources.cluster import Cluster
 from resources.graal import GraalVm
 from resources.llvm import Llvm
 from resources.programs import Program, catalogue
@@ -67,12 +68,13 @@ class Outcome:
 
 
 class Lab(ConfigurableResource["Lab"]):
-    """The compilers, the timer and the warehouse, as every stage needs them together."""
+    """The compilers, the timer, the warehouse and the cluster, as every stage needs them together."""
 
     llvm: Llvm
     graal: GraalVm
     timer: NativeTimer
     warehouse: Warehouse
+    cluster: Cluster
 
     @property
     def store(self) -> Store:
@@ -99,12 +101,13 @@ class Lab(ConfigurableResource["Lab"]):
                     else:
                         outcome.skipped.append(name)
                 except (ProgramError, OSError) as error:
+                    store.require_space()
                     self.record_failure(name, step.table, str(error))
                     outcome.failed[name] = str(error)
             advance()
 
         with progress.stage(step.table, len(names)) as advance:
-            in_parallel(attempt, names)
+            in_parallel(attempt, names, self.cluster.slots)
         store.database.publish()
         return outcome
 
@@ -139,14 +142,14 @@ class Lab(ConfigurableResource["Lab"]):
                 return False
             try:
                 program = known.load(name, store.artefacts)
-                return all(
-                    step.applies_to(program) and store.tables.key(step.table, name) == self._key(step, program)
-                    for step in steps
-                )
+                return all(step.applies_to(program) and self.is_done(step, program) for step in steps)
             except ProgramError:
                 return False
 
         return list(filter(is_current, names))
+
+    def is_done(self, step: Step, program: Program) -> bool:
+        return self.store.tables.key(step.table, program.name) == self._key(step, program)
 
     def _key(self, step: Step, program: Program) -> str:
         upstream = {table: self.store.tables.key(table, program.name) for table in step.needs}
@@ -173,3 +176,13 @@ class Lab(ConfigurableResource["Lab"]):
     def _failure(self, name: str) -> tuple[str, str] | None:
         tables = self.store.tables
         return tables.read("failures", [name]).select("stage", "cause").row(0) if tables.key("failures", name) else None
+
+
+def new_lab() -> Lab:
+    """With the default settings, for work outside a Dagster run."""
+    return Lab(llvm=Llvm(), graal=GraalVm(), timer=NativeTimer(), warehouse=Warehouse(), cluster=Cluster())
+
+
+def on_cluster(step: Step) -> Step:
+    """The step, made by a worker if there is a cluster. It may read the program's baselines and sites."""
+    return replace(step, make=lambda lab, program: lab.cluster.run(lab, program, step.make, ("baselines", "sites")))

@@ -25,18 +25,6 @@ def corpus() -> Path | None:
     return _from_environment("FORKWISE_CORPUS")
 
 
-def _of(compiler: str, name: str) -> str:
-    return name if compiler == "llvm" else f"{compiler}-{name}"
-
-
-def report(compiler: str) -> Path:
-    return home() / "reports" / _of(compiler, "report.html")
-
-
-def inlining_report() -> Path:
-    return home() / "reports" / "inlining.html"
-
-
 def model(which: str, compiler: str = "llvm") -> Path:
     """A link to the folder with the "latest" or the "promoted" policy and its card, or the "inline-latest" one."""
-    return home() / "models" / _of(compiler, which)
+    return home() / "models" / (which if compiler == "llvm" else f"{compiler}-{which}")

@@ -13,7 +13,7 @@ from compilers.graal.toolchain import GraalToolchain
 from compilers.inline_policy import INLINE, INLINE_CARD, INLINE_FILE, InlinePolicy, read_inline_policy
 from compilers.llvm import policy as llvm
 from compilers.llvm.toolchain import Toolchain
-from compilers.policy_file import CARD_FILE, POLICY_FILE, heuristics_of, narrowed
+from compilers.policy_file import CARD_FILE, FOLDS_FOLDER, POLICY_FILE, heuristics_of, narrowed
 from resources import locations, toolchains
 from resources.job_names import JOBS
 
@@ -88,6 +88,12 @@ def selected(
     on = [name for name in present if name in {*usual, *enable} - set(disable)]
     file = narrowed(workshop, path, [name for name in on if name != INLINE], compiler)
     return Selection(found, file, networks, on, [name for name in present if name not in on], described)
+
+
+def unseen_by_champion(compiler: str, group: str) -> Path:
+    """The policy in use, without inlining. The shipped one has no folds, which can only favour it."""
+    chosen, fold = selected(compiler), policy_folder(compiler)[1] / FOLDS_FOLDER / group
+    return narrowed(toolchains.workshop(), fold, chosen.on, compiler) if fold.exists() else chosen.file
 
 
 def clang_flags(toolchain: Toolchain, policy: Path, networks: Networks | None) -> list[str]:

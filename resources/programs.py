@@ -83,6 +83,12 @@ def load_own(manifest: Path) -> Program:
     return replace(program, name=f"{program.name}.own") if program.name in catalogue().entries else program
 
 
+def own_versions() -> dict[str, str]:
+    """The manifests in the user's corpus folder, each with what changes when it is saved again."""
+    found = find_manifests(locations.corpus() or locations.home() / "corpus")
+    return {name: key_of(path, path.lstat().st_mtime_ns) for name, path in found.items()}
+
+
 def catalogue() -> Catalogue:
     shipped: dict[str, Entry] = {}
     if folder := locations.corpus():

@@ -1,11 +1,23 @@
-from dagster import ConfigurableResource
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Self
+
+from dagster import ConfigurableResource, InitResourceContext
 
 from resources import locations
 from warehouse.store import Store, open_store
 
 
 class Warehouse(ConfigurableResource["Warehouse"]):
-    """The tables, the artefacts and the DuckDB file under FORKWISE_HOME."""
+    """The tables, the artefacts and the DuckDB file. `folder` defaults to FORKWISE_HOME."""
+
+    folder: str | None = None
 
     def open(self) -> Store:
-        return open_store(locations.home())
+        return open_store(Path(self.folder) if self.folder else locations.home())
+
+    @contextmanager
+    def yield_for_execution(self, context: InitResourceContext) -> Iterator[Self]:
+        with self.open().in_use():
+            yield self

@@ -1,8 +1,11 @@
 """Folders of files, each made once and named by the hash of its inputs."""
 
+import io
 import json
 import shutil
+import tarfile
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 
 from filelock import FileLock
@@ -12,9 +15,9 @@ from warehouse.files import replacing
 _RECEIPT = ".receipt.json"
 
 
+@dataclass(frozen=True)
 class Artefacts:
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
+    _folder: Path
 
     def path(self, kind: str, key: str) -> Path:
         return self._folder / kind / key
@@ -44,3 +47,18 @@ class Artefacts:
                 with replacing(folder / _RECEIPT) as draft:
                     draft.write_text(json.dumps(sizes))
         return folder
+
+    def packed(self, kind: str, key: str) -> bytes:
+        """For another machine's `unpack`."""
+        with tarfile.open(fileobj=(data := io.BytesIO()), mode="w:gz", compresslevel=1) as archive:
+            for path in sorted(self.path(kind, key).iterdir()):
+                if path.name != _RECEIPT:
+                    archive.add(path, path.name)
+        return data.getvalue()
+
+    def unpack(self, kind: str, key: str, data: bytes) -> Path:
+        def extract(folder: Path) -> None:
+            with tarfile.open(fileobj=io.BytesIO(data)) as archive:
+                archive.extractall(folder, filter="data")
+
+        return self.ensure(kind, key, extract)

@@ -20,6 +20,12 @@ class Database:
 
     def publish(self) -> None:
         """Bring the file up to date with the tables. Who has the old one open goes on reading the old data."""
+        try:
+            self._publish()
+        except duckdb.Error as error:
+            raise WarehouseError(f"cannot write {self.path}: {error}. See whether the disk is full.") from error
+
+    def _publish(self) -> None:
         with FileLock(f"{self.path}.lock"):
             files = {table: self._tables.current_files(table) for table in declared_tables()}
             files["observation_history"] = self._tables.all_files("raw_observations")

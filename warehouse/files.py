@@ -9,6 +9,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+_CODE_SUFFIXES = (".py", ".c", ".cpp", ".def", ".h", ".java", ".sql", ".html")
+
 
 class WarehouseError(Exception):
     """The warehouse cannot be opened or queried. The message names the cause."""
@@ -38,4 +40,4 @@ def code_of(*paths: str) -> str:
     """A hash of Forkwise's own files or folders, named from its root, for the keys of what they compute."""
     named = [Path(__file__).parents[1] / path for path in paths]
     files = [file for path in named for file in (sorted(path.rglob("*")) if path.is_dir() else [path])]
-    return key_of([file.read_text() for file in files if file.suffix in (".py", ".c", ".h", ".java", ".sql", ".html")])
+    return key_of([file.read_text() for file in files if file.suffix in _CODE_SUFFIXES])

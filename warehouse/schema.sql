@@ -181,3 +181,22 @@ CREATE TABLE inlining_results (
     reachable DOUBLE, size DOUBLE, memory DOUBLE, functions DOUBLE, code_bytes DOUBLE, peak_bytes DOUBLE, seconds DOUBLE,
     refused DOUBLE, guarded DOUBLE, decision_ns DOUBLE, difference VARCHAR, toolchain VARCHAR, machine VARCHAR
 );
+
+-- A row each time that a model was made, promoted or rolled back. `family` is trained or inline. `release` names a folder
+-- of artefacts/releases, and is null for the shipped model.
+CREATE TABLE promotions (
+    "at" TIMESTAMP, compiler VARCHAR, family VARCHAR, "action" VARCHAR, "release" VARCHAR, previous VARCHAR, reason VARCHAR
+);
+
+-- A row a retraining. The figures are the challenger's over the champion, on held-out programs.
+CREATE TABLE nights (
+    "at" TIMESTAMP, compiler VARCHAR, measured VARCHAR[], waiting VARCHAR[], failed VARCHAR[], programs BIGINT,
+    speedup DOUBLE, ci_low DOUBLE, ci_high DOUBLE, control DOUBLE, code_size DOUBLE, compile_time DOUBLE,
+    regression BOOLEAN, promoted BOOLEAN, reason VARCHAR, "release" VARCHAR, toolchain VARCHAR, machine VARCHAR
+);
+
+-- Whole. A sample of the forks as they were on the last night whose data passed the checks, to tell drift by.
+CREATE TABLE reference_forks (
+    program VARCHAR, source_key VARCHAR, site VARCHAR, scope VARCHAR, "action" VARCHAR, gain DOUBLE, twin_gap DOUBLE,
+    probe_ticks DOUBLE, measured_at TIMESTAMP
+);

@@ -1,5 +1,10 @@
 """Opens all that is stored under one home folder."""
 
+import fcntl
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,6 +16,7 @@ from warehouse.tables import Tables
 FORMAT = 1
 # Its name also keeps the home out of the copy of a program that it happens to lie in.
 _FORMAT_FILE = ".forkwise-home"
+_LEAST_FREE_BYTES = 20_000_000
 
 
 @dataclass(frozen=True)
@@ -19,6 +25,31 @@ class Store:
     tables: Tables
     artefacts: Artefacts
     database: Database
+
+    def in_use(self) -> AbstractContextManager[None]:
+        """Any number of runs may hold it. They wait for whoever holds `unused`."""
+        return self._locked(fcntl.LOCK_SH)
+
+    def unused(self) -> AbstractContextManager[None]:
+        return self._locked(fcntl.LOCK_EX | fcntl.LOCK_NB)
+
+    def require_space(self) -> None:
+        """Whatever fails on a full disk is not to blame for it."""
+        for folder in (self.home, tempfile.gettempdir()):
+            if (free := shutil.disk_usage(folder).free) < _LEAST_FREE_BYTES:
+                raise WarehouseError(
+                    f"the disk of {folder} is full: it has {free / 1e6:.1f} MB left. What was finished is stored."
+                    " Free some space, for example with `forkwise clean`, and run it again."
+                )
+
+    @contextmanager
+    def _locked(self, how: int) -> Iterator[None]:
+        with (self.home / _FORMAT_FILE).open() as marker:
+            try:
+                fcntl.flock(marker, how)
+            except BlockingIOError as error:
+                raise WarehouseError(f"a run is using {self.home}. Try again when it has ended.") from error
+            yield
 
 
 def open_store(home: Path) -> Store:

@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Iterable
+from io import BytesIO
 from pathlib import Path
 
 import duckdb
@@ -46,13 +47,18 @@ class Tables:
 
     def write(self, table: str, partition: str, key: str, rows: pl.DataFrame) -> None:
         """Add contents and make them current. Earlier ones stay on disk, and those of the same key stay as they are."""
-        if self.restore(table, partition, key):
-            return
+        if not self.restore(table, partition, key):
+            self.replace(table, partition, key, rows)
+
+    def replace(self, table: str, partition: str, key: str, rows: pl.DataFrame) -> None:
+        """The same, but also in the place of contents with this key. It is for copies of another warehouse's rows."""
         declared = declared_tables()[table]
         if rows.is_empty():
             rows = declared
+        # Through memory, so that a full disk is an OSError.
+        rows.select(pl.col(name).cast(kind) for name, kind in declared.schema.items()).write_parquet(data := BytesIO())
         with replacing(self._file(table, partition, key)) as draft:
-            rows.select(pl.col(name).cast(kind) for name, kind in declared.schema.items()).write_parquet(draft)
+            draft.write_bytes(data.getbuffer())
         self.restore(table, partition, key)
 
     def clear(self, table: str, partition: str) -> None:

@@ -38,3 +38,6 @@ CREATE VIEW genomes AS FROM stored.genomes;
 CREATE VIEW call_forks AS FROM stored.call_forks;
 CREATE VIEW inlining_runs AS FROM stored.inlining_runs;
 CREATE VIEW inlining_results AS FROM stored.inlining_results;
+
+CREATE VIEW promotions AS FROM stored.promotions;
+CREATE VIEW nights AS FROM stored.nights;

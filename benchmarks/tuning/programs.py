@@ -7,17 +7,13 @@ from pathlib import Path
 
 from corpus.catalogue import SHIPPED, find_manifests
 from corpus.manifest import load_manifest
-from resources.graal import GraalVm
-from resources.lab import Lab
-from resources.llvm import Llvm
+from resources.lab import new_lab
 from resources.programs import load_program
-from resources.timer import NativeTimer
-from resources.tuning.builds import prepare
+from resources.tuning.builds import model_files, prepare
 from resources.tuning.characterise import describe_machine
 from resources.tuning.clock import Clock
 from resources.tuning.request import Request
 from resources.tuning.setup import Setup
-from resources.warehouse import Warehouse
 
 # The first so many get the figures, and the rival searches.
 TUNED, RIVALLED = 15, 6
@@ -31,15 +27,11 @@ def real_programs() -> dict[str, Path]:
     return dict(sorted(found.items(), key=lambda item: hashlib.sha256(item[0].encode()).digest()))
 
 
-def new_lab() -> Lab:
-    return Lab(llvm=Llvm(), graal=GraalVm(), timer=NativeTimer(), warehouse=Warehouse())
-
-
 @contextmanager
 def set_up(manifest: Path, budget: float = 0, knowledge: str = "none") -> Iterator[Setup]:
     """The plain build and the whole-program space."""
     lab, request = new_lab(), Request(manifest, Path(), knowledge=knowledge)
-    parts = prepare(lab, with_models=True)
+    parts = prepare(lab, model_files())
     describe_machine(lab)
     with ExitStack() as cleanup:
         yield Setup(lab, load_program(manifest), request, parts, Clock(budget), cleanup)

@@ -3,9 +3,10 @@
 import random
 from collections.abc import Iterator
 
-from benchmarks.tuning.programs import TUNED, new_lab, real_programs, set_up
+from benchmarks.tuning.programs import TUNED, real_programs, set_up
 from compilers.cores import CORES
 from learning.tuning.space import Choices, terms
+from resources.lab import new_lab
 from resources.tuning import knowledge
 from resources.tuning.builds import IN_CONTEXT, PGO
 from resources.tuning.setup import Setup

@@ -1,5 +1,6 @@
 """Turns a policy into a plugin, and into the flags that load it."""
 
+import shlex
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
@@ -14,6 +15,7 @@ from compilers.policy_file import BRANCH, read_policy
 SHIPPED = Path(__file__).parent / "shipped"
 MODEL_FLAGS = ("-O2", "-ffp-contract=off", "-fPIC", *WARNINGS)
 _HEADER = plugins.SOURCES / "policy" / "forkwise_model.h"
+_LINKER = "ld.lld"
 _EXPORTER = Path(__file__).parents[1] / "export"
 
 
@@ -43,10 +45,25 @@ def policy_plugin(toolchain: Toolchain, workshop: Workshop, path: Path) -> Path:
         objects = [compiled(name, text) for name, text in policy_sources(read_policy(path)).items()]
         plugins.link_plugin(toolchain, workshop, "policy", objects, target)
 
-    return workshop.made(f"forkwise-llvm{toolchain.version}-{digest(toolchain.identity, policy_key(path))}.so", build)
+    def write_linker(target: Path) -> None:
+        command = shlex.join([str(toolchain.tool(_LINKER)), f"--load-pass-plugin={plugin}"])
+        target.write_text(f'#!/bin/sh\nexec {command} "$@"\n')
+        target.chmod(0o755)
+
+    name = f"forkwise-llvm{toolchain.version}-{digest(toolchain.identity, str(toolchain.prefix), policy_key(path))}"
+    plugin = workshop.made(f"{name}.so", build)
+    workshop.made(f"{name}/{_LINKER}", write_linker)
+    return plugin
 
 
 def plugin_flags(plugin: Path, heuristics: Sequence[str] = (), inliner: Path | None = None) -> list[str]:
-    """Flags that are harmless on lines that only preprocess, assemble or link."""
-    needed = [KEEP_NAMES] * (BRANCH in heuristics) + [f"-fpass-plugin={inliner}"] * bool(inliner)
+    """Flags that are harmless on lines that only preprocess, assemble or link.
+
+    ThinLTO optimises loops in the linker. Other linkers refuse lld's option, so -B puts an lld that has it in reach.
+    """
+    needed = (
+        [f"-B{plugin.with_suffix('')}"]
+        + [KEEP_NAMES] * (BRANCH in heuristics)
+        + [f"-fpass-plugin={inliner}"] * bool(inliner)
+    )
     return ["--start-no-unused-arguments", f"-fpass-plugin={plugin}", *needed, "--end-no-unused-arguments"]

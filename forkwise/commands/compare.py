@@ -1,6 +1,6 @@
 import typer
 
-from forkwise.commands.options import Disable, Enable, Layouts, ManifestPath, Model, Seed
+from forkwise.commands.options import Disable, Enable, FailOnRegression, Layouts, ManifestPath, Model, Seed
 from forkwise.output import AsJson, print_json, print_validations, warn
 
 _SHORT_SECONDS = 0.02
@@ -13,6 +13,7 @@ def compare(
     disable: Disable = None,
     layouts: Layouts = None,
     seed: Seed = None,
+    fail_on_regression: FailOnRegression = False,
     as_json: AsJson = False,
 ) -> None:
     """Time your program with the models against plain clang or Graal. Exits with 1 if its results change."""
@@ -33,5 +34,5 @@ def compare(
         print_validations([found])
         print(f"\nWith the {found['policy']} ({found['heuristic']}).", end=" ")
         print(f"Size and compile time are ratios to plain {found['toolchain']}.")
-    if not found["outputs_match"]:
+    if not found["outputs_match"] or (fail_on_regression and found["verdict"] == "slower"):
         raise typer.Exit(1)

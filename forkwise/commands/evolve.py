@@ -3,7 +3,17 @@ from typing import Annotated, Any
 
 import typer
 
-from forkwise.commands.options import Layouts, MxDirectory, MxEnv, MxExecutable, Port, Seed, mx_settings
+from forkwise.commands.options import (
+    Layouts,
+    MxDirectory,
+    MxEnv,
+    MxExecutable,
+    Port,
+    Scheduler,
+    Seed,
+    mx_settings,
+    use_scheduler,
+)
 from forkwise.output import AsJson, print_json, print_table, warn
 from resources.job_names import PORT
 
@@ -23,6 +33,7 @@ def evolve(
     rivals: Annotated[bool, typer.Option(help="Also judge always, never and the best constant threshold.")] = True,
     layouts: Layouts = None,
     seed: Seed = None,
+    scheduler: Scheduler = None,
     port: Port = PORT,
     directory: MxDirectory = Path(),
     env: MxEnv = None,
@@ -31,7 +42,7 @@ def evolve(
 ) -> None:
     """Evolve an inlining network. An evolution that was stopped goes on from its last generation."""
     from compilers.inline_policy import LEVELS
-    from forkwise.jobs import alone, execute
+    from forkwise.jobs import execute
 
     level, is_image = level or LEVELS.get(compiler, ("",))[0], compiler == "native-image"
     usual = "reachable" if is_image else "size" if level in ("Os", "Oz") else "speed"
@@ -40,8 +51,8 @@ def evolve(
     numbers = {"population": population, "generations": generations, "rivals": rivals, "port": port}
     timer = {"layouts": layouts, "jvm_pairs": layouts, "seed": seed}
     mx = mx_settings(executable, directory, env, "--env ni-ce")
-    with alone():
-        result = execute("evolve", {"evolve_network": config | numbers}, timer, mx)
+    use_scheduler(scheduler)
+    result = execute("evolve", {"evolve_network": config | numbers}, timer, mx)
     print_studies(result.output_for_node("evolve_network"), as_json)
 
 

@@ -22,11 +22,15 @@ def flags(
     disable: Disable = None,
     compiler: Compiler = CompilerName.llvm,
     settle: Settle = None,
+    wrapper_note: Annotated[int | None, typer.Option(hidden=True)] = None,
     as_json: AsJson = False,
 ) -> None:
     """Print the flags that apply the models. They suit the clang, or the java, that `forkwise doctor` names."""
-    from resources import policies, toolchains
+    from resources import policies, toolchains, wrappers
 
+    if wrapper_note is not None and compiler != CompilerName.llvm:
+        raise JobError("FORKWISE_OPTIONS names another compiler, but forkwise-cc is clang.")
+    conditions = wrappers.model_conditions(model)
     if settle and (compiler != CompilerName.graal or model or enable or disable):
         raise JobError("--settle needs --compiler graal, and uses no model.")
     found: dict[str, Any]
@@ -45,7 +49,9 @@ def flags(
             llvm = toolchains.llvm()
             found = {"flags": policies.clang_flags(llvm, chosen.file, chosen.networks), "clang": llvm.clang}
         found |= {"model": chosen.name, "on": chosen.on, "off": chosen.off, "card": chosen.card}
-    if as_json:
+    if wrapper_note is not None:
+        print(wrappers.write_note(wrapper_note, conditions, found["clang"], found["flags"]))
+    elif as_json:
         print_json(found)
     else:
         print(" ".join(found["flags"]))

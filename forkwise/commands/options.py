@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+import os
 import shlex
 from enum import StrEnum
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import Annotated, Any
 import typer
 
 from forkwise.output import JobError
+from resources.job_names import SCHEDULER_VARIABLE
 
 
 class CompilerName(StrEnum):
@@ -28,10 +30,17 @@ Disable = Annotated[
 Layouts = Annotated[int | None, typer.Option(min=6, max=1000, help="Pairs of runs. More narrow the interval.")]
 Repeats = Annotated[int | None, typer.Option(min=1, max=100, help="Runs of each layout, of which the fastest counts.")]
 Seed = Annotated[int | None, typer.Option(min=0, help="Another seed measures again instead of reusing stored timings.")]
+Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="A Dask scheduler, whose workers do the work.")]
+FailOnRegression = Annotated[bool, typer.Option("--fail-on-regression", help="Exit with 1 if it is surely slower.")]
 Port = Annotated[int, typer.Option(min=0, max=65535, help="The inlining endpoint's port on loopback.")]
 MxDirectory = Annotated[Path, typer.Option("--dir", help="Where mx runs.")]
 MxEnv = Annotated[list[str] | None, typer.Option(metavar="NAME=VALUE", help="For mx. May be repeated.")]
 MxExecutable = Annotated[str, typer.Option("--mx", help="The mx to run.")]
+
+
+def use_scheduler(address: str | None) -> None:
+    if address is not None:
+        os.environ[SCHEDULER_VARIABLE] = address
 
 
 def mx_settings(executable: str, directory: Path, env: list[str] | None, options: str) -> dict[str, Any]:

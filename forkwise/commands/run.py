@@ -1,15 +1,15 @@
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from forkwise.commands.evolve import print_studies
-from forkwise.commands.options import Layouts, Repeats, Seed
+from forkwise.commands.options import CompilerName, FailOnRegression, Layouts, Repeats, Scheduler, Seed, use_scheduler
 from forkwise.output import AsJson, JobError, print_breakdown, print_json, print_validations, warn
-from resources.job_names import COMPILER_OF_JOB, INLINING_JOBS
+from resources.job_names import COMPILER_OF_JOB, COMPILER_TAG, INLINING_JOBS, NIGHTLY
 
 _JOB_HELP = (
     "quick: six C programs and your own. graal: two Java programs and your own. inlining: a short evolution in both"
-    " compilers. full, graal_full, inlining_full: the whole corpus."
+    " compilers. full, graal_full, inlining_full: the whole corpus. nightly: retrain, and challenge the models in use."
 )
 
 
@@ -18,15 +18,31 @@ def run(
     layouts: Layouts = None,
     repeats: Repeats = None,
     seed: Seed = None,
+    scheduler: Scheduler = None,
+    budget: Annotated[str | None, typer.Option(help="For nightly: the time for measuring, such as 2h.")] = None,
+    compiler: Annotated[CompilerName | None, typer.Option(help="For nightly.")] = None,
+    fail_on_regression: FailOnRegression = False,
     as_json: AsJson = False,
 ) -> None:
     """Take the programs through the whole chain, and print each one's speedup with a model that never saw it."""
-    if job not in (jobs := (*COMPILER_OF_JOB, *INLINING_JOBS)):
+    if job not in (jobs := (*COMPILER_OF_JOB, *INLINING_JOBS, NIGHTLY)):
         raise JobError(f"there is no job called {job!r}. The jobs are {', '.join(jobs)}.")
-    from forkwise.jobs import alone, execute
+    if job != NIGHTLY and (budget or compiler or fail_on_regression):
+        raise JobError("--budget, --compiler and --fail-on-regression are for `forkwise run nightly`.")
+    from forkwise.jobs import execute
 
-    with alone():
-        result = execute(job, timer={"layouts": layouts, "jvm_pairs": layouts, "repeats": repeats, "seed": seed})
+    use_scheduler(scheduler)
+    if job == NIGHTLY:
+        from resources.nightly.settings import read_settings
+
+        layouts = layouts or read_settings().layouts
+    timer = {"layouts": layouts, "jvm_pairs": layouts, "repeats": repeats, "seed": seed}
+    if job == NIGHTLY:
+        tags = {COMPILER_TAG: compiler.value if compiler else (*read_settings().compilers, "llvm")[0]}
+        result = execute(job, {"measure_stale": {"budget": budget}}, timer, tags=tags)
+        _print_night(result.output_for_node("challenge_champion"), fail_on_regression, as_json)
+        return
+    result = execute(job, timer=timer)
     if job in INLINING_JOBS:
         print_studies(result.output_for_node("evolve_corpus"), as_json)
         return
@@ -64,4 +80,20 @@ def run(
         )
         print(f"Report: {report['path']}")
     if not all(row["outputs_match"] for row in found["programs"]):
+        raise typer.Exit(1)
+
+
+def _print_night(night: dict[str, Any], fail_on_regression: bool, as_json: bool) -> None:
+    for name, cause in night["causes"].items():
+        warn(f"{name} was left out: {cause}")
+    if as_json:
+        print_json(night)
+    else:
+        print(f"Programs measured: {len(night['measured'])}. Waiting for another night: {len(night['waiting'])}.")
+        if night["speedup"]:
+            figures = "{speedup:.3f} ({ci_low:.3f} to {ci_high:.3f})"
+            print(f"The challenger over the champion, on {{programs}} held-out programs: {figures}".format(**night))
+        print("It was promoted." if night["promoted"] else f"The champion stays: {night['reason']}.")
+        print(f"Report: {night['report']}")
+    if fail_on_regression and night["regression"]:
         raise typer.Exit(1)

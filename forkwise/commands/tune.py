@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 import typer
 
-from forkwise.commands.options import Seed
+from forkwise.commands.options import Scheduler, Seed, use_scheduler
 from forkwise.output import AsJson, JobError, print_json, print_table, warn
 
 
@@ -21,6 +21,7 @@ def tune(
     knowledge: Annotated[str, typer.Option(help="Whose trials steer the search: all, others or none.")] = "all",
     show_space: Annotated[bool, typer.Option("--list", help="Show the choices, and do nothing else.")] = False,
     seed: Seed = None,
+    scheduler: Scheduler = None,
     as_json: AsJson = False,
 ) -> None:
     """Find the fastest correct build of your C or C++ program. `clang @DIR/flags SOURCES` builds it again."""
@@ -32,6 +33,7 @@ def tune(
         raise JobError("give a manifest and a folder, as in: forkwise tune app.toml --budget 5m --out tuned")
     from forkwise.jobs import execute
 
+    use_scheduler(scheduler)
     config = {"manifest": str(manifest.absolute()), "out": str(out.absolute()), "budget": budget, "started": started}
     config |= {"objective": objective, "max_size": max_size, "without": without or [], "knowledge": knowledge}
     config |= {"march_native": march_native, "reorder_floats": reorder_floats, "adapt": adapt}

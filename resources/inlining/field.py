@@ -19,9 +19,11 @@ from resources import progress
 from resources.inlining.arena import Arena, Entrant
 from resources.inlining.in_graal import GraalArena
 from resources.inlining.in_llvm import LlvmArena, at_level
+from resources.inlining.on_worker import WorkerArena
 from resources.inlining.studies import NATIVE_IMAGE, Study, program_of
 from resources.lab import Lab
 from resources.mx import Mx
+from resources.programs import Program
 from warehouse.files import key_of
 from warehouse.tables import declared_tables
 
@@ -37,6 +39,10 @@ class Builder:
 
     mx: Mx
     port: int
+
+
+def _arena(level: str, lab: Lab, program: Program, cleanup: ExitStack) -> Arena:
+    return LlvmArena(lab, at_level(program, level), cleanup) if program.compiler == "llvm" else GraalArena(lab, program)
 
 
 class Field:
@@ -67,11 +73,11 @@ class Field:
 
     def arena(self, name: str) -> Arena:
         if name not in self._arenas:
-            if self.study.compiler == "llvm":
-                program = at_level(self._programs[name], self.study.level)
-                self._arenas[name] = LlvmArena(self.lab, program, self._cleanup)
-            elif self.study.compiler == "graal":
-                self._arenas[name] = GraalArena(self.lab, self._programs[name])
+            make = functools.partial(_arena, self.study.level)
+            if (program := self._programs.get(name)) and self.lab.cluster.takes(program):
+                self._arenas[name] = WorkerArena(self.lab, program, self.key([name]), make)
+            elif program:
+                self._arenas[name] = make(self.lab, program, self._cleanup)
             else:
                 from resources.inlining.in_native_image import NativeImageArena
 
@@ -95,7 +101,8 @@ class Field:
 
         with progress.stage(title, len(names)) as advance:
             # A JVM has one core, while clang's builds and mx take all.
-            attempts = in_parallel(attempt, names) if self.study.compiler == "graal" else list(map(attempt, names))
+            is_spread = self.study.compiler == "graal" or (self.study.compiler == "llvm" and self.lab.cluster.address)
+            attempts = in_parallel(attempt, names, self.lab.cluster.slots) if is_spread else list(map(attempt, names))
         if names and not any(attempts):
             raise ProgramError(self.failures[self.label(names[0])])
         return [result for found in attempts for result in found]

@@ -8,9 +8,9 @@ from typing import Any
 from compilers.inline_policy import FORMAT, INLINE_CARD, INLINE_FILE, InlinePolicy
 from learning.inlining.networks import Network
 from learning.inlining.promotion import merit
-from resources import locations, policies
+from resources import policies, releases
 from resources.lab import Lab
-from resources.steps.results import point, rounded
+from resources.steps.cards import rounded
 from warehouse.files import key_of
 
 Found = Mapping[str, Any]
@@ -21,7 +21,7 @@ def release(lab: Lab, compiler: str, studies: Sequence[Found], networks: Mapping
     """`studies` are one compiler's. Says where the policy is, and which levels were promoted."""
     cards = {study["level"]: _card(study, command) for study in studies}
     latest = _write(lab, compiler, cards, networks)
-    point(locations.model("inline-latest", compiler), latest)
+    releases.switch(lab.store, compiler, "inline", "made", latest.name, command)
     current = policies.inlining(compiler)
     kept = current.cards if current else {}
 
@@ -32,7 +32,8 @@ def release(lab: Lab, compiler: str, studies: Sequence[Found], networks: Mapping
     if winners := {level: card for level, card in cards.items() if card["on"] and is_better(level, card)}:
         theirs = {name: current.policy.network(name) for name in current.policy.networks} if current else {}
         ours = {card["network"]: networks[card["network"]] for card in winners.values()}
-        point(locations.model("inline-promoted", compiler), _write(lab, compiler, {**kept, **winners}, theirs | ours))
+        folder = _write(lab, compiler, {**kept, **winners}, theirs | ours)
+        releases.switch(lab.store, compiler, "inline", "promoted", folder.name, command)
     return {"policy": str(latest / INLINE_FILE), "promoted": list(winners)}
 
 
@@ -56,4 +57,4 @@ def _write(lab: Lab, compiler: str, cards: Mapping[str, Found], networks: Mappin
         (folder / INLINE_FILE).write_text(policy.model_dump_json() + "\n")
         (folder / INLINE_CARD).write_text(json.dumps({"format": FORMAT, "levels": cards}, indent=1) + "\n")
 
-    return lab.store.artefacts.ensure("releases", key_of(compiler, networks, cards), write)
+    return lab.store.artefacts.ensure(releases.KIND, key_of(compiler, networks, cards), write)

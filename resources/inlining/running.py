@@ -10,18 +10,17 @@ from compilers.machine import machine
 from learning.inlining.fitness import WORST
 from learning.inlining.networks import Network
 from learning.inlining.promotion import objection
-from resources import locations
+from resources import reporting
 from resources.inlining.evolving import FINAL, Champion, evolve
 from resources.inlining.field import Builder, Field
 from resources.inlining.judging import judge
 from resources.inlining.release import release
 from resources.inlining.studies import Study
 from resources.lab import Lab
-from warehouse.files import replacing
 
 
 def run_studies(lab: Lab, studies: Sequence[Study], builder: Builder, command: str) -> dict[str, Any]:
-    from reports.inlining import inlining_report
+    from reports.inlining import inlining_part
 
     found: list[dict[str, Any]] = []
     networks: dict[str, dict[str, Network]] = {}
@@ -41,9 +40,8 @@ def run_studies(lab: Lab, studies: Sequence[Study], builder: Builder, command: s
         for compiler, own in networks.items()
     }
     result = {"studies": found, "models": models, "failures": failures}
-    with replacing(report := locations.inlining_report()) as draft:
-        draft.write_text(inlining_report(result, genomes))
-    return result | {"report": str(report)}
+    reporting.update_part(lab.store, "inlining", result, lambda: inlining_part(result | {"command": command}, genomes))
+    return result | {"report": str(reporting.write_report(lab.store))}
 
 
 def _summary(field: Field, champions: dict[str, Champion]) -> dict[str, Any]:

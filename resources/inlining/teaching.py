@@ -1,5 +1,6 @@
 """Makes the founders of an experiment, from the compiler's answers and from forks of the calls."""
 
+import functools
 import json
 from pathlib import Path
 
@@ -17,6 +18,7 @@ from resources import progress
 from resources.inlining.field import Field
 from resources.inlining.forks import fork_calls
 from resources.inlining.in_llvm import LlvmArena
+from resources.inlining.on_worker import WorkerArena
 from resources.inlining.size_forks import fork_sizes
 from resources.inlining.studies import Experiment
 from resources.tuning.bench import Rejection
@@ -61,14 +63,15 @@ def _forks(field: Field, network: Network | None, lesson: int) -> list[pl.DataFr
     """The sizes of forks of the network's answers, or without one the times of forks of LLVM's."""
     tables, level = field.lab.store.tables, field.study.level
     method = code_of(f"learning/inlining/{'size_forks' if network else 'forks'}.py")
+    fork = functools.partial(_fork, network=network, seed=field.lab.timer.seed + lesson)
 
     def measure(name: str) -> pl.DataFrame:
         program, key = field.label(name), field.key([name], plugins.code_key("measure"), method, network)
         if not tables.restore("call_forks", partition := key_of(program, level, lesson), key):
             arena = field.arena(name)
-            assert isinstance(arena, LlvmArena)
+            assert isinstance(arena, LlvmArena | WorkerArena)
             try:
-                rows = fork_sizes(arena, network, field.lab.timer.seed + lesson) if network else fork_calls(arena.bench)
+                rows: pl.DataFrame = arena.ask(fork) if isinstance(arena, WorkerArena) else fork(arena)
             except (Rejection, ProgramError, TimingsError) as error:
                 progress.say(f"warning: the forked calls of {program} are left out: {error}")
                 rows = pl.DataFrame()
@@ -78,3 +81,7 @@ def _forks(field: Field, network: Network | None, lesson: int) -> list[pl.DataFr
         return tables.read("call_forks", [partition])
 
     return field.each(f"llvm {level} forked calls", field.study.training, measure)
+
+
+def _fork(arena: LlvmArena, network: Network | None, seed: int) -> pl.DataFrame:
+    return fork_sizes(arena, network, seed) if network else fork_calls(arena.bench)

@@ -12,7 +12,7 @@ from compilers.timer import runtime, timings
 from compilers.workload import runner
 from corpus.errors import ProgramError
 from learning.heuristics import BRANCH
-from resources.lab import Lab, Step
+from resources.lab import Lab, Step, on_cluster
 from resources.programs import Program
 from resources.steps.builds import new_build, run_instrumented
 
@@ -62,4 +62,4 @@ def _inputs(lab: Lab, program: Program) -> object:
     return lab.llvm.toolchain.identity, plugins.code_key("profile"), runtime.code_key(), REVISION
 
 
-BRANCHES = Step("branches", (), _inputs, _count, skips=("synthetic", "test", "graal"))
+BRANCHES = on_cluster(Step("branches", (), _inputs, _count, skips=("synthetic", "test", "graal")))

@@ -12,14 +12,14 @@ from compilers.inline_policy import INLINE
 from compilers.llvm import branches, pgo, plugins
 from compilers.llvm.builds import Variant
 from compilers.llvm.policy import policy_key
-from compilers.policy_file import POLICY_FILE, PolicyModel, heuristics_of, narrowed, write_policy
+from compilers.policy_file import POLICY_FILE, PolicyModel, heuristics_of, narrowed, policy_with, write_policy
 from compilers.workload import runner
 from corpus.errors import ProgramError
 from learning.branches.labels import counted_chance
 from learning.evaluation import best_constant
 from learning.heuristics import BRANCH, UNROLL
 from learning.training import FINAL
-from learning.validation import BRANCH_ALONE, CLANG_PGO, HELD_OUT, TRUE_WEIGHTS, WITHOUT_BRANCH, alone
+from learning.validation import BRANCH_ALONE, CHAMPION, CLANG_PGO, HELD_OUT, TRUE_WEIGHTS, WITHOUT_BRANCH, alone
 from resources import policies, toolchains
 from resources.backends import BACKENDS, GRAAL, LLVM, Backend
 from resources.lab import Lab
@@ -34,28 +34,30 @@ NO_HEURISTIC = "none"
 class Candidate:
     """`variant` gets an empty folder for what the build needs, and may find that there can be no such build.
 
-    `key` covers all that decides its result.
+    `key` covers all that decides its result. `variant` may run on a worker, so it holds no path.
     """
 
     heuristic: str
     key: object
-    variant: Callable[[Path], Variant | None]
+    variant: Callable[[Lab, Program, Path], Variant | None]
     policy_file: Path | None = None
 
 
 def with_policy(lab: Lab, backend: Backend, policy: Path, networks: policies.Networks | None = None) -> Candidate:
     """`networks` are those that decide inlining, by level."""
     heuristics = heuristics_of(toolchains.workshop(), policy, backend.name)
-
-    def variant(_: Path) -> Variant:
-        if backend is GRAAL:
-            return Variant("model", policies.java_flags(lab.graal.toolchain, policy, networks))
-        return Variant("model", policies.clang_flags(lab.llvm.toolchain, policy, networks))
-
+    variant = functools.partial(_with_models, policy.read_bytes(), networks)
     key = graal_policy.policy_key(policy) if backend is GRAAL else policy_key(policy)
     if networks:
         heuristics, key = [*heuristics, INLINE], key_of(key, networks, plugins.code_key("inline"))
     return Candidate("+".join(heuristics) or NO_HEURISTIC, key, variant, policy.resolve())
+
+
+def _with_models(data: bytes, networks: policies.Networks | None, lab: Lab, program: Program, _: Path) -> Variant:
+    policy = policy_with(toolchains.workshop(), data)
+    if program.compiler == GRAAL.name:
+        return Variant("model", policies.java_flags(lab.graal.toolchain, policy, networks))
+    return Variant("model", policies.clang_flags(lab.llvm.toolchain, policy, networks))
 
 
 def held_out(lab: Lab, program: Program) -> dict[str, Candidate]:
@@ -81,10 +83,16 @@ def broken_down(lab: Lab, program: Program) -> dict[str, Candidate]:
     elif program.role == "train":
         found[BRANCH_ALONE] = _only(lab, program, [BRANCH.name])
         counts = lab.store.tables.key("branches", program.name)
-        found[TRUE_WEIGHTS] = Candidate(BRANCH.name, counts, functools.partial(_true_weights, lab, program))
+        found[TRUE_WEIGHTS] = Candidate(BRANCH.name, counts, _true_weights)
         if pgo.is_available(lab.llvm.toolchain):
-            found[CLANG_PGO] = Candidate(BRANCH.name, None, functools.partial(_profiled, lab, program))
+            found[CLANG_PGO] = Candidate(BRANCH.name, None, _profiled)
     return found
+
+
+def with_champion(lab: Lab, program: Program) -> dict[str, Candidate]:
+    """Also the models in use, from the fold that never saw the program if they were trained on it."""
+    champion = policies.unseen_by_champion(program.compiler, program.manifest.learning.group)
+    return held_out(lab, program) | {CHAMPION: with_policy(lab, BACKENDS[program.compiler], champion)}
 
 
 def _only(lab: Lab, program: Program, heuristics: list[str]) -> Candidate:

@@ -114,7 +114,12 @@ def _instruments(lab: Lab, program: Program) -> object:
     return lab.graal.toolchain.identity, plugin.code_key(), machine(), lab.timer.seed, program.function_prefix, REVISION
 
 
+def _first_run(lab: Lab, program: Program) -> pl.DataFrame:
+    return pl.DataFrame({"artefact": [_forked_run(lab, program, 0).name]})
+
+
 def _sites(lab: Lab, program: Program) -> pl.DataFrame:
+    lab.cluster.run(lab, program, _first_run, ["baselines"])
     return _log(lab, program, 0).sites.with_columns(
         compiler=pl.lit("graal"),
         unit="function",

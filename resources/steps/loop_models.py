@@ -18,21 +18,35 @@ from warehouse.files import code_of, key_of
 
 _LEARNING_CODE = ("models", "labels.py", "mloop.py", "evaluation.py", "training.py", "worth.py")
 _MIN_OPTIONAL_SPEEDUP = 1.002
+# It bounds the time and the memory of training. The whole corpus has about half as many.
+_MOST_SITES = 40_000
+_SITE = ["program", "site"]
 
 
 def measured(lab: Lab, heuristic: Heuristic, names: Sequence[str]) -> Measured:
     tables = lab.store.tables
     seconds = tables.scan("baselines", names).filter(workload="train").select("program", program_seconds="seconds")
+    chosen = _taught_sites(lab, names)
     sites = (
         tables.scan("features", names)
-        .filter("measured")
+        .join(chosen, on=_SITE, how="semi")
         .select("program", "site", "features")
         .join(tables.scan("sites", names).select("program", "site", "actions"), on=["program", "site"])
         .join(tables.scan("programs", names).select("program", "role", "group"), on="program")
         .join(seconds, on="program")
     )
     features = list(BACKENDS[heuristic.compiler].features())
-    return arrange(heuristic, tables.read("filtered_observations", names), sites.collect(), features)
+    forks = tables.scan("filtered_observations", names).join(chosen, on=_SITE, how="semi")
+    observations = forks.collect(engine="streaming")
+    return arrange(heuristic, observations, sites.collect(engine="streaming"), features)
+
+
+def _taught_sites(lab: Lab, names: Sequence[str]) -> pl.LazyFrame:
+    """All that were measured, or else so many of them, with those of real programs first. A site's id is a hash."""
+    tables = lab.store.tables
+    sites = tables.scan("features", names).filter("measured").select(_SITE)
+    roles = tables.scan("programs", names).select("program", generated=pl.col("role") == "synthetic")
+    return sites.join(roles, on="program").sort("generated", "site", "program").head(_MOST_SITES).collect().lazy()
 
 
 def real_loops(lab: Lab, names: Sequence[str]) -> pl.DataFrame:

@@ -11,12 +11,12 @@ from compilers.workload import ChangedOutputError
 from corpus.errors import ProgramError
 from learning.audit import wrong_choices
 from learning.filtering import Thresholds
-from resources import policies, progress
-from resources.backends import BACKENDS, LLVM
+from reports.rendering import part
+from resources import policies, progress, reporting
+from resources.backends import BACKENDS, LLVM, Backend
 from resources.lab import Lab, Step
 from resources.programs import Program, load_own
 from resources.steps import candidates, jvm, observations, sources, stages, validation
-from warehouse.files import replacing
 
 
 def compare(
@@ -30,7 +30,9 @@ def compare(
         _run(lab, program, [sources.PROGRAMS, stages.BASELINES, runs, validation.VALIDATIONS])
         seconds = lab.read("baselines", program).filter(workload="validate")["seconds"].item()
         self_timed = program.manifest.run.regions_file is not None
-        return lab.read("validations", program).row(0, named=True) | {"seconds": seconds, "self_timed": self_timed}
+        row = lab.read("validations", program).row(0, named=True)
+    reporting.update_part(lab.store, f"compare-{program.name}", row, lambda: part("compare.html", {"row": row}))
+    return row | {"seconds": seconds, "self_timed": self_timed}
 
 
 def audit(lab: Lab, manifest: Path) -> dict[str, Any]:
@@ -40,7 +42,7 @@ def audit(lab: Lab, manifest: Path) -> dict[str, Any]:
 
 
 def _audit(lab: Lab, program: Program) -> dict[str, Any]:
-    from reports.pages import audit_report
+    from reports.pages import audit_part
 
     steps = [sources.PROGRAMS, stages.BASELINES, stages.SITES, stages.FORKS, stages.MEASUREMENTS, jvm.COMPILATIONS]
     steps += [stages.RAW_OBSERVATIONS, observations.filtering(Thresholds()), observations.FEATURES]
@@ -63,21 +65,20 @@ def _audit(lab: Lab, program: Program) -> dict[str, Any]:
         "outputs_match": True,
         "seconds": lab.read("baselines", program).filter(workload="train")["seconds"].item(),
         "measured": len(kept),
-        "sites": [_finding(program, site) for site in wrong_choices(filtered, sites).to_dicts()],
+        "sites": findings(lab, program.name, BACKENDS[program.compiler]),
         "unmeasured": unmeasured.to_dicts(),
     }
-    report = lab.store.home / "reports" / f"audit-{program.name}.html"
-    with replacing(report) as draft:
-        draft.write_text(
-            audit_report(result, BACKENDS[program.compiler].label, filtered, lab.read("raw_observations", program))
-        )
-    return result | {"report": str(report)}
+    label, raw = BACKENDS[program.compiler].label, lab.read("raw_observations", program)
+    reporting.update_part(lab.store, f"audit-{program.name}", result, lambda: audit_part(result, label, filtered, raw))
+    return result | {"report": str(reporting.write_report(lab.store))}
 
 
-def _finding(program: Program, site: dict[str, Any]) -> dict[str, Any]:
-    if program.compiler == LLVM.name:
-        return site | {"own": site["llvm"], "pragma": pragma(site["action"])}
-    return {"own": site.pop("llvm"), **site, "pragma": None}
+def findings(lab: Lab, name: str, backend: Backend) -> list[dict[str, Any]]:
+    """Where the compiler chose wrong in this program, the dearest first."""
+    sites = wrong_choices(*(lab.store.tables.read(table, [name]) for table in ("filtered_observations", "sites")))
+    if backend is LLVM:
+        return [site | {"own": site["llvm"], "pragma": pragma(site["action"])} for site in sites.to_dicts()]
+    return [site | {"pragma": None} for site in sites.rename({"llvm": "own"}).to_dicts()]
 
 
 def _run(lab: Lab, program: Program, steps: Sequence[Step]) -> None:
@@ -86,6 +87,7 @@ def _run(lab: Lab, program: Program, steps: Sequence[Step]) -> None:
             with progress.stage(step.table):
                 lab.refresh(step, program)
     except ProgramError as error:
+        lab.store.require_space()
         lab.record_failure(program.name, step.table, str(error))
         raise
     finally:

@@ -1,37 +1,37 @@
-"""The end of the chain: what a run found, the model's card, its promotion, and the report."""
+"""The end of the chain: what a run found, and its part of the report."""
 
 import itertools
-import json
-import shutil
-import uuid
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
-from compilers.policy_file import CARD_FILE, FORMAT, POLICY_FILE
-from learning.branches.quality import accuracy, calibration_error
-from learning.forking import DEFAULT
 from learning.heuristics import BRANCH
-from learning.promotion import branch_objection, objection
+from learning.promotion import branch_objection
 from learning.training import FINAL
 from learning.validation import HELD_OUT, WITHOUT_BRANCH, geomeans, over
-from resources import locations, policies
+from resources import reporting
 from resources.backends import GRAAL, Backend
 from resources.lab import Lab
 from resources.programs import catalogue
-from resources.steps.candidates import broken_down, held_out
+from resources.steps import own_program
+from resources.steps.candidates import broken_down, held_out, with_champion
 from resources.steps.models import usable_programs
-from resources.steps.validation import VALIDATIONS, validation_runs
-from warehouse.files import code_of, key_of, replacing
+from resources.steps.validation import VALIDATIONS, Candidates, validation_runs
+from warehouse.files import key_of
+
+_SHOWN_FINDINGS = 15
 
 
-def validated_programs(lab: Lab, backend: Backend) -> list[str]:
+def validated_programs(
+    lab: Lab, backend: Backend, ways: Sequence[Candidates] = (held_out, broken_down, with_champion)
+) -> list[str]:
     """Those whose validation is of the current models. An older one says nothing about these."""
     known, artefacts = catalogue(), lab.store.artefacts
     real = [name for name in usable_programs(lab, backend) if known.load(name, artefacts).validated]
     passed = [name for name in real if not lab.failure(name, before="validations")]
-    either = (lab.current(passed, [VALIDATIONS, validation_runs(timed)]) for timed in (held_out, broken_down))
+    either = (lab.current(passed, [VALIDATIONS, validation_runs(timed)]) for timed in ways)
     current = set(itertools.chain(*either))
     return [name for name in passed if name in current]
 
@@ -92,104 +92,21 @@ def summary(lab: Lab, backend: Backend) -> dict[str, Any]:
     }
 
 
-def promote(lab: Lab, backend: Backend, job: str) -> dict[str, Any]:
-    """Make the final model the latest, and also the promoted one if it is surely better. Says which."""
-    store, found = lab.store, summary(lab, backend)
-    policy = Path(lab.read_whole("plugins", backend).filter(fold=FINAL)["policy"].item())
-    names = validated_programs(lab, backend)
-    validations = store.tables.read("validations", names).filter(policy=found["policy"])
-    reason = objection(validations, found["geomean"], _champion(backend, policy))
-    if unbuilt := [row["program"] for row in found["failures"] if row["stage"] == "validation_runs"]:
-        reason = f"the validation of {', '.join(unbuilt)} failed"
-    card = _card(lab, backend, found, job)
-
-    def write(folder: Path) -> None:
-        shutil.copyfile(policy, folder / POLICY_FILE)
-        (folder / CARD_FILE).write_text(json.dumps(card, indent=1) + "\n")
-
-    folder = store.artefacts.ensure("releases", key_of(policy.parent.name, card), write)
-    for name in ("latest",) if reason else ("latest", "promoted"):
-        point(locations.model(name, backend.name), folder)
-    return {"promoted": reason is None, "reason": reason, "folder": str(folder)}
-
-
-def _champion(backend: Backend, challenger: Path) -> dict[str, float] | None:
-    """The held-out figures of the policy in use, unless that is the challenger itself."""
-    _, folder = policies.policy_folder(backend.name)
-    if not (folder / POLICY_FILE).exists() or (folder / POLICY_FILE).read_bytes() == challenger.read_bytes():
-        return None
-    return dict(policies.card(folder)["held_out"]["real_programs"] or {}) or None
-
-
-def _card(lab: Lab, backend: Backend, found: dict[str, Any], job: str) -> dict[str, Any]:
-    tables, names = lab.store.tables, usable_programs(lab, backend)
-    kept = tables.scan("filtered_observations", names).filter(pl.col("dropped").is_null(), action=DEFAULT)
-    data = kept.join(tables.scan("programs", names), on="program").group_by("role")
-    origin = tables.scan("raw_observations", names).select(pl.col("toolchain", "machine").unique().sort().implode())
-    validations = tables.read("validations", validated_programs(lab, backend)).join(
-        tables.read("programs", names).select("program", "role"), on="program", maintain_order="left"
-    )
-    quality = lab.read_whole("branch_quality", backend)
-    branches = {
-        "branch_adds": found["branch_adds"] and rounded(found["branch_adds"]),
-        "branch_accuracy": [rounded(row) for row in accuracy(quality).to_dicts()],
-        "branch_calibration_error": rounded(calibration_error(quality)),
-    }
-    figures = (
-        "program",
-        "role",
-        "policy",
-        "speedup",
-        "ci_low",
-        "ci_high",
-        "code_size",
-        "compile_time",
-        "outputs_match",
-    )
-    return {
-        "format": FORMAT,
-        "command": f"forkwise run {job}",
-        "layouts": lab.timer.jvm_pairs if backend is GRAAL else lab.timer.layouts,
-        "repeats": 1 if backend is GRAAL else lab.timer.repeats,
-        "on": found["on"],
-        "off": found["off"],
-        "models": lab.read_whole("models", backend).filter(fold=FINAL).drop("fold", "held_out", "artefact").to_dicts(),
-        "data": data.agg(programs=pl.col("program").n_unique(), loops=pl.len()).sort("role").collect().to_dicts(),
-        **origin.collect().row(0, named=True),
-        "held_out": {
-            "machine": validations["machine"].unique().sort().to_list(),
-            "real_programs": found["geomean"] and rounded(found["geomean"]),
-            "breakdown": [rounded(row) for row in found["breakdown"]],
-            **({"kernels": [rounded(row) for row in found["kernels"]]} if backend is GRAAL else branches),
-            "programs": [rounded(row) for row in validations.select(figures).to_dicts()],
-        },
-    }
-
-
-def rounded(row: dict[str, Any]) -> dict[str, Any]:
-    return {name: round(value, 4) if isinstance(value, float) else value for name, value in row.items()}
-
-
-def point(link: Path, folder: Path) -> None:
-    link.parent.mkdir(exist_ok=True)
-    draft = link.with_name(f".draft-{uuid.uuid4().hex}")
-    draft.symlink_to(Path("..", folder.relative_to(link.parents[1])))
-    draft.replace(link)
-
-
-def write_report(lab: Lab, backend: Backend) -> Path:
-    store, names, found = lab.store, usable_programs(lab, backend), summary(lab, backend)
+def write_report(lab: Lab, backend: Backend, found: dict[str, Any], job: str) -> Path:
+    """`found` is the run's summary."""
+    store, names = lab.store, usable_programs(lab, backend)
     keys = [store.tables.key("filtered_observations", name) for name in names]
+    made = {"command": f"forkwise run {job}", "seed": lab.timer.seed}
 
-    def write(folder: Path) -> None:
-        from reports.pages import run_report
+    def sections() -> dict[str, str]:
+        from reports.pages import models_part
 
-        (folder / "report.html").write_text(
-            run_report(store.tables, backend.partition, names, found | {"label": backend.label})
-        )
+        real = store.tables.read("programs", names).filter(role="train")["program"]
+        findings = [row | {"program": name} for name in real for row in own_program.findings(lab, name, backend)]
+        dearest = sorted(findings, key=lambda row: -row["seconds_lost"])[:_SHOWN_FINDINGS]
+        shown = found | made | {"label": backend.label, "sites": dearest}
+        return models_part(store.tables, backend.partition, names, shown)
 
-    key = key_of(keys, found, store.tables.key("models", backend.partition), code_of("reports", "learning"))
-    target = store.home / "reports" / locations.report(backend.name).name
-    with replacing(target) as draft:
-        shutil.copyfile(store.artefacts.ensure("reports", key, write) / "report.html", draft)
-    return target
+    key = key_of(keys, found, made, store.tables.key("models", backend.partition))
+    reporting.update_part(store, f"models-{backend.name}", key, sections)
+    return reporting.write_report(store)

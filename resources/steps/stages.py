@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from resources.lab import Step
+from resources.lab import Step, on_cluster
 from resources.steps import builds, jvm, observations
 
 
@@ -15,8 +15,8 @@ def _by_compiler(llvm: Step, graal: Step) -> Step:
     )
 
 
-BASELINES = _by_compiler(builds.BASELINES, jvm.BASELINES)
-SITES = _by_compiler(builds.SITES, jvm.SITES)
-FORKS = _by_compiler(builds.FORKS, jvm.FORKS)
-MEASUREMENTS = _by_compiler(observations.MEASUREMENTS, jvm.MEASUREMENTS)
+BASELINES = on_cluster(_by_compiler(builds.BASELINES, jvm.BASELINES))
+SITES = _by_compiler(on_cluster(builds.SITES), jvm.SITES)
+FORKS = _by_compiler(on_cluster(builds.FORKS), jvm.FORKS)
+MEASUREMENTS = on_cluster(_by_compiler(observations.MEASUREMENTS, jvm.MEASUREMENTS))
 RAW_OBSERVATIONS = _by_compiler(observations.RAW_OBSERVATIONS, jvm.RAW_OBSERVATIONS)

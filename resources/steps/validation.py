@@ -1,5 +1,6 @@
 """Stage 10: whole programs without forks, timed against the plain compiler."""
 
+import functools
 import itertools
 import random
 import tempfile
@@ -62,8 +63,10 @@ def validation_runs(candidates: Candidates) -> Step:
         return keys, *amount, lab.timer.seed, REVISION
 
     def make(lab: Lab, program: Program) -> pl.DataFrame:
-        found = candidates(lab, program)
-        return pl.DataFrame(_race(lab, program, found) if found else [], infer_schema_length=None)
+        if not (found := candidates(lab, program)):
+            return pl.DataFrame()
+        rows = lab.cluster.run(lab, program, functools.partial(_race, candidates=found), ["baselines", "branches"])
+        return pl.DataFrame(rows, infer_schema_length=None)
 
     return Step("validation_runs", ("baselines",), inputs, make)
 
@@ -72,7 +75,9 @@ def _race(lab: Lab, program: Program, candidates: Mapping[str, Candidate]) -> li
     """All candidates meet one baseline and one control, whose runs are then listed under each of them."""
     chance, is_java = random.Random(f"{lab.timer.seed} {program.key}"), program.compiler == GRAAL.name
     with tempfile.TemporaryDirectory(prefix="forkwise-") as scratch:
-        found = {name: entry.variant(Path(tempfile.mkdtemp(dir=scratch))) for name, entry in candidates.items()}
+        found = {
+            name: entry.variant(lab, program, Path(tempfile.mkdtemp(dir=scratch))) for name, entry in candidates.items()
+        }
         variants = {name: variant for name, variant in found.items() if variant}
         if is_java:
             runs = _race_jvms(lab, program, variants, chance)

@@ -31,8 +31,11 @@ _MOST_NOISE = 0.1
 
 class Rejection(Exception):
     def __init__(self, outcome: str, cause: str) -> None:
-        super().__init__(cause)
-        self.outcome = outcome
+        super().__init__(outcome, cause)
+        self.outcome, self.cause = outcome, cause
+
+    def __str__(self) -> str:
+        return self.cause
 
 
 @dataclass(frozen=True)

@@ -12,10 +12,12 @@ from compilers.llvm.linked import Linked
 from compilers.llvm.plans import read_log
 from compilers.llvm.recipes import PROFILE_NAMES, Parts, Recipe
 from compilers.native import digest
+from compilers.policy_file import policy_with
 from compilers.runtime.library import runtime_library
 from compilers.workload import runner
 from corpus.errors import ProgramError
 from learning.tuning.space import PASSES, Choices, Site
+from learning.tuning.trials import Trial
 from resources import policies, toolchains
 from resources.lab import Lab
 from resources.steps.builds import INSTRUMENTED_SLOWDOWN
@@ -39,23 +41,32 @@ class Built:
     def side(self, layout: int) -> Side:
         return Side(self.linked.layout(layout), self.recipe.env, is_plain=self.linked.build.variant.label == "plain")
 
+    def trial(self, choices: Choices, strategy: str) -> Trial:
+        costs: dict[str, Any] = {"code_bytes": self.linked.code_bytes, "build_seconds": self.seconds}
+        return Trial(choices, strategy, binary=self.binary, is_whole=self.linked.is_whole, **costs)
+
     def log(self) -> list[dict[str, Any]]:
         """What the tuned plugin found in each file, if it was asked."""
         return read_log(self.linked.build.folder)
 
 
-def prepare(lab: Lab, *, with_models: bool) -> Parts:
+def model_files() -> dict[tuple[str, ...], bytes]:
+    """The policy in use, narrowed to each set of heuristics that the space offers."""
+    policy = policies.selected("llvm")
+    present = {*policy.on, *policy.off}
+    offered = (tuple(setting.models) for setting in options.OPTIONS["models"].values.values())
+    return {
+        names: policies.selected("llvm", None, names, sorted(present - set(names))).file.read_bytes()
+        for names in offered
+        if present.issuperset(names)
+    }
+
+
+def prepare(lab: Lab, models: Mapping[tuple[str, ...], bytes]) -> Parts:
     """Only the first call with a toolchain takes time."""
     toolchain, workshop = lab.llvm.toolchain, toolchains.workshop()
-    models: dict[tuple[str, ...], Path] = {}
-    if with_models:
-        policy = policies.selected("llvm")
-        present = {*policy.on, *policy.off}
-        for names in (tuple(setting.models) for setting in options.OPTIONS["models"].values.values()):
-            if present.issuperset(names):
-                chosen = policies.selected("llvm", None, names, sorted(present - set(names)))
-                models[names] = lab.llvm.policy_plugin(chosen.file)
-    return Parts(plugins.measuring_plugin(toolchain, workshop, "tuned"), runtime_library(toolchain, workshop), models)
+    built = {names: lab.llvm.policy_plugin(policy_with(workshop, data)) for names, data in models.items()}
+    return Parts(plugins.measuring_plugin(toolchain, workshop, "tuned"), runtime_library(toolchain, workshop), built)
 
 
 class Builds:

@@ -56,8 +56,9 @@ class Journal:
 
     def note(self, trial: Trial) -> Trial:
         """The trial as it is known, which for a resumed one has its earlier runs."""
-        self._own.setdefault(trial.choices, trial.strategy)
-        return self.trials.setdefault(trial.choices, trial)
+        known = self.trials.setdefault(trial.choices, trial)
+        self._own.setdefault(trial.choices, trial.strategy or known.strategy)
+        return known
 
     def note_leader(self, choices: Choices) -> None:
         """A batch is judged together, so the old leader stands until its last trial."""

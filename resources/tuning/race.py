@@ -13,6 +13,7 @@ from learning.tuning.trials import BUILD_FAILED, Trial
 from resources.tuning.bench import Bench, Rejection
 from resources.tuning.builds import Builds, Built
 from resources.tuning.clock import Clock
+from resources.tuning.heats import ROUNDS, Course, run_heat
 from resources.tuning.journal import Journal
 
 _LAYOUTS = 8
@@ -36,6 +37,8 @@ class Race:
         self.bench, self.builds, self.clock, self.goal = bench, builds, clock, goal
         self.space, self._priors = space, priors
         self.journal = Journal(bench.lab, bench.program, goal)
+        # With one, new builds are tried on the cluster.
+        self.course: Course | None = None
         self.built: dict[Choices, Built] = {}
         self._chance = random.Random(f"{bench.lab.timer.seed} {bench.program.key} {self.journal.resumed}")
         self._standing: Standing | None = None
@@ -61,7 +64,7 @@ class Race:
         return trial is not None and (not self.goal.admits(trial) or trial.binary in self.standing.times)
 
     def enter(self, choices: Choices, strategy: str, built: Built) -> Trial:
-        trial = self.journal.note(Trial(choices, strategy, binary=built.binary, at_seconds=self.clock.now))
+        trial = self.journal.note(replace(built.trial(choices, strategy), at_seconds=self.clock.now))
         trial.is_whole, trial.code_bytes = built.linked.is_whole, built.linked.code_bytes
         trial.build_seconds = built.seconds
         self.built[choices], self._standing = built, None
@@ -92,6 +95,9 @@ class Race:
 
     def attempt(self, proposals: Mapping[Choices, str], *, whole: bool = False, rounds: int = 2) -> None:
         """After each new build has run once, those that may be the best run in as many more `rounds`."""
+        if self.course and not whole:
+            self._attempt_in_heats(proposals, self.course)
+            return
         leader, timed = self.standing.leader, set(self.standing.times)
         fresh = {
             t.binary: t for t in self.build(proposals, whole=whole) if self.goal.admits(t) and t.binary not in timed
@@ -106,6 +112,29 @@ class Race:
                 break
             # A time means something only beside that of a build that is known well.
             self.round([*unsure, standing.leader, leader] if len(unsure) < 3 else unsure)
+        self._tidy()
+
+    def _attempt_in_heats(self, proposals: Mapping[Choices, str], course: Course) -> None:
+        lab, standing = self.bench.lab, self.standing
+        lanes = min(len(lab.cluster.workers()), len(proposals))
+        close = [standing.plain, *standing.rivals(lanes)]
+
+        def heat(lane: int) -> list[Trial]:
+            # Beside the leader runs one of its rivals or the plain build, so that those too become known better.
+            known = standing.leader, close[(lane + len(standing.trials)) % len(close)]
+            entrants = [*dict.fromkeys([*list(proposals)[lane::lanes], *(trial.choices for trial in known)])]
+            return run_heat(lab, self.bench.program, course, entrants, whole=self.goal.needs_sizes, lane=lane)
+
+        for results in in_parallel(heat, range(lanes), lanes):
+            numbers = [self.journal.next_round() for _ in range(ROUNDS)]
+            for result in results:
+                new = replace(result, strategy=proposals.get(result.choices, ""), rounds=[], seconds=[])
+                trial = self.journal.note(replace(new, at_seconds=self.clock.now))
+                trial.rounds += [numbers[index] for index in result.rounds]
+                trial.seconds += result.seconds
+                if not result.passed:
+                    trial.outcome, trial.cause = result.outcome, result.cause
+        self._standing = None
         self._tidy()
 
     def round(self, trials: Sequence[Trial]) -> None:

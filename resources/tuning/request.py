@@ -9,10 +9,9 @@ from compilers.llvm import options
 from corpus.errors import ProgramError
 from learning.tuning.space import FORKS, PASSES, Space
 from learning.tuning.standing import Goal, Objective
+from resources.budgets import NUMBER, budget_seconds
 
 KNOWLEDGE = ("all", "others", "none")
-_NUMBER = r"(\d+(?:\.\d+)?)"
-_LONGEST_BUDGET = 30 * 86_400
 _BYTES = {"": 1, "b": 1, "k": 1 << 10, "kb": 1 << 10, "m": 1 << 20, "mb": 1 << 20}
 
 
@@ -53,22 +52,11 @@ class Request:
         objective: Objective = "size" if self.objective == "size" else "time"
         if self.max_size is None:
             return Goal(objective)
-        found = re.fullmatch(rf"{_NUMBER} ?(%|x|[km]?b?)", self.max_size.strip().lower())
+        found = re.fullmatch(rf"{NUMBER} ?(%|x|[km]?b?)", self.max_size.strip().lower())
         if not found or not float(found[1]) or (not found[2] and "." in found[1]):
             raise ProgramError(f"--max-size is {self.max_size!r}. Give bytes, as in 200k, or a share, as in 110%.")
         unit = {"%": plain_bytes / 100, "x": plain_bytes, **_BYTES}[found[2]]
         return Goal(objective, max(1, int(min(float(found[1]) * unit, 2**62))))
-
-
-def budget_seconds(text: str) -> float:
-    words = text.strip().lower()
-    found = re.fullmatch(rf"(?:{_NUMBER} ?h ?)?(?:{_NUMBER} ?m(?:in)? ?)?(?:{_NUMBER} ?s?)?", words)
-    if not words or not found:
-        raise ProgramError(f"--budget is {text!r}. Give a time such as 90s, 5m or 1h30m.")
-    seconds = sum(float(amount or 0) * unit for amount, unit in zip(found.groups(), (3600, 60, 1), strict=True))
-    if seconds > _LONGEST_BUDGET:
-        raise ProgramError(f"--budget is {text!r}, which is more than 30 days. A second call resumes, so give less.")
-    return seconds
 
 
 def check_names(without: Sequence[str]) -> None:

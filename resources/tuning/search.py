@@ -38,6 +38,7 @@ class Search:
         self._local, self._tick = local, tick
         self._rng = np.random.default_rng([race.bench.lab.timer.seed, race.journal.resumed])
         self._trial_seconds = whole_seconds * race.bench.builder.hot_share + 2 * race.bench.wall("train")
+        self._slots = race.bench.lab.cluster.slots if race.course else len(CORES)
         self.warnings: list[str] = []
 
     def run(self, seeds: Proposals, *, fork: bool, adapt: bool, settled: Mapping[str, str]) -> None:
@@ -58,7 +59,7 @@ class Search:
         while not self._clock.stopping and self._clock.now < end():
             is_quick = self._trial_seconds < _QUICK_SHARE * self._clock.budget
             size = min(
-                len(CORES) * (_BATCH if is_quick else 1), int((self._end - self._clock.now) / self._trial_seconds)
+                self._slots * (_BATCH if is_quick else 1), int((self._end - self._clock.now) / self._trial_seconds)
             )
             batch = dict(itertools.islice(((c, by) for c, by in waiting if not race.is_tried(c)), max(size, 0)))
             if not batch:

@@ -20,9 +20,10 @@ from resources.lab import Lab
 from resources.programs import Program
 from resources.tuning import characterise, knowledge
 from resources.tuning.bench import Bench
-from resources.tuning.builds import IN_CONTEXT, PGO, PROFILING, Builds, Built
+from resources.tuning.builds import IN_CONTEXT, PGO, PROFILING, Builds, Built, model_files
 from resources.tuning.characterise import Description
 from resources.tuning.clock import Clock
+from resources.tuning.heats import Course
 from resources.tuning.race import Race
 from resources.tuning.request import Request, space_of
 from warehouse.files import replacing
@@ -91,6 +92,10 @@ class Setup:
         race.offer({})
         if not race.goal.needs_sizes:
             self._leave_cold_files_plain()
+        if bench.lab.cluster.takes(bench.program):
+            hot = self.description.hot_files if bench.builder.hot_share < 1 else None
+            models = model_files() if "models" in race.space.values else {}
+            race.course = Course(race.journal.tuning, self.offered, models, hot)
 
     def _logged_build(self) -> Built | None:
         """The usual build, or the nearest to it that works."""

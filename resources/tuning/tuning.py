@@ -14,15 +14,16 @@ from learning.statistics import MIN_PAIRS
 from learning.tuning.space import FORKS, PLAIN, label
 from learning.tuning.trials import Trial
 from resources import progress
+from resources.budgets import budget_seconds
 from resources.lab import Lab
 from resources.programs import Program, load_program
 from resources.tuning import confirm
 from resources.tuning.bench import Rejection
-from resources.tuning.builds import Built, prepare
+from resources.tuning.builds import Built, model_files, prepare
 from resources.tuning.characterise import describe_machine
 from resources.tuning.clock import Clock
 from resources.tuning.folder import Folder
-from resources.tuning.request import Request, budget_seconds
+from resources.tuning.request import Request
 from resources.tuning.search import Search
 from resources.tuning.setup import Setup
 
@@ -56,7 +57,7 @@ def tune(lab: Lab, request: Request) -> dict[str, Any]:
     fork = bool(clock.budget) and request.objective == "time" and FORKS not in request.without
     with ExitStack() as cleanup:
         with clock.paused(), progress.stage("plugins"):
-            parts = prepare(lab, with_models="models" not in request.without)
+            parts = prepare(lab, {} if "models" in request.without else model_files())
             describe_machine(lab)
             if fork:
                 lab.llvm.measuring_plugin()

@@ -17,9 +17,10 @@ from corpus.errors import ProgramError
 from corpus.manifest import load_manifest
 from corpus.tree import source_key
 from resources import locations
+from resources.budgets import budget_seconds
 from resources.tuning.folder import Folder
 from resources.tuning.forks import Forks
-from resources.tuning.request import Request, budget_seconds
+from resources.tuning.request import Request
 
 SOURCE = r"""
 #include <stdio.h>

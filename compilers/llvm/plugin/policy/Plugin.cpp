@@ -19,6 +19,16 @@ static bool instrumentsOrReadsProfile(PassBuilder &PB) {
   return StringRef(Names).contains("PGOInstrumentation");
 }
 
+namespace {
+struct DecideLoopsIfPass : PassInfoMixin<DecideLoopsIfPass> {
+  std::shared_ptr<bool> Wanted;
+
+  PreservedAnalyses run(Module &M, ModuleAnalysisManager &MAM) {
+    return *Wanted ? forkwise::DecideLoopsPass().run(M, MAM) : PreservedAnalyses::all();
+  }
+};
+} // namespace
+
 static void registerPasses(PassBuilder &PB) {
   // Weights decide where such a profile's counters go, so ours would make it read back wrongly. They come after it.
   auto Waits = std::make_shared<bool>(false);
@@ -31,15 +41,15 @@ static void registerPasses(PassBuilder &PB) {
           Passes.addPass(forkwise::WeighBranchesPass());
         Passes.addPass(forkwise::DiscardNamesPass());
       });
-  PB.registerOptimizerEarlyEPCallback([Waits](ModulePassManager &Passes, OptimizationLevel Level, auto... Phase) {
+  // ThinLTO unrolls and vectorises only when it links. LLVM 19 tells which phase this is only by the passes it adds.
+  auto Vectorises = std::make_shared<bool>(false);
+  PB.registerVectorizerStartEPCallback([Vectorises](FunctionPassManager &, auto...) { *Vectorises = true; });
+  PB.registerOptimizerEarlyEPCallback([=](ModulePassManager &Passes, OptimizationLevel Level, auto...) {
     if (!isForSpeed(Level))
       return;
     if (*Waits)
       Passes.addPass(forkwise::WeighBranchesPass());
-    // ThinLTO unrolls and vectorises only when it links. LLVM 19 does not say which phase this is.
-    if (((Phase == ThinOrFullLTOPhase::ThinLTOPreLink) || ...))
-      return;
-    Passes.addPass(forkwise::DecideLoopsPass());
+    Passes.addPass(DecideLoopsIfPass{{}, Vectorises});
   });
   PB.registerOptimizerLastEPCallback([](ModulePassManager &Passes, auto...) {
     Passes.addPass(createModuleToFunctionPassAdaptor(forkwise::ClearRequestsPass()));

@@ -1,0 +1,101 @@
+"""Applies the schemas and the suites to the warehouse. What has passed is remembered, so only new rows cost time."""
+
+import json
+from pathlib import Path
+
+import polars as pl
+
+from learning.forking import DEFAULT
+from resources.backends import Backend
+from resources.lab import STAGES, Lab
+from resources.programs import catalogue
+from resources.steps.branches import BRANCHES
+from resources.steps.stages import SITES
+from warehouse.files import code_of, key_of
+
+# The suites judge so many programs' latest measurements, and the reference keeps so many forks of each.
+_JUDGED_PROGRAMS, _JUDGED_BYTES, _REFERENCE_FORKS = 100, 8_000_000, 2000
+
+
+def _programs(lab: Lab, backend: Backend) -> list[str]:
+    """Without those that failed, whose rows are left from an older run and are not used."""
+    tables = lab.store.tables
+    return [name for name in catalogue().of(backend.name) if not tables.key("failures", name)]
+
+
+def schema_problems(lab: Lab, backend: Backend, table: str) -> list[str]:
+    store, problems = lab.store, []
+    partitions = None if table == "failures" else [backend.partition, *_programs(lab, backend)]
+    code = code_of("checks/schemas.py", "warehouse/schema.sql", "compilers/llvm/plugin", "compilers/graal/features.py")
+    for path in store.tables.current_files(table, partitions):
+        status = path.stat()
+        passed = store.artefacts.path("checks", key_of(path, status.st_size, status.st_mtime_ns, code))
+        # Features of an older plugin are not trained on.
+        step = {"branches": BRANCHES, "features": SITES}.get(table)
+        if passed.exists() or (step and not lab.current([path.parent.name], [step])):
+            continue
+        from checks.schemas import violations
+
+        if found := violations(table, pl.read_parquet(path, glob=False, hive_partitioning=False)):
+            problems += [f"{path.parent.name}: {problem}" for problem in found]
+        else:
+            passed.parent.mkdir(parents=True, exist_ok=True)
+            passed.touch()
+    return problems
+
+
+def _latest(lab: Lab, backend: Backend) -> list[str]:
+    files = lab.store.tables.current_files("filtered_observations", _programs(lab, backend))
+    names, room = [], _JUDGED_BYTES
+    for path in sorted(files, key=lambda path: -path.stat().st_mtime_ns)[:_JUDGED_PROGRAMS]:
+        if room > 0:
+            names.append(path.parent.name)
+            room -= path.stat().st_size
+    return sorted(names)
+
+
+def noise_problems(lab: Lab, backend: Backend) -> list[str]:
+    store, tables, names = lab.store, ("raw_observations", "filtered_observations"), _latest(lab, backend)
+
+    def judge(folder: Path) -> None:
+        from checks.expectations import unmet_expectations
+
+        unmet = unmet_expectations(*(store.tables.scan(table, names) for table in tables))
+        (folder / "unmet.json").write_text(json.dumps(unmet))
+
+    # Importing the library takes longer than all else in a run that has nothing to do.
+    files = [(path, path.stat().st_mtime_ns) for table in tables for path in store.tables.current_files(table, names)]
+    folder = store.artefacts.ensure("expectations", key_of(files, code_of("checks/expectations.py")), judge)
+    return [f"not so: {expectation}" for expectation in json.loads((folder / "unmet.json").read_text())]
+
+
+def before_training(lab: Lab, backend: Backend) -> dict[str, list[str]]:
+    from checks.expectations import drift
+
+    tables = STAGES[: STAGES.index("features") + 1]
+    broken = [problem for table in tables for problem in schema_problems(lab, backend, table)]
+    drifted = drift(lab.read_whole("reference_forks", backend), _forks(lab, _latest(lab, backend)))
+    return {"schemas": broken, "noise": noise_problems(lab, backend), "drift": [f"not so: {text}" for text in drifted]}
+
+
+def keep_as_reference(lab: Lab, backend: Backend) -> None:
+    latest, earlier = _forks(lab, _latest(lab, backend)), lab.read_whole("reference_forks", backend)
+    rows = pl.concat([earlier.join(latest, on="program", how="anti"), latest], how="diagonal_relaxed")
+    lab.store.tables.replace("reference_forks", backend.partition, "reference", rows)
+
+
+def _forks(lab: Lab, names: list[str]) -> pl.DataFrame:
+    tables = lab.store.tables
+    timer = pl.col("probe_ticks").median(), pl.col("measured_at").max()
+    runs = tables.scan("raw_observations", names).filter(action=DEFAULT).group_by("program").agg(*timer)
+    return (
+        tables.scan("filtered_observations", names)
+        .drop_nulls(["gain", "twin_gap"])
+        .select("program", "site", "scope", "action", "gain", "twin_gap")
+        .sort("program", "site", "scope", "action")
+        .group_by("program")
+        .head(_REFERENCE_FORKS)
+        .join(runs, on="program")
+        .join(tables.scan("programs", names).select("program", "source_key"), on="program")
+        .collect()
+    )

@@ -1,0 +1,52 @@
+"""The notes from which `forkwise-cc` knows its command, and whether that is still the right one."""
+
+import os
+import shlex
+import sysconfig
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from compilers.inline_policy import INLINE_FILE
+from compilers.llvm.policy import SHIPPED
+from compilers.policy_file import POLICY_FILE
+from resources import locations
+from warehouse.files import replacing
+
+WRAPPERS = ("forkwise-cc", "forkwise-c++")
+
+
+def model_conditions(name: str | None) -> list[str]:
+    """Shell tests that hold until another model is in use. Take them before the model, in case it changes between."""
+    which = name or "promoted"
+    conditions = []
+    for path in (locations.model(which) / POLICY_FILE, locations.model(f"inline-{which}") / INLINE_FILE):
+        link, target = shlex.quote(str(path)), shlex.quote(str(path.resolve()))
+        conditions.append(f"[ {link} -ef {target} ] && {_unchanged(path)}" if path.exists() else f"[ ! -e {link} ]")
+    return [*conditions, *map(_unchanged, sorted(SHIPPED.iterdir()))]
+
+
+def write_note(key: int, conditions: Sequence[str], clang: Path, flags: Sequence[str]) -> str:
+    named = [flag.removeprefix(start) for flag in flags for start in ("-fpass-plugin=", "-B") if flag.startswith(start)]
+    conditions = [*conditions, *(_unchanged(Path(path)) for path in (clang, *named))]
+    command = shlex.join([str(clang), *flags])
+    text = (
+        f"is_current() {{ {' && '.join(conditions)}; }}\n"
+        f"describe() {{ printf '%s\\n' {command}; }}\n"
+        f'compile() {{ exec {command} "$@"; }}\n'
+    )
+    with replacing(locations.cache() / "wrappers" / str(key)) as draft:
+        draft.write_text(text, errors="surrogateescape")
+    return text
+
+
+def mark_changed() -> None:
+    """ccache knows a compiler by the time of its file, and would otherwise serve the objects of the last model."""
+    for name in WRAPPERS:
+        with suppress(OSError):
+            os.utime(Path(sysconfig.get_path("scripts"), name))
+
+
+def _unchanged(path: Path) -> str:
+    quoted = shlex.quote(str(path))
+    return f'[ -e {quoted} ] && [ ! {quoted} -nt "$note" ]'
