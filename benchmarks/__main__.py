@@ -3,6 +3,7 @@ from typing import Annotated
 import typer
 
 from benchmarks import decisions, fresh_run, graal_probes, throughput, timer_cost
+from benchmarks.daily import csmith, faults, projects, scale, together, wrapper
 from benchmarks.tuning import adapt, figures, survey
 
 BENCHMARKS = {
@@ -10,11 +11,14 @@ BENCHMARKS = {
     "graal-timer": graal_probes.main,
     "adapt": adapt.main,
     "decisions": decisions.main,
+    "wrapper": wrapper.main,
+    "projects": projects.main,
     "fresh": fresh_run.main,
     "throughput": throughput.main,
 }
-# These take hours, so they run only by name. They go on where they were stopped.
-LONG = {"survey": survey.main, "tuning": figures.main}
+# These are long, so they run only by name. The first four go on where they were stopped.
+LONG = {"survey": survey.main, "tuning": figures.main, "csmith": csmith.main, "together": together.main}
+LONG |= {"faults": faults.main, "scale": scale.main}
 EVERY = BENCHMARKS | LONG
 
 

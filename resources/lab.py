@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import polars as pl
 from dagster import ConfigurableResource
@@ -119,7 +120,7 @@ class Lab(ConfigurableResource["Lab"]):
                 raise ProgramError(f"{program.manifest.path}: has no {missing[0]} yet. Materialise that stage first.")
             if step.table != STAGES[0] and program.key not in self.read(STAGES[0], program)["source_key"]:
                 raise ProgramError(f"{program.manifest.path}: its files changed since they were read. Start again.")
-            key = self._key(step, program)
+            key = self.key(step, program)
             made = not tables.restore(step.table, program.name, key)
             if made:
                 rows = step.make(self, program).with_columns(program=pl.lit(program.name))
@@ -149,9 +150,9 @@ class Lab(ConfigurableResource["Lab"]):
         return list(filter(is_current, names))
 
     def is_done(self, step: Step, program: Program) -> bool:
-        return self.store.tables.key(step.table, program.name) == self._key(step, program)
+        return self.store.tables.key(step.table, program.name) == self.key(step, program)
 
-    def _key(self, step: Step, program: Program) -> str:
+    def key(self, step: Step, program: Program) -> str:
         upstream = {table: self.store.tables.key(table, program.name) for table in step.needs}
         return key_of(step.table, program.name, program.key, upstream, step.inputs(self, program))
 
@@ -178,9 +179,9 @@ class Lab(ConfigurableResource["Lab"]):
         return tables.read("failures", [name]).select("stage", "cause").row(0) if tables.key("failures", name) else None
 
 
-def new_lab() -> Lab:
-    """With the default settings, for work outside a Dagster run."""
-    return Lab(llvm=Llvm(), graal=GraalVm(), timer=NativeTimer(), warehouse=Warehouse(), cluster=Cluster())
+def new_lab(**timer: Any) -> Lab:
+    """For work outside a Dagster run."""
+    return Lab(llvm=Llvm(), graal=GraalVm(), timer=NativeTimer(**timer), warehouse=Warehouse(), cluster=Cluster())
 
 
 def on_cluster(step: Step) -> Step:

@@ -3,13 +3,18 @@ import os
 import shutil
 import subprocess
 import sys
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from unittest.mock import patch
 
+import psutil
 import pytest
 
-from resources import toolchains
 from tests import launcher
+from compilers.policy_file import CARD_FILE, POLICY_FILE, PolicyModel, write_policy
+from resources import releases, toolchains
+from warehouse.files import key_of
 from warehouse.store import open_store
 
 os.environ["DAGSTER_DISABLE_TELEMETRY"] = "1"
@@ -76,6 +81,37 @@ class Session:
         assert "Traceback" not in done.stdout + done.stderr
         return done
 
+    @contextmanager
+    def started(self, *words):
+        """The command in the background. What it leaves running is ended with it."""
+        with subprocess.Popen(self.command(*words), env=self.env, cwd=ROOT) as process:
+            try:
+                yield process
+            finally:
+                with suppress(psutil.Error):
+                    for member in (leader := psutil.Process(process.pid), *leader.children(recursive=True)):
+                        with suppress(psutil.Error):
+                            member.kill()
+
+    def promote(self, action):
+        """Put a policy that always takes this action into use. Returns its release."""
+
+        def write(folder):
+            write_policy(folder / POLICY_FILE, [PolicyModel("unroll", [action], 0.0)])
+            (folder / CARD_FILE).write_text("{}")
+
+        store = open_store(self.home)
+        store.artefacts.ensure(releases.KIND, release := key_of(action), write)
+        with patch.dict(os.environ, self.env):
+            releases.switch(store, "llvm", "trained", "promoted", release, "a test")
+        return release
+
+    def dagster_runs(self):
+        from dagster import DagsterInstance
+
+        with DagsterInstance.from_config(str(self.home / "dagster")) as instance:
+            return instance.get_runs()
+
     def json(self, *words, **options):
         return json.loads(self.forkwise(*words, "--json", **options).stdout)
 
@@ -110,3 +146,9 @@ def finished(tmp_path_factory, toolchain):
     done = subprocess.run(command, env=session.env, cwd=ROOT, capture_output=True, text=True, timeout=900)
     assert done.returncode == 0, done.stderr[-4000:]
     return session
+
+
+@pytest.fixture
+def copied(finished, tmp_path):
+    shutil.copytree(finished.folder, tmp_path / "copy", symlinks=True)
+    return Session(tmp_path / "copy")

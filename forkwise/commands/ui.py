@@ -25,7 +25,7 @@ def ui(port: Annotated[int, typer.Option(min=1, max=65535)] = 3000, nightly: Nig
 
 def daemon() -> None:
     """Retrain every night, and measure new manifests as they appear, until it is stopped."""
-    _become(["dagster.daemon", "run"], nightly=True)
+    _become(["dagster._daemon", "run"], nightly=True)
 
 
 def _become(words: list[str], nightly: bool) -> None:

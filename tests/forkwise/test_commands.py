@@ -4,20 +4,11 @@ from pathlib import Path
 
 import pytest
 
-from compilers.policy_file import CARD_FILE, POLICY_FILE, PolicyModel, write_policy
-
 MANIFEST = 'name = "own"\n[build]\n{}\n[run]\ntrain = ["{{exe}}", "3000"]\nvalidate = ["{{exe}}", "300"]\n'
 
 
 def snapshot(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
-
-
-def promote(session, action):
-    folder = session.home / "models" / "promoted"
-    folder.mkdir(parents=True)
-    write_policy(folder / POLICY_FILE, [PolicyModel("unroll", [action], 0.0)])
-    (folder / CARD_FILE).write_text("{}")
 
 
 @pytest.fixture(params=["sources", "command", "compile_commands"])
@@ -46,7 +37,7 @@ def test_audit_and_compare_work_on_a_users_build_without_writing_to_it(session, 
     assert all(site["file"].endswith("src/blur.c") for site in audit["sites"] + audit["unmeasured"])
     assert "Where LLVM's heuristics are right" in Path(audit["report"]).read_text()
 
-    promote(session, "unroll16")
+    session.promote("unroll16")
     found = session.json("compare", own, "--layouts", 6)
     assert found["outputs_match"]
     assert found["ci_low"] <= found["speedup"] <= found["ci_high"]
@@ -74,7 +65,7 @@ def test_a_build_that_changes_the_output_never_wins(session):
     subprocess.run([toolchain, "-O3", "-fuse-ld=lld", "main.c"], cwd=probe.parent, check=True)
     size = int(subprocess.check_output(probe.parent / "a.out").split()[1])
     manifest = session.program("vain", many + VAIN.replace("LIMIT", str(size + 2000)))
-    promote(session, "unroll32")
+    session.promote("unroll32")
     found = session.json("compare", manifest, "--layouts", 6, status=1)
     assert (found["outputs_match"], found["speedup"], found["verdict"]) == (False, None, "no difference")
     assert session.json("audit", manifest, status=1)["outputs_match"] is False
@@ -84,7 +75,7 @@ def test_flags_apply_the_promoted_model_or_else_the_shipped_one(session, toolcha
     shipped = session.json("flags")
     assert shipped["model"] == "shipped"
     assert shipped["card"]["command"] == "forkwise run full"
-    promote(session, "unroll2")
+    session.promote("unroll2")
     flags = session.forkwise("flags").stdout.split()
     assert flags != shipped["flags"]
     command = [

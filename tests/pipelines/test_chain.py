@@ -10,7 +10,6 @@ import time
 from pathlib import Path
 
 import polars as pl
-import pytest
 
 from learning.validation import CANDIDATES, HELD_OUT, WITHOUT_BRANCH
 
@@ -107,12 +106,6 @@ def test_a_killed_run_leaves_a_warehouse_that_opens_and_the_next_goes_on(session
     measured = timings(session)
     assert [row["program"] for row in session.json("run", "--layouts", 6, "--repeats", 1)["programs"]] == PROGRAMS[:2]
     assert measured.items() <= timings(session).items()
-
-
-@pytest.fixture
-def copied(finished, tmp_path):
-    shutil.copytree(finished.folder, tmp_path / "copy", symlinks=True)
-    return type(finished)(tmp_path / "copy")
 
 
 # Of 100 calls with 0 to 99, the first branch holds in 25.

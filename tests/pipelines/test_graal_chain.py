@@ -32,7 +32,7 @@ def test_java_programs_go_through_the_same_chain(session):
     assert [failure["program"] for failure in found["failures"]] == ["broken"]
     assert found["compilations"]["forked"] >= 5
     assert "Where Graal's heuristics are right" in Path(found["report"]).read_text()
-    assert session.json("report", "--compiler", "graal")["report"] == found["report"]
+    assert session.json("report")["report"] == found["report"]
 
     compilations = session.tables.read("compilations")
     assert not violations("compilations", compilations)

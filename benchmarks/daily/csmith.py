@@ -1,0 +1,105 @@
+"""Random C programs from Csmith. With forks, and with every shipped model, each must print what -O3 does."""
+
+import json
+import tempfile
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from benchmarks.daily.tools import fetched
+from compilers import process
+from compilers.llvm.plans import Plan, read_log
+from compilers.timer import timings
+from forkwise.output import print_table
+from learning.forking import SCOPES, forks_of
+from learning.heuristics import HEURISTIC_OF_FORK
+from resources import locations, policies
+from resources.lab import Lab, new_lab
+from warehouse.files import key_of, replacing
+
+_PROGRAMS, _BATCH = 1000, 20
+_GENERATOR = (
+    "main/c/csmith/csmith_2.3.0-7_amd64.deb",
+    "bb6adc7acae8719875ba44140791bba2d2d53bbdbb8c319d1edcdb65bc6e7003",
+)
+_HEADERS = (
+    "main/c/csmith/libcsmith-dev_2.3.0-7_amd64.deb",
+    "dab2bd193a51c3738b8d68f211f42a36b69d2e6f0ac607d192ce43102287d0e7",
+)
+# Csmith promises no undefined behaviour, but not that a program ends.
+_SECONDS, _SLOWDOWN = 0.5, 60
+_SITES, _ACTION_SHARE = 12, 0.25
+
+
+@dataclass(frozen=True)
+class Checked:
+    seed: int
+    forks: int
+    decisions: int
+    problem: str | None
+
+
+def main() -> None:
+    lab, found = new_lab(), list[Checked]()
+    folder = locations.home() / "benchmarks" / "csmith" / key_of(model_flags(lab), lab.llvm.measuring_plugin())
+    for start in range(1, 10 * _PROGRAMS, _BATCH):
+        if len(found) >= _PROGRAMS:
+            break
+        if not (path := folder / f"{start}.json").exists():
+            results = process.in_parallel(lambda seed: check(lab, seed), range(start, start + _BATCH))
+            with replacing(path) as draft:
+                draft.write_text(json.dumps([vars(result) for result in results if result]))
+        found += (Checked(**row) for row in json.loads(path.read_text()))
+    found = found[:_PROGRAMS]
+    totals = Counter({"programs": len(found), "seeds that do not end": found[-1].seed - len(found)})
+    for result in found:
+        totals.update(forks=result.forks, decisions=result.decisions, problems=bool(result.problem))
+    print_table(list(totals), [list(totals.values())])
+    if problems := [f"seed {result.seed}: {result.problem}" for result in found if result.problem]:
+        raise SystemExit("\n".join(problems))
+
+
+def model_flags(lab: Lab) -> list[str]:
+    chosen = policies.selected("llvm", "shipped")
+    every = policies.selected("llvm", "shipped", [*chosen.on, *chosen.off])
+    return [*policies.clang_flags(lab.llvm.toolchain, every.file, every.networks), "-Rpass=forkwise"]
+
+
+def check(lab: Lab, seed: int) -> Checked | None:
+    """None if the plain program does not end. Even seeds fork loops, and odd ones functions."""
+    generator, headers = (fetched(debian=path, sha256=sha256) for path, sha256 in (_GENERATOR, _HEADERS))
+    with tempfile.TemporaryDirectory(prefix="forkwise-") as scratch, lab.timer.cores.one():
+        top = Path(scratch)
+        words = "--seed", str(seed), "--max-funcs", "4", "--output", "main.c"
+        if not (made := process.run([next(generator.rglob("bin/csmith")), *words], cwd=top)).ok:
+            raise SystemExit(f"error: csmith {made.ending()}.{made.excerpt()}")
+
+        def build(name: str, flags: Sequence[str | Path], env: Mapping[str, str] | None = None) -> process.Finished:
+            command: list[str | Path] = [lab.llvm.toolchain.clang, "-O3", "-w", "-fuse-ld=lld", "main.c", "-o", name]
+            return process.run([*command, "-I", next(headers.rglob("csmith.h")).parent, *flags], cwd=top, env=env)
+
+        def planned(plan: Plan, *flags: str | Path) -> process.Finished:
+            (top / plan.mode).mkdir()
+            plugin = f"-fpass-plugin={lab.llvm.measuring_plugin()}"
+            return build("forked", [plugin, *flags], plan.write(top / plan.mode, top))
+
+        if not build("plain", []).ok or not (plain := process.run([top / "plain"], timeout=_SECONDS)).ok:
+            return None
+        steps = {"the counting build": planned(Plan("count", actions=list(HEURISTIC_OF_FORK)), "-c")}
+        scope = SCOPES[seed % 2]
+        sites = read_log(top / "count")
+        if scope == "function":
+            sites = list({site["symbol"]: site for site in sites if site["function_can_fork"]}.values())
+        forks = {site["site"]: forks_of(site["site"], site["actions"], scope, _ACTION_SHARE) for site in sites[:_SITES]}
+        steps["the forked build"] = planned(Plan(scope, sites=forks), lab.timer.library(lab.llvm.toolchain), "-pthread")
+        steps["the model build"] = build("model", model_flags(lab))
+        env = timings.environment(top / "timings", seed)
+        runs = {
+            f"the {name} program": process.run([top / name], env=env, timeout=_SECONDS * _SLOWDOWN)
+            for name in ("forked", "model")
+        }
+        problems = [f"{name} {done.ending()}{done.excerpt()}" for name, done in (steps | runs).items() if not done.ok]
+        problems += [f"{name} changed the output" for name, done in runs.items() if done.output != plain.output]
+        decisions = steps["the model build"].output.count("[-Rpass=forkwise")
+        return Checked(seed, len(read_log(top / scope)), decisions, next(iter(problems), None))

@@ -1,0 +1,22 @@
+"""All shipped models that are on, together, on every real program. They were trained on these programs."""
+
+import os
+
+from benchmarks.tuning.programs import real_programs
+from forkwise.output import print_breakdown, print_validations
+from learning.validation import geomeans
+from resources import locations
+from resources.lab import new_lab
+from resources.steps.own_program import compare
+
+
+def main() -> None:
+    os.environ["FORKWISE_HOME"] = str(locations.home() / "benchmarks" / "together")
+    lab = new_lab(layouts=8, repeats=1)
+    rows = [compare(lab, manifest, "shipped") for manifest in real_programs().values()]
+    print_validations(rows)
+    runs, validations = (lab.store.tables.read(table) for table in ("validation_runs", "validations"))
+    mean = geomeans(runs, validations, rows[0]["policy"])
+    assert mean
+    print_breakdown([mean])
+    print(f"On: {rows[0]['heuristic']}. The A/A control: {mean['control']:.3f}. Machine: {rows[0]['machine']}")
