@@ -11,9 +11,9 @@ from unittest.mock import patch
 import psutil
 import pytest
 
-from tests import launcher
 from compilers.policy_file import CARD_FILE, POLICY_FILE, PolicyModel, write_policy
 from resources import releases, toolchains
+from tests import launcher
 from warehouse.files import key_of
 from warehouse.store import open_store
 

@@ -5,13 +5,14 @@ import itertools
 import random
 import tempfile
 from collections.abc import Callable, Mapping
-from contextlib import nullcontext
+from contextlib import ExitStack, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
+from compilers.lanes import Entry, Lanes
 from compilers.llvm.builds import Build, Variant
 from compilers.machine import machine
 from compilers.process import in_parallel
@@ -28,7 +29,7 @@ from resources.steps.sources import source_tree
 from warehouse.files import code_of
 
 # Raise it when this file changes what is measured; see builds.REVISION.
-REVISION = 2
+REVISION = 3
 _PLAIN_SIDES = (BASELINE, CONTROL)
 _UNSTABLE = {
     "llvm": "in a plain build that only had its functions in another order. Look for undefined behaviour, or a"
@@ -52,7 +53,7 @@ class _Field:
     pairs: int
     repeats: int
     plain: Path
-    run: Callable[[Runner, list[str], int], Pair]
+    run: Callable[[list[str], int], Pair]
 
 
 def validation_runs(candidates: Candidates) -> Step:
@@ -110,13 +111,16 @@ def _race_layouts(
     builds[CONTROL], costs[CONTROL] = builds[BASELINE], costs[BASELINE]
     exes = {name: build.layouts(chance.sample(range(1, 2**31), lab.timer.layouts)) for name, build in builds.items()}
 
-    def run(workload: Runner, sides: list[str], layout: int) -> Pair:
-        return {side: (workload.run(exes[side][layout], "validate", patience=2), costs[side]) for side in sides}
+    def run(sides: list[str], layout: int) -> Pair:
+        outcomes = lanes.race([Entry(exes[side][layout], patience=2) for side in sides], "validate", expected)
+        return {side: (outcome, costs[side]) for side, outcome in zip(sides, outcomes, strict=True)}
 
-    plain = plain_build(lab, program)
+    plain, expected = plain_build(lab, program), expected_digest(lab, program, "validate")
     field = _Field(list(exes), lab.timer.layouts, lab.timer.repeats, plain.exe, run)
-    with lab.timer.cores.all(pin_to_one=True), runner(program.manifest, plain.tree) as workload:
-        return _time(lab, program, workload, field, chance)
+    with lab.timer.cores.all(pin_to_one=True), ExitStack() as cleanup:
+        lanes = Lanes(program.manifest, plain.tree, cleanup)
+        lanes.try_turns(plain.exe, "validate", lanes.first.run(plain.exe, "validate"), count=2)
+        return _time(lab, program, lanes.first, field, chance)
 
 
 def _race_jvms(lab: Lab, program: Program, variants: Mapping[str, Variant], chance: random.Random) -> Runs:
@@ -124,7 +128,7 @@ def _race_jvms(lab: Lab, program: Program, variants: Mapping[str, Variant], chan
     flags = dict.fromkeys(_PLAIN_SIDES, lab.graal.flags()) | {name: v.flags for name, v in variants.items()}
     exes = {side: jvm.executable(lab, program, words) for side, words in flags.items()}
 
-    def run(_: Runner, sides: list[str], pair: int) -> Pair:
+    def run(sides: list[str], pair: int) -> Pair:
         ran = jvm.run_together(lab, program, {side: exes[side] for side in sides}, chance, "validate")
         unknown = dict.fromkeys(("code_bytes", "compile_seconds"))
         return {side: (outcome, log.costs() if log else unknown) for side, (outcome, log) in ran.items()}
@@ -158,7 +162,7 @@ def _time(lab: Lab, program: Program, workload: Runner, field: _Field, chance: r
     expected, racing = expected_digest(lab, program, "validate"), list(field.sides)
     runs: Runs = {name: [] for name in racing}
     for layout, repeat in itertools.product(range(field.pairs), range(field.repeats)):
-        for name, (outcome, costs) in field.run(workload, chance.sample(racing, len(racing)), layout).items():
+        for name, (outcome, costs) in field.run(chance.sample(racing, len(racing)), layout).items():
             difference = workload.difference(outcome, expected, field.plain, "validate")
             if difference and name in _PLAIN_SIDES:
                 raise ProgramError(

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from compilers.llvm.options import Option
 from compilers.process import in_parallel
 from corpus.errors import ProgramError
-from learning.tuning.space import PLAIN, Choices
+from learning.tuning.space import Choices
 from learning.tuning.trials import Trial
 from resources.lab import Lab
 from resources.programs import Program

@@ -4,7 +4,7 @@ import polars as pl
 import pytest
 
 from checks.asset_checks import TABLES_OF_ASSET
-from checks.expectations import unmet_expectations
+from checks.expectations import drift, unmet_expectations
 from checks.schemas import violations
 from warehouse.tables import declared_tables
 
@@ -14,6 +14,7 @@ CHECKED = [table for tables in TABLES_OF_ASSET.values() for table in tables]
 def test_every_table_of_the_chain_has_a_schema_check():
     others = ["mx_results", "trials", "tunings", "characterisations", "machines", "feedback"]
     others += ["genomes", "call_forks", "inlining_runs", "inlining_results"]
+    others += ["promotions", "nights", "reference_forks"]
     assert sorted([*CHECKED, *others]) == sorted(declared_tables())
 
 
@@ -48,3 +49,18 @@ def test_the_suite_notices_noise_and_a_second_machine(finished):
     noisy = calm[0].with_columns(machine="program", cost_ns=1 + 0.05 * (pl.col("action") == "twin"))
     unmet = unmet_expectations(noisy, calm[1])
     assert sorted(unmet) == ["all observations are of one machine", "identical forks agree within 1.5% at the median"]
+
+
+def test_the_drift_suite_compares_only_what_was_measured_again():
+    forks = {"program": "a", "source_key": "k", "site": list("xyz"), "scope": "loop", "action": "unroll2"}
+    before = pl.DataFrame(forks | {"gain": 0.1, "twin_gap": 0.01, "probe_ticks": 60.0, "measured_at": 1})
+    assert drift(before, before.with_columns(gain=9.0)) == drift(before.clear(), before) == []
+    later = before.with_columns(measured_at=2)
+    assert drift(before, later) == drift(before, later.with_columns(program=pl.lit("b"), gain=0.5)) == []
+    for fault, text in (
+        ({"gain": 0.3}, "measured again"),
+        ({"twin_gap": 0.04}, "three"),
+        ({"probe_ticks": 20.0}, "timer"),
+    ):
+        (unmet,) = drift(before, later.with_columns(**fault))
+        assert text in unmet
