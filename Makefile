@@ -38,7 +38,7 @@ ship: .venv/installed
 	cp "$$($(BIN)/python -c 'from resources import locations; print(locations.model("$(MODEL)", "$(COMPILER)"))')"/*.json* \
 		compilers/$(COMPILER)/shipped/
 
-.venv/installed: pyproject.toml constraints.txt
+.venv/installed: pyproject.toml constraints.txt $(wildcard scripts/*)
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("error: Forkwise needs Python 3.11. Name one with: make PYTHON=...")'
 	@echo "Installing Forkwise into .venv" >&2
 	@$(PYTHON) -m venv .venv

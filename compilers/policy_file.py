@@ -19,6 +19,7 @@ CARD_FILE = "card.json"
 FOLDS_FOLDER = "held-out"
 FORMAT = 2
 # Format 1 is the same without a branch model.
+_MOST_BYTES = 256 << 20
 _READABLE_FORMATS = (1, FORMAT)
 BRANCH = "branch"
 _BRANCH_PARTS = ("chance", "trips", "hot")
@@ -50,7 +51,10 @@ def write_policy(path: Path, models: Sequence[PolicyModel], compiler: str = "llv
 
 def read_policy(path: Path, compiler: str = "llvm") -> list[PolicyModel]:
     try:
-        document = json.loads(lzma.decompress(path.read_bytes()))
+        with lzma.open(path) as unpacked:
+            if len(text := unpacked.read(_MOST_BYTES + 1)) > _MOST_BYTES:
+                raise ValueError(f"it unpacks to more than {_MOST_BYTES >> 20} MB")
+        document = json.loads(text)
         if document["format"] not in _READABLE_FORMATS:
             raise ValueError(f"it has format {document['format']}, and this Forkwise reads format {FORMAT}")
         if document["compiler"] != compiler:
@@ -61,7 +65,7 @@ def read_policy(path: Path, compiler: str = "llvm") -> list[PolicyModel]:
                 _check_branches(model)
             else:
                 _check(model, compiler)
-    except (OSError, lzma.LZMAError, ValueError, KeyError, TypeError) as error:
+    except (OSError, EOFError, lzma.LZMAError, ValueError, KeyError, TypeError, RecursionError) as error:
         raise ToolchainError(f"{path}: is not a usable policy: {error}. Train it again, or delete it.") from error
     return models
 

@@ -100,7 +100,7 @@ def challenge_champion(
         if problems:
             outcome = challenge.blocked(problems)
         else:
-            outcome = challenge.decide(lab, backend, read_settings(), challenge.race(lab, backend))
+            outcome = challenge.decide(lab, backend, read_settings(), measured.waiting, challenge.race(lab, backend))
         night = challenge.record(lab, backend, measured, outcome)
     context.log_event(AssetMaterialization("nights", metadata={"night": MetadataValue.json(night)}))
     if night["regression"] and config.fail_on_regression:

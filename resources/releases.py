@@ -10,7 +10,6 @@ from filelock import FileLock
 
 from compilers.errors import ToolchainError
 from compilers.inline_policy import INLINE_CARD
-from compilers.policy_file import POLICY_FILE
 from resources import locations, policies, wrappers
 from warehouse.store import Store
 
@@ -51,10 +50,13 @@ def switch(store: Store, compiler: str, family: str, action: Action, release: st
 def roll_back(store: Store, compiler: str, family: str) -> str | None:
     """To what was in use before the promotion of the present one. Returns that release."""
     with _lock(store):
-        if not (current := _release_at(link(compiler, family, "promoted"))):
+        if not _release_at(link(compiler, family, "promoted")):
             raise ToolchainError(f"the shipped model is in use for {compiler}, so there is nothing to roll back.")
-        promoted = _history(store).filter(action="promoted", release=current)
-        previous: str | None = promoted["previous"][-1] if len(promoted) else None
+        replaced: list[str | None] = []
+        for action, before in _history(store).filter(compiler=compiler, family=family)["action", "previous"].rows():
+            if action != "made":
+                replaced = [*replaced, before] if action == "promoted" else replaced[:-1]
+        previous = replaced[-1] if replaced else None
         switch(store, compiler, family, "rolled back", previous and _whole(store, previous), "by command")
     return previous and previous[:_ID_LENGTH]
 
@@ -70,7 +72,7 @@ def use(store: Store, start: str) -> dict[str, Any]:
 
 def was_rolled_back(store: Store, policy: Path) -> bool:
     """The same policy must not be promoted again the next night."""
-    files = (store.artefacts.path(KIND, release) / POLICY_FILE for release in _rolled_back(_history(store)))
+    files = (store.artefacts.path(KIND, release) / policy.name for release in _rolled_back(_history(store)))
     return any(file.exists() and file.read_bytes() == policy.read_bytes() for file in files)
 
 

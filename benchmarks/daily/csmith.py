@@ -69,6 +69,8 @@ def model_flags(lab: Lab) -> list[str]:
 def check(lab: Lab, seed: int) -> Checked | None:
     """None if the plain program does not end. Even seeds fork loops, and odd ones functions."""
     generator, headers = (fetched(debian=path, sha256=sha256) for path, sha256 in (_GENERATOR, _HEADERS))
+    # Building these takes cores, so it cannot be done while one is held.
+    plugin, timer, model = lab.llvm.measuring_plugin(), lab.timer.library(lab.llvm.toolchain), model_flags(lab)
     with tempfile.TemporaryDirectory(prefix="forkwise-") as scratch, lab.timer.cores.one():
         top = Path(scratch)
         words = "--seed", str(seed), "--max-funcs", "4", "--output", "main.c"
@@ -81,8 +83,7 @@ def check(lab: Lab, seed: int) -> Checked | None:
 
         def planned(plan: Plan, *flags: str | Path) -> process.Finished:
             (top / plan.mode).mkdir()
-            plugin = f"-fpass-plugin={lab.llvm.measuring_plugin()}"
-            return build("forked", [plugin, *flags], plan.write(top / plan.mode, top))
+            return build("forked", [f"-fpass-plugin={plugin}", *flags], plan.write(top / plan.mode, top))
 
         if not build("plain", []).ok or not (plain := process.run([top / "plain"], timeout=_SECONDS)).ok:
             return None
@@ -92,8 +93,8 @@ def check(lab: Lab, seed: int) -> Checked | None:
         if scope == "function":
             sites = list({site["symbol"]: site for site in sites if site["function_can_fork"]}.values())
         forks = {site["site"]: forks_of(site["site"], site["actions"], scope, _ACTION_SHARE) for site in sites[:_SITES]}
-        steps["the forked build"] = planned(Plan(scope, sites=forks), lab.timer.library(lab.llvm.toolchain), "-pthread")
-        steps["the model build"] = build("model", model_flags(lab))
+        steps["the forked build"] = planned(Plan(scope, sites=forks), timer, "-pthread")
+        steps["the model build"] = build("model", model)
         env = timings.environment(top / "timings", seed)
         runs = {
             f"the {name} program": process.run([top / name], env=env, timeout=_SECONDS * _SLOWDOWN)

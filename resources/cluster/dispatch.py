@@ -26,7 +26,7 @@ Result = TypeVar("Result")
 _CONNECT_SECONDS = 10
 # How long a cluster may be without workers, which is enough for one to be started again.
 _EMPTY_SECONDS = 60
-_POLL_SECONDS = 0.5
+_POLL_SECONDS = 0.1
 _connecting = threading.Lock()
 
 
@@ -102,9 +102,9 @@ class Dispatcher:
         while True:
             process.check_stopped()
             try:
-                return future.result(timeout=_POLL_SECONDS)
-            except TimeoutError:
-                self.threads()
+                # A time-out here would also cover the transfer of a large answer.
+                if future.done():
+                    return future.result()
             except KilledWorker as error:
                 raise ProgramError(
                     f"{program.manifest.path}: each worker that took it died. See whether they ran out of memory."
@@ -113,6 +113,8 @@ class Dispatcher:
                 raise self._failure(f"has a worker that lacks this Forkwise: {error}") from error
             except (CancelledError, OSError) as error:
                 raise self._failure("went away") from error
+            self.threads()
+            time.sleep(_POLL_SECONDS)
 
     def _failure(self, what: str) -> ToolchainError:
         return ToolchainError(

@@ -33,7 +33,10 @@ def release(lab: Lab, compiler: str, studies: Sequence[Found], networks: Mapping
         theirs = {name: current.policy.network(name) for name in current.policy.networks} if current else {}
         ours = {card["network"]: networks[card["network"]] for card in winners.values()}
         folder = _write(lab, compiler, {**kept, **winners}, theirs | ours)
-        releases.switch(lab.store, compiler, "inline", "promoted", folder.name, command)
+        if releases.was_rolled_back(lab.store, folder / INLINE_FILE):
+            winners = {}
+        else:
+            releases.switch(lab.store, compiler, "inline", "promoted", folder.name, command)
     return {"policy": str(latest / INLINE_FILE), "promoted": list(winners)}
 
 

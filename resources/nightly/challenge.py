@@ -35,12 +35,15 @@ def retrain(lab: Lab, backend: Backend, settings: Settings) -> None:
 
 def race(lab: Lab, backend: Backend) -> dict[str, str]:
     """On every real program. Returns those that could not be validated, with the cause."""
-    names = lab.store.tables.read("programs", usable_programs(lab, backend)).filter(role="train")["program"].to_list()
+    programs = lab.store.tables.read("programs", usable_programs(lab, backend))
+    names = programs.filter(pl.col("role").is_in(["train", "test"]))["program"].to_list()
     lab.run(validation.validation_runs(with_champion), names)
     return lab.run(validation.VALIDATIONS, names).failed
 
 
-def decide(lab: Lab, backend: Backend, settings: Settings, unvalidated: Mapping[str, str]) -> dict[str, Any]:
+def decide(
+    lab: Lab, backend: Backend, settings: Settings, waiting: Sequence[str], unvalidated: Mapping[str, str]
+) -> dict[str, Any]:
     store, found = lab.store, results.summary(lab, backend)
     names = [name for name in results.validated_programs(lab, backend, [with_champion]) if name not in unvalidated]
     runs, rows = (store.tables.read(table, names) for table in ("validation_runs", "validations"))
@@ -48,6 +51,10 @@ def decide(lab: Lab, backend: Backend, settings: Settings, unvalidated: Mapping[
     folder, reason = make_release(lab, backend, found, NIGHTLY), outcome.objection
     if unvalidated:
         reason = reason or f"the validation of {', '.join(unvalidated)} failed"
+    # The champion may owe its place to them.
+    known = store.tables.read("programs", waiting)
+    if stale := sorted(known.filter(role="train")["program"]):
+        reason = reason or f"{', '.join(stale)} must be measured again first"
     if releases.was_rolled_back(store, folder / POLICY_FILE):
         reason = "the same model was rolled back before"
     # Afterwards these validations are no longer those of the champion.

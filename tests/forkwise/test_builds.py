@@ -74,9 +74,10 @@ def test_every_level_and_sanitizer_builds_without_a_diagnostic(shell):
 
 @pytest.mark.parametrize("kind", ["-flto", "-flto=thin", "-flto=thin -ffat-lto-objects"])
 def test_the_model_decides_with_each_kind_of_lto(shell, kind):
-    flags = f"-O2 -Werror {kind} -Rpass=forkwise"
+    flags = f"-O2 -Werror {kind} -Rpass='forkwise|loop-unroll'"
     printed = shell(f"forkwise-cc {flags} -c kernel.c && forkwise-c++ {flags} main.cpp kernel.o -o app && ./app")
     assert CHOSEN in printed
+    assert "factor of 4" in printed
     assert printed.endswith("50\n")
 
 

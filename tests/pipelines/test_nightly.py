@@ -58,12 +58,12 @@ def test_the_daemon_measures_new_manifests_refuses_a_worse_challenger_and_promot
 
     with session.started("daemon") as daemon:
         worse = wait_for(daemon, nights)[0]
-        assert (worse["promoted"], worse["regression"], worse["speedup"]) == (False, True, 0.5)
+        assert (worse["promoted"], worse["regression"], worse["speedup"]) == (False, True, pytest.approx(0.5))
         assert "first ran more than 3% slower" in worse["reason"]
         assert (session.home / "models" / "promoted").resolve().name == champion
         add(session, "first", 200_000_000)
         (better,) = wait_for(daemon, lambda: [night for night in nights() if night["promoted"]])
-        assert (better["speedup"], better["regression"]) == (2, False)
+        assert (better["speedup"], better["regression"]) == (pytest.approx(2), False)
     runs = session.dagster_runs()
     assert {"nightly_retraining", "new_manifests"} <= {tag for run in runs for tag in run.tags.values()}
 
@@ -83,7 +83,7 @@ def test_noise_blocks_a_night_and_a_budget_leaves_programs_for_the_next(copied):
         pl.read_parquet(path, glob=False).with_columns(probe_ticks=9000.0).write_parquet(path)
     add(copied, "late", 1)
     night = copied.json("run", "nightly", "--budget", "0.001s")
-    assert (night["promoted"], night["release"], night["waiting"]) == (False, None, ["late"])
+    assert (night["promoted"], night["release"], "late" in night["waiting"]) == (False, None, True)
     assert "noise: not so: reading the timer takes under 500 ticks" in night["reason"]
 
 

@@ -42,14 +42,19 @@ static void registerPasses(PassBuilder &PB) {
         Passes.addPass(forkwise::DiscardNamesPass());
       });
   // ThinLTO unrolls and vectorises only when it links. LLVM 19 tells which phase this is only by the passes it adds.
-  auto Vectorises = std::make_shared<bool>(false);
-  PB.registerVectorizerStartEPCallback([Vectorises](FunctionPassManager &, auto...) { *Vectorises = true; });
+  // Fat objects go through two pipelines, so each pass has an answer of its own.
+  auto Latest = std::make_shared<std::shared_ptr<bool>>();
+  PB.registerVectorizerStartEPCallback([Latest](FunctionPassManager &, OptimizationLevel Level, auto...) {
+    if (isForSpeed(Level) && *Latest)
+      **Latest = true;
+  });
   PB.registerOptimizerEarlyEPCallback([=](ModulePassManager &Passes, OptimizationLevel Level, auto...) {
     if (!isForSpeed(Level))
       return;
     if (*Waits)
       Passes.addPass(forkwise::WeighBranchesPass());
-    Passes.addPass(DecideLoopsIfPass{{}, Vectorises});
+    *Latest = std::make_shared<bool>(false);
+    Passes.addPass(DecideLoopsIfPass{{}, *Latest});
   });
   PB.registerOptimizerLastEPCallback([](ModulePassManager &Passes, auto...) {
     Passes.addPass(createModuleToFunctionPassAdaptor(forkwise::ClearRequestsPass()));
