@@ -32,7 +32,7 @@ def clean(store: Store, *, cache: bool, dry_run: bool) -> list[dict[str, int | s
 
 
 def _unreferenced(store: Store, cache: bool) -> Iterator[tuple[str, Path]]:
-    for kind, keys in (_referenced(store) | {kind: set() for kind in _UNNAMED}).items():
+    for kind, keys in (_referenced(store) | {kind: set[str]() for kind in _UNNAMED}).items():
         yield from ((kind, path) for path in store.artefacts.path(kind, "").glob("*") if path.stem not in keys)
     for folder in ("warehouse", "models", "reports"):
         yield from (("unfinished files", path) for path in (store.home / folder).rglob(".draft-*"))

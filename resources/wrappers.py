@@ -28,7 +28,7 @@ def model_conditions(name: str | None) -> list[str]:
 
 def write_note(key: int, conditions: Sequence[str], clang: Path, flags: Sequence[str]) -> str:
     named = [flag.removeprefix(start) for flag in flags for start in ("-fpass-plugin=", "-B") if flag.startswith(start)]
-    conditions = [*conditions, *(_unchanged(Path(path)) for path in (clang, *named))]
+    conditions = [*conditions, *map(_unchanged, (clang, *map(Path, named)))]
     command = shlex.join([str(clang), *flags])
     text = (
         f"is_current() {{ {' && '.join(conditions)}; }}\n"

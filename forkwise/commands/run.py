@@ -38,7 +38,7 @@ def run(
         layouts = layouts or read_settings().layouts
     timer = {"layouts": layouts, "jvm_pairs": layouts, "repeats": repeats, "seed": seed}
     if job == NIGHTLY:
-        tags = {COMPILER_TAG: compiler.value if compiler else (*read_settings().compilers, "llvm")[0]}
+        tags: dict[str, str] = {COMPILER_TAG: compiler.value if compiler else (*read_settings().compilers, "llvm")[0]}
         result = execute(job, {"measure_stale": {"budget": budget}}, timer, tags=tags)
         _print_night(result.output_for_node("challenge_champion"), fail_on_regression, as_json)
         return

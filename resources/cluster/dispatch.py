@@ -98,7 +98,7 @@ class Dispatcher:
         result: Result = answer.result
         return result
 
-    def _wait(self, future: Future, program: Program) -> Any:
+    def _wait(self, future: Future[bytes], program: Program) -> Any:
         while True:
             process.check_stopped()
             try:

@@ -102,7 +102,7 @@ _slots_lock = threading.Lock()
 def kept(key: object, make: Callable[[ExitStack], Kept]) -> Iterator[Kept]:
     """Something that is dear to make, for one task at a time. Later tasks with the key find it, for a while."""
     with _slots_lock:
-        slot = _slots[key] = _slots.pop(key, None) or _Slot()
+        slot = _slots[key] = _slots.pop(key, _Slot())
         oldest = _slots.popitem(last=False)[1] if len(_slots) > _MOST_KEPT else _Slot()
     with oldest.lock:
         oldest.cleanup.close()
