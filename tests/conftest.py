@@ -11,6 +11,8 @@ from unittest.mock import patch
 import psutil
 import pytest
 
+from benchmarks.daily.tools import installed
+from compilers.llvm.toolchain import PACKAGES
 from compilers.policy_file import CARD_FILE, POLICY_FILE, PolicyModel, write_policy
 from resources import releases, toolchains
 from tests import launcher
@@ -24,6 +26,15 @@ os.environ["OMP_WAIT_POLICY"] = "PASSIVE"
 
 ROOT = Path(__file__).parents[1]
 TINY_CORPUS = ROOT / "tests" / "tiny_corpus"
+
+
+def pytest_addoption(parser):
+    parser.addoption("--llvm", help="Install this version, such as 19, and test with it.")
+
+
+def pytest_configure(config):
+    if version := config.getoption("--llvm"):
+        os.environ["FORKWISE_LLVM"] = str(installed(*(f"{package}={version}" for package in PACKAGES)))
 
 
 @pytest.hookimpl(tryfirst=True)

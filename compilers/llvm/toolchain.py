@@ -10,7 +10,7 @@ from compilers.errors import ToolchainError
 
 SUPPORTED = range(19, 23)
 _INSTALLED_VERSION = "22.1"
-_PACKAGES = ("clangxx", "llvmdev", "llvm-tools", "compiler-rt", "lld")
+PACKAGES = ("clangxx", "llvmdev", "llvm-tools", "compiler-rt", "lld")
 _TOOLS = ("clang", "clang++", "ld.lld", "llvm-config", "llvm-ar", "llvm-nm", "llvm-size", "opt")
 _WAY_OUT = "Point FORKWISE_LLVM at a complete LLVM 19 to 22, or unset it to have one installed."
 
@@ -85,7 +85,7 @@ def find(chosen: str | None, cache: Path) -> Toolchain | None:
 def install(cache: Path) -> Toolchain:
     prefix = _own_prefix(cache)
     try:
-        conda.install(prefix, [f"{package}={_INSTALLED_VERSION}" for package in _PACKAGES], cache)
+        conda.install(prefix, [f"{package}={_INSTALLED_VERSION}" for package in PACKAGES], cache)
     except Exception as error:
         raise ToolchainError(
             f"no usable clang 19 to 22 is on this machine, and installing one from conda-forge failed: {error}"

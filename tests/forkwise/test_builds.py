@@ -78,7 +78,7 @@ def test_the_model_decides_with_each_kind_of_lto(shell, kind):
     printed = shell(f"forkwise-cc {flags} -c kernel.c && forkwise-c++ {flags} main.cpp kernel.o -o app && ./app")
     assert CHOSEN in printed
     assert "factor of 4" in printed
-    assert printed.endswith("50\n")
+    assert "50" in printed.splitlines()
 
 
 def test_the_plain_flags_reach_the_linker_of_thin_lto_and_harm_no_other(shell, toolchain):

@@ -2,9 +2,9 @@ import numpy as np
 import polars as pl
 import pytest
 
-from learning.promotion import branch_objection, objection
+from learning.promotion import branch_objection, duel, objection
 from learning.statistics import Speedup
-from learning.validation import over, overall, summarise
+from learning.validation import CHAMPION, over, overall, summarise
 
 
 def runs(speedup, program="p", difference=None, regions=(None,)):
@@ -43,6 +43,25 @@ def test_a_wrong_build_can_never_win():
 def test_two_candidates_of_one_race_are_compared_with_each_other():
     race = pl.concat([runs(speedup).with_columns(policy=pl.lit(name)) for name, speedup in (("a", 1.2), ("b", 1.1))])
     assert over(race, "a", "b").speedup == pytest.approx(1.2 / 1.1, rel=0.01)
+
+
+@pytest.mark.parametrize(
+    ("speedups", "fault", "reason", "regression"),
+    [
+        ((1.2, 1.2), {}, None, False),
+        ((1.1, 1.1), {}, "not surely faster than the champion", False),
+        ((1.5, 1.0), {}, "p1 ran more than 3% slower than with the champion", True),
+        ((1.2,), {}, "validated on 1 programs, and 2 are needed", False),
+        ((1.2, 1.2), {"code_bytes": pl.col("code_bytes") ** 2}, "its code size is 1.10 times", False),
+        ((1.2, 1.2), {"difference": pl.when(side="candidate", program="p0").then(pl.lit("x"))}, "results of p0", True),
+    ],
+)
+def test_a_challenger_must_surely_beat_the_champion_and_harm_nothing(speedups, fault, reason, regression):
+    races = [runs(speedup, f"p{index}").with_columns(**fault) for index, speedup in enumerate(speedups)]
+    races += [runs(1.1, f"p{index}").with_columns(policy=pl.lit(CHAMPION)) for index in range(len(speedups))]
+    outcome = duel(pl.concat(races, how="vertical_relaxed"), pl.DataFrame(map(summarise, races)), "m", 2, 1.1)
+    assert outcome.regression == regression
+    assert outcome.objection is None if reason is None else reason in outcome.objection
 
 
 GOOD = {"programs": 6, "speedup": 1.1, "ci_low": 1.08, "code_size": 1.02, "compile_time": 1.02}

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 from contextlib import ExitStack
+from pathlib import Path
 
 import pytest
 from distributed import Client
@@ -50,6 +51,7 @@ def test_trials_genomes_and_the_chain_are_spread_and_a_killed_worker_loses_nothi
     words = "--budget", "10m", "--out", session.folder / "out", "--scheduler", address, *only("pie", "plt")
     tuned = session.json("tune", program(session, FASTER_WITHOUT_PIE), *words)
     assert (tuned["speedup"], [choice["choice"] for choice in tuned["choices"]]) == (pytest.approx(1.25), ["pie"])
+    assert "<svg" in Path(session.json("report")["report"]).read_text().partition('id="search"')[2]
     assert any(path for home in (doomed_home, other_home) for path in home.glob("worker/artefacts/sources/*"))
 
     words = "--fitness", "size", "--generations", 1, "--population", 4, "--no-rivals", "--level", "Oz"

@@ -77,7 +77,7 @@ def test_an_evolution_is_stored_goes_on_where_it_stopped_and_reaches_the_compile
     assert (policies["always"]["refused"], policies["never"]["refused"]) == (0, 1)
     assert not any(row["failure"] for row in study["policies"])
     assert session.sql("SELECT program, heuristic FROM validations") == [{"program": "b", "heuristic": "inline"}]
-    assert "Pareto front" in Path(found["report"]).read_text()
+    assert "Pareto front" in Path(found["report"]).read_text().partition('id="evolution"')[2]
 
     flags = session.json("flags", "--model", "latest", "--with", "inline")
     assert flags["on"] == ["inline"]

@@ -2,12 +2,15 @@
 
 import shutil
 import time
+from datetime import datetime
+from pathlib import Path
 
 import polars as pl
 import pytest
 
 from corpus.errors import ProgramError
 from resources.nightly.settings import read_settings
+from warehouse.tables import WHOLE
 
 # Unrolling its many cold loops by 32 more than doubles its code.
 SOURCE = r"""
@@ -61,6 +64,8 @@ def test_the_daemon_measures_new_manifests_refuses_a_worse_challenger_and_promot
         assert (worse["promoted"], worse["regression"], worse["speedup"]) == (False, True, pytest.approx(0.5))
         assert "first ran more than 3% slower" in worse["reason"]
         assert (session.home / "models" / "promoted").resolve().name == champion
+        failed = session.forkwise("run", "nightly", "--fail-on-regression", status=1)
+        assert "The champion stays: first ran more than 3% slower" in failed.stdout
         add(session, "first", 200_000_000)
         (better,) = wait_for(daemon, lambda: [night for night in nights() if night["promoted"]])
         assert (better["speedup"], better["regression"]) == (pytest.approx(2), False)
@@ -73,18 +78,23 @@ def test_the_daemon_measures_new_manifests_refuses_a_worse_challenger_and_promot
     assert champion.startswith(session.json("models", "rollback")["in_use"])
     again = session.json("run", "nightly")
     assert (again["promoted"], again["reason"]) == (False, "the same model was rolled back before")
+    assert "first ran more than 3% slower" in Path(again["report"]).read_text().partition('id="nights"')[2]
     assert session.json("models", "rollback") == {"in_use": "shipped"}
     assert "nothing to roll back" in session.forkwise("models", "rollback", status=1).stderr
     assert session.json("models", "use", in_use["id"]) == {"in_use": in_use["id"]}
 
 
-def test_noise_blocks_a_night_and_a_budget_leaves_programs_for_the_next(copied):
+def test_noise_and_drift_block_a_night_and_a_budget_leaves_programs_for_the_next(copied):
+    earlier = dict.fromkeys(["program", "source_key", "site", "scope", "action"], "blur")
+    earlier |= {"gain": 0.0, "twin_gap": 0.01, "probe_ticks": 60.0, "measured_at": datetime.fromisoformat("2020-01-01")}
+    copied.tables.write("reference_forks", WHOLE, "reference", pl.DataFrame([earlier]))
     for path in copied.tables.current_files("raw_observations"):
         pl.read_parquet(path, glob=False).with_columns(probe_ticks=9000.0).write_parquet(path)
     add(copied, "late", 1)
     night = copied.json("run", "nightly", "--budget", "0.001s")
     assert (night["promoted"], night["release"], "late" in night["waiting"]) == (False, None, True)
     assert "noise: not so: reading the timer takes under 500 ticks" in night["reason"]
+    assert "drift: not so: reading the timer takes half to twice as long as before" in night["reason"]
 
 
 def test_the_ci_recipe_fails_on_a_regression(session):
