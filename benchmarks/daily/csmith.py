@@ -29,6 +29,7 @@ _HEADERS = (
 )
 # Csmith promises no undefined behaviour, but not that a program ends.
 _SECONDS, _SLOWDOWN = 0.5, 60
+_SHAPE = ("--max-funcs", "4", "--max-block-depth", "3")
 _SITES, _ACTION_SHARE = 12, 0.25
 
 
@@ -42,7 +43,7 @@ class Checked:
 
 def main() -> None:
     lab, found = new_lab(), list[Checked]()
-    folder = locations.home() / "benchmarks" / "csmith" / key_of(model_flags(lab), lab.llvm.measuring_plugin())
+    folder = locations.home() / "benchmarks" / "csmith" / key_of(_SHAPE, model_flags(lab), lab.llvm.measuring_plugin())
     for start in range(1, 10 * _PROGRAMS, _BATCH):
         if len(found) >= _PROGRAMS:
             break
@@ -63,7 +64,8 @@ def main() -> None:
 def model_flags(lab: Lab) -> list[str]:
     chosen = policies.selected("llvm", "shipped")
     every = policies.selected("llvm", "shipped", [*chosen.on, *chosen.off])
-    return [*policies.clang_flags(lab.llvm.toolchain, every.file, every.networks), "-Rpass=forkwise"]
+    remarks = "-Rpass=forkwise", "-fno-caret-diagnostics"
+    return [*policies.clang_flags(lab.llvm.toolchain, every.file, every.networks), *remarks]
 
 
 def check(lab: Lab, seed: int) -> Checked | None:
@@ -73,7 +75,7 @@ def check(lab: Lab, seed: int) -> Checked | None:
     plugin, timer, model = lab.llvm.measuring_plugin(), lab.timer.library(lab.llvm.toolchain), model_flags(lab)
     with tempfile.TemporaryDirectory(prefix="forkwise-") as scratch, lab.timer.cores.one():
         top = Path(scratch)
-        words = "--seed", str(seed), "--max-funcs", "4", "--output", "main.c"
+        words = "--seed", str(seed), *_SHAPE, "--output", "main.c"
         if not (made := process.run([next(generator.rglob("bin/csmith")), *words], cwd=top)).ok:
             raise SystemExit(f"error: csmith {made.ending()}.{made.excerpt()}")
 

@@ -59,7 +59,8 @@ def test_two_candidates_of_one_race_are_compared_with_each_other():
 def test_a_challenger_must_surely_beat_the_champion_and_harm_nothing(speedups, fault, reason, regression):
     races = [runs(speedup, f"p{index}").with_columns(**fault) for index, speedup in enumerate(speedups)]
     races += [runs(1.1, f"p{index}").with_columns(policy=pl.lit(CHAMPION)) for index in range(len(speedups))]
-    outcome = duel(pl.concat(races, how="vertical_relaxed"), pl.DataFrame(map(summarise, races)), "m", 2, 1.1)
+    rows = pl.DataFrame([summarise(race) | {"program": race["program"][0]} for race in races])
+    outcome = duel(pl.concat(races, how="vertical_relaxed"), rows, "m", 2, 1.1)
     assert outcome.regression == regression
     assert outcome.objection is None if reason is None else reason in outcome.objection
 

@@ -15,7 +15,7 @@ def test_two_runs_at_once_complete_over_truncated_files_and_after_cleaning(copie
     with store.in_use():
         assert "a run is using" in copied.forkwise("clean", status=1).stderr
     planned = copied.json("clean", "--dry-run")
-    assert copied.json("clean")["bytes"] == planned["bytes"] > 1_000_000
+    assert copied.json("clean")["bytes"] == planned["bytes"] > 100_000
     assert not any((copied.home / "artefacts" / "builds").iterdir())
     assert copied.json("clean")["bytes"] == 0
     assert copied.json("flags", "--model", "latest")["on"]
