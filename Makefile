@@ -8,7 +8,7 @@ export GX_ANALYTICS_ENABLED := false
 # pip compiles nothing, so Python must keep what it compiles. Otherwise each command starts seconds later.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test pytest lint full benchmark ship
+.PHONY: run test pytest test-llvm19 lint full benchmark ship
 
 run: .venv/installed
 	@$(BIN)/forkwise run
@@ -19,6 +19,9 @@ test: .venv/installed-dev
 
 pytest: .venv/installed-dev
 	$(BIN)/pytest --numprocesses 2 --dist loadgroup --no-loadscope-reorder
+
+test-llvm19: .venv/installed-dev
+	$(BIN)/pytest --llvm 19 tests/forkwise/test_builds.py
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

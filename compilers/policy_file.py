@@ -18,8 +18,8 @@ CARD_FILE = "card.json"
 # Beside a trained policy: its folds' policies, each under the name of every group that it held out.
 FOLDS_FOLDER = "held-out"
 FORMAT = 2
-# Format 1 is the same without a branch model.
 _MOST_BYTES = 256 << 20
+# Format 1 is the same without a branch model.
 _READABLE_FORMATS = (1, FORMAT)
 BRANCH = "branch"
 _BRANCH_PARTS = ("chance", "trips", "hot")

@@ -7,7 +7,12 @@ from pathlib import Path
 from corpus.errors import ProgramError
 
 MAX_NESTING = 32
-_STRINGS = re.compile(r'''"""(?:[^\\]|\\.)*?"""|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+'|#[^\n]*+''', re.DOTALL)
+_STRINGS = re.compile(
+    "|".join(
+        (r'"""(?:[^\\]|\\.)*?(?:"""|\\?\Z)', r"'''.*?(?:'''|\Z)", r'"(?:[^"\\\n]|\\.)*+"?', r"'[^'\n]*+'?", r"#[^\n]*+")
+    ),
+    re.DOTALL,
+)
 
 
 def check_nesting(path: Path, text: str) -> None:

@@ -70,7 +70,12 @@ def duel(
     costs = {
         name: math.exp((own[name] / theirs[name]).log().sum() / len(own)) for name in ("code_size", "compile_time")
     }
-    figures = {"programs": len(own), **vars(gain), "control": control.speedup, **costs}
+    figures = {
+        "programs": (compared := int(theirs["outputs_match"].sum())),
+        **vars(gain),
+        "control": control.speedup,
+        **costs,
+    }
     each = {name: over(part, policy, CHAMPION) for (name,), part in runs.partition_by("program", as_dict=True).items()}
     slow = sorted(str(name) for name, found in each.items() if found and found.ci_high < _WORST_TOLERATED)
     shown, verdict = (
@@ -83,8 +88,8 @@ def duel(
         return Duel(figures, f"{', '.join(slow)} ran more than 3% slower than with the champion", regression=True)
     if verdict != "faster":
         return Duel(figures, f"it is not surely faster than the champion: {shown}", regression=verdict == "slower")
-    if len(own) < min_programs:
-        return Duel(figures, f"it was validated on {len(own)} programs, and {min_programs} are needed")
+    if compared < min_programs:
+        return Duel(figures, f"it was validated on {compared} programs, and {min_programs} are needed")
     for name, most in (("code_size", _MOST_GROWTH), ("compile_time", max_compile_time)):
         if costs[name] > most:
             return Duel(figures, f"its {name.replace('_', ' ')} is {costs[name]:.2f} times the champion's")

@@ -21,6 +21,7 @@ from dagster import (
     RunRequest,
     RunsFilter,
     ScheduleEvaluationContext,
+    SensorEvaluationContext,
     job,
     op,
     schedule,
@@ -33,6 +34,7 @@ from checks import judging
 from resources.backends import backend_of
 from resources.budgets import budget_seconds
 from resources.chain_lock import ChainLock
+from resources.dead_runs import fail_dead_runs
 from resources.errors import USER_ERRORS
 from resources.job_names import AUTOMATION_VARIABLE, COMPILER_TAG, NIGHTLY
 from resources.lab import Lab
@@ -136,6 +138,7 @@ def _settings_or_defaults() -> Settings:
 )
 def nightly_retraining(context: ScheduleEvaluationContext) -> Iterator[RunRequest]:
     """A run for each compiler in nightly.toml, unless its last one has not ended."""
+    fail_dead_runs(context.instance)
     settings, states = _settings_or_defaults(), DagsterRunStatus
     timer = {"layouts": settings.layouts, "jvm_pairs": settings.layouts} if settings.layouts else {}
     for compiler in dict.fromkeys(settings.compilers):
@@ -146,7 +149,7 @@ def nightly_retraining(context: ScheduleEvaluationContext) -> Iterator[RunReques
 
 
 def _is_recent(record: Any) -> bool:
-    """A run that was killed stays "started" for ever, and must not end all retraining."""
+    """A killed run that still counts as started must not end all retraining."""
     return bool(time.time() - record.create_timestamp.timestamp() < _LONGEST_NIGHT_SECONDS)
 
 
@@ -155,8 +158,9 @@ def _is_recent(record: Any) -> bool:
     minimum_interval_seconds=30,
     default_status=DefaultSensorStatus.RUNNING if _IS_ON else DefaultSensorStatus.STOPPED,
 )
-def new_manifests() -> Iterator[RunRequest]:
+def new_manifests(context: SensorEvaluationContext) -> Iterator[RunRequest]:
     """Measures each manifest of your corpus folder once, and again when it is edited."""
+    fail_dead_runs(context.instance)
     known = catalogue()
     for name, version in own_versions().items():
         tags = {COMPILER_TAG: "graal" if name in known.of("graal") else "llvm"}

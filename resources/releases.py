@@ -50,12 +50,14 @@ def switch(store: Store, compiler: str, family: str, action: Action, release: st
 def roll_back(store: Store, compiler: str, family: str) -> str | None:
     """To what was in use before the promotion of the present one. Returns that release."""
     with _lock(store):
-        if not _release_at(link(compiler, family, "promoted")):
+        if not (current := _release_at(link(compiler, family, "promoted"))):
             raise ToolchainError(f"the shipped model is in use for {compiler}, so there is nothing to roll back.")
         replaced: list[str | None] = []
-        for action, before in _history(store).filter(compiler=compiler, family=family)["action", "previous"].rows():
-            if action != "made":
-                replaced = [*replaced, before] if action == "promoted" else replaced[:-1]
+        events = _history(store).filter(pl.col("action") != "made", compiler=compiler, family=family)
+        for event, after in zip(events.to_dicts(), [*events["previous"][1:], current], strict=False):
+            # Otherwise its run was stopped before the link changed.
+            if event["release"] == after:
+                replaced = [*replaced, event["previous"]] if event["action"] == "promoted" else replaced[:-1]
         previous = replaced[-1] if replaced else None
         switch(store, compiler, family, "rolled back", previous and _whole(store, previous), "by command")
     return previous and previous[:_ID_LENGTH]

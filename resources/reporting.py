@@ -53,5 +53,6 @@ def _folder(store: Store) -> Path:
 
 def _read(path: Path) -> dict[str, Any]:
     with suppress(OSError, ValueError, TypeError):
-        return dict(json.loads(path.read_text()))
+        if (found := dict(json.loads(path.read_text()))).get("format") == _FORMAT:
+            return found
     return {}

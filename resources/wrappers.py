@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import shutil
 import sysconfig
 from collections.abc import Sequence
 from contextlib import suppress
@@ -28,14 +29,20 @@ def model_conditions(name: str | None) -> list[str]:
 
 def write_note(key: int, conditions: Sequence[str], clang: Path, flags: Sequence[str]) -> str:
     named = [flag.removeprefix(start) for flag in flags for start in ("-fpass-plugin=", "-B") if flag.startswith(start)]
-    conditions = [*conditions, *map(_unchanged, (clang, *map(Path, named)))]
+    note = locations.cache() / "wrappers" / str(key)
+    # An installer gives a new clang the time of its build, which may be before the note's.
+    with replacing(stamp := note.with_suffix(".clang")) as draft:
+        draft.touch()
+        os.utime(draft, ns=(clang.stat().st_mtime_ns,) * 2)
+    is_same = (f"[ ! {shlex.quote(str(clang))} {test} {shlex.quote(str(stamp))} ]" for test in ("-nt", "-ot"))
+    conditions = [*conditions, *is_same, *map(_unchanged, (clang, *map(Path, named)))]
     command = shlex.join([str(clang), *flags])
     text = (
         f"is_current() {{ {' && '.join(conditions)}; }}\n"
         f"describe() {{ printf '%s\\n' {command}; }}\n"
         f'compile() {{ exec {command} "$@"; }}\n'
     )
-    with replacing(locations.cache() / "wrappers" / str(key)) as draft:
+    with replacing(note) as draft:
         draft.write_text(text, errors="surrogateescape")
     return text
 
@@ -43,8 +50,9 @@ def write_note(key: int, conditions: Sequence[str], clang: Path, flags: Sequence
 def mark_changed() -> None:
     """ccache knows a compiler by the time of its file, and would otherwise serve the objects of the last model."""
     for name in WRAPPERS:
-        with suppress(OSError):
-            os.utime(Path(sysconfig.get_path("scripts"), name))
+        for path in filter(None, (Path(sysconfig.get_path("scripts"), name), shutil.which(name))):
+            with suppress(OSError):
+                os.utime(path)
 
 
 def _unchanged(path: Path) -> str:

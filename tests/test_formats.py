@@ -91,7 +91,11 @@ def test_a_pickle_is_refused_and_never_run(tmp_path, reader):
 
 
 @pytest.mark.parametrize("reader", [load_manifest, read_database])
-@pytest.mark.parametrize("text", ["a = " + "[" * 33, "a" + ".b" * 200_000 + " = 1", "[" * 900_000], ids=len)
+@pytest.mark.parametrize(
+    "text",
+    ["a = " + "[" * 33, "a" + ".b" * 200_000 + " = 1", "[" * 900_000, f"a = '''\n{']' * 999}'''\nb = " + "[" * 999],
+    ids=len,
+)
 def test_deep_nesting_is_refused_with_the_limit(tmp_path, reader, text):
     (tmp_path / "file").write_text(text)
     with pytest.raises(ProgramError, match="deeper than the limit of 32"):

@@ -59,6 +59,8 @@ class Artefacts:
     def unpack(self, kind: str, key: str, data: bytes) -> Path:
         def extract(folder: Path) -> None:
             with tarfile.open(fileobj=io.BytesIO(data)) as archive:
-                archive.extractall(folder, filter="data")
+                # Python has it from 3.11.4 on.
+                archive.extraction_filter = getattr(tarfile, "data_filter", None)
+                archive.extractall(folder)
 
         return self.ensure(kind, key, extract)

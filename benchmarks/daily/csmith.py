@@ -29,7 +29,7 @@ _HEADERS = (
 )
 # Csmith promises no undefined behaviour, but not that a program ends.
 _SECONDS, _SLOWDOWN = 0.5, 60
-_SHAPE = ("--max-funcs", "4", "--max-block-depth", "3")
+_SHAPE = ("--max-funcs", "3", "--max-block-depth", "3")
 _SITES, _ACTION_SHARE = 12, 0.25
 
 

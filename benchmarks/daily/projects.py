@@ -15,11 +15,6 @@ _PROJECTS = {
         "71feb7947e3c00ef125f83b79a4e529bde31171e5babe48b391f06758d1ab0a1",
         "./configure && make -j2 && make test",
     ),
-    "libdeflate 1.14, Make": (
-        {"debian": "main/libd/libdeflate/libdeflate_1.14.orig.tar.gz"},
-        "89e7df898c37c3427b0f39aadcf733731321a278771d20fc553f92da8d4808ac",
-        "make -j2 all test_programs && make check",
-    ),
     "cmark 0.30.2, CMake": (
         {"debian": "main/c/cmark/cmark_0.30.2.orig.tar.gz"},
         "6c7d2bcaea1433d977d8fed0b55b71c9d045a7cdf616e3cd2dce9007da753db3",
@@ -38,7 +33,8 @@ def main() -> None:
     for name, (source, sha256, command) in _PROJECTS.items():
         with tempfile.TemporaryDirectory(prefix="forkwise-") as scratch:
             folder = shutil.copytree(fetched(**source, sha256=sha256), Path(scratch, "project"))
-            env = os.environ | build_environment() | {"CFLAGS": "-O3 -Rpass=forkwise"}
+            # In CFLAGS, libtool would take -Rpass for its own option.
+            env = os.environ | build_environment() | {"CFLAGS": "-O3", "CCC_OVERRIDE_OPTIONS": "# +-Rpass=forkwise"}
             done = subprocess.run(
                 command, shell=True, cwd=folder, env=env, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
             )

@@ -1,4 +1,4 @@
-"""All shipped models that are on, together, on every real program. They were trained on these programs."""
+"""All shipped models together, also those that are off, on every real program. They were trained on these programs."""
 
 import os
 
@@ -12,8 +12,8 @@ from resources.steps.own_program import compare
 
 def main() -> None:
     os.environ["FORKWISE_HOME"] = str(locations.home() / "benchmarks" / "together")
-    lab = new_lab(layouts=8, repeats=1)
-    rows = [compare(lab, manifest, "shipped") for manifest in real_programs().values()]
+    lab = new_lab(layouts=6, repeats=1)
+    rows = [compare(lab, manifest, "shipped", ["branch", "inline"]) for manifest in real_programs().values()]
     print_validations(rows)
     runs, validations = (lab.store.tables.read(table) for table in ("validation_runs", "validations"))
     mean = geomeans(runs, validations, rows[0]["policy"])

@@ -1,3 +1,4 @@
+import fcntl
 import os
 import socket
 import sys
@@ -19,22 +20,48 @@ def ui(port: Annotated[int, typer.Option(min=1, max=65535)] = 3000, nightly: Nig
         socket.create_server((_HOST, port)).close()
     except OSError as error:
         raise JobError(f"cannot listen on {_HOST}:{port}: {error.strerror}. Choose another with --port.") from error
+    has_daemon = not _take_daemons_place()
     print(f"Dagster's UI will be at http://{_HOST}:{port}", flush=True)
-    _become(["dagster", "dev", "--host", _HOST, "--port", str(port)], nightly)
+    # A second daemon, with the schedule off, would undo the first one's.
+    server = ["dagster_webserver"] if has_daemon else ["dagster", "dev"]
+    _become([*server, "--host", _HOST, "--port", str(port)], nightly or has_daemon)
 
 
 def daemon() -> None:
     """Retrain every night, and measure new manifests as they appear, until it is stopped."""
+    if not _take_daemons_place():
+        raise JobError(
+            "a `forkwise daemon` or `forkwise ui` is using this FORKWISE_HOME. Stop it, and start this first."
+        )
     _become(["dagster._daemon", "run"], nightly=True)
 
 
+def _take_daemons_place() -> bool:
+    """The lock lasts as long as this process, whatever it becomes."""
+    from resources import locations
+    from warehouse.store import open_store
+
+    descriptor = os.open(open_store(locations.home()).home / ".daemon.lock", os.O_CREAT | os.O_RDWR, 0o600)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    os.set_inheritable(descriptor, True)
+    return True
+
+
 def _become(words: list[str], nightly: bool) -> None:
+    from dagster import DagsterInstance
+
     from forkwise.instance import dagster_environment
+    from resources.dead_runs import fail_dead_runs
 
     if nightly:
         from resources.nightly.settings import read_settings
 
         settings = read_settings()
         print(f"Retraining at {settings.at} ({settings.timezone}), with {settings.budget} for measuring.", flush=True)
-    command = [sys.executable, "-m", *words, "-m", "pipelines.definitions", "-d", str(ROOT)]
-    os.execve(sys.executable, command, {**os.environ, **dagster_environment(), AUTOMATION_VARIABLE: "1" * nightly})
+    os.environ.update(dagster_environment() | {AUTOMATION_VARIABLE: "1" * nightly})
+    with DagsterInstance.get() as instance:
+        fail_dead_runs(instance)
+    os.execv(sys.executable, [sys.executable, "-m", *words, "-m", "pipelines.definitions", "-d", str(ROOT)])

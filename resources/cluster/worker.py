@@ -82,7 +82,10 @@ def _answer(task: Task, address: str) -> Answer:
     with lab.holding(program) if task.rows else nullcontext():
         for table, (key, rows) in task.rows.items():
             store.tables.replace(table, program.name, key, rows)
-        result = task.work(lab, program)
+        try:
+            result = task.work(lab, program)
+        finally:
+            store.require_space()
     named = result["artefact"] if isinstance(result, pl.DataFrame) and "artefact" in result.columns else ()
     return Answer(address, result, {key: store.artefacts.packed("timings", key) for key in named})
 

@@ -112,4 +112,5 @@ class Field:
         facts = {"program": self.label(name), "compiler": self.study.compiler, "heuristic": "inline"}
         facts |= {"level": self.study.level, "toolchain": self.toolchain, "machine": machine()}
         rows = [facts | run for run in self.arena(name).race(entrants, workload, rounds)]
+        self.lab.store.require_space()
         return pl.DataFrame(rows, declared_tables()["inlining_runs"].schema, strict=False)

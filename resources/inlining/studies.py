@@ -63,11 +63,11 @@ _STUDIES = {
         Study(
             "llvm",
             "O3",
-            (Experiment("rich", "speed", 6, 2), *(Experiment(kind, "reachable", 4, 2) for kind in KINDS[1:])),
+            (Experiment("rich", "speed", 4, 2), *(Experiment(kind, "reachable", 4, 2) for kind in KINDS[1:])),
             rivals=False,
         ),
-        Study("llvm", "Oz", (Experiment("rich", "size", 8, 3),), rivals=False),
-        Study("graal", "jit", (Experiment("rich", "speed", 4, 2),), rivals=False, most_programs=2),
+        Study("llvm", "Oz", (Experiment("rich", "size", 6, 2),), rivals=False),
+        Study("graal", "jit", (Experiment("rich", "size", 4, 2),), rivals=False, most_programs=2),
     ),
     "inlining_full": (
         Study("llvm", "Oz", (Experiment("rich", "size", 8, 5),), forks=True),

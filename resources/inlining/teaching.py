@@ -73,6 +73,7 @@ def _forks(field: Field, network: Network | None, lesson: int) -> list[pl.DataFr
             try:
                 rows: pl.DataFrame = arena.ask(fork) if isinstance(arena, WorkerArena) else fork(arena)
             except (Rejection, ProgramError, TimingsError) as error:
+                field.lab.store.require_space()
                 progress.say(f"warning: the forked calls of {program} are left out: {error}")
                 rows = pl.DataFrame()
             facts = {"program": program, "compiler": "llvm", "heuristic": "inline", "level": level}

@@ -11,6 +11,7 @@ from compilers.policy_file import POLICY_FILE
 from learning.models import available_kinds
 from learning.promotion import duel
 from learning.training import Training
+from learning.validation import CHAMPION
 from resources import releases, reporting
 from resources.backends import GRAAL, Backend
 from resources.job_names import NIGHTLY
@@ -53,10 +54,13 @@ def decide(
         reason = reason or f"the validation of {', '.join(unvalidated)} failed"
     # The champion may owe its place to them.
     known = store.tables.read("programs", waiting)
-    if stale := sorted(known.filter(role="train")["program"]):
+    if stale := sorted(name for name in known.filter(role="train")["program"] if store.tables.key("features", name)):
         reason = reason or f"{', '.join(stale)} must be measured again first"
     if releases.was_rolled_back(store, folder / POLICY_FILE):
         reason = "the same model was rolled back before"
+    wrong = rows.filter(policy=CHAMPION, outputs_match=False)["program"].to_list()
+    if reason and wrong:
+        reason += f". Roll the champion back, for it changed the results of {', '.join(wrong)}"
     # Afterwards these validations are no longer those of the champion.
     results.write_report(lab, backend, found, NIGHTLY)
     if not reason:
@@ -64,7 +68,7 @@ def decide(
         releases.switch(store, backend.name, "trained", "promoted", folder.name, why)
     figures = {name: outcome.figures.get(name) for name in _FIGURES}
     return figures | {
-        "regression": outcome.regression,
+        "regression": outcome.regression or bool(unvalidated) or bool(reason and wrong),
         "promoted": not reason,
         "reason": reason,
         "release": folder.name,

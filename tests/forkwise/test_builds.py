@@ -7,6 +7,7 @@ import subprocess
 import pytest
 
 from benchmarks.daily.tools import build_environment
+from resources.wrappers import write_note
 
 KERNEL = "float sum(const float *x, int n) { float s = 0; for (int i = 0; i < n; i++) s += x[i]; return s; }\n"
 MAIN = """#include <cstdio>
@@ -79,6 +80,21 @@ def test_the_model_decides_with_each_kind_of_lto(shell, kind):
     assert CHOSEN in printed
     assert "factor of 4" in printed
     assert "50" in printed.splitlines()
+
+
+def test_a_fat_object_is_decided_once(shell):
+    for kind in ("-flto", "-flto=thin"):
+        assert shell(f"forkwise-cc -O2 {kind} -ffat-lto-objects -Rpass=forkwise -c kernel.c").count(CHOSEN) == 1
+
+
+def test_a_note_is_stale_once_clang_is_replaced_even_by_an_older_file(tmp_path, monkeypatch):
+    monkeypatch.setenv("FORKWISE_CACHE", str(tmp_path))
+    (clang := tmp_path / "clang").touch()
+    write_note(1, [], clang, [])
+    command = ["sh", "-c", 'note=$0; . "$note"; is_current', tmp_path / "wrappers" / "1"]
+    assert subprocess.run(command).returncode == 0
+    os.utime(clang, (1000, 1000))
+    assert subprocess.run(command).returncode == 1
 
 
 def test_the_plain_flags_reach_the_linker_of_thin_lto_and_harm_no_other(shell, toolchain):

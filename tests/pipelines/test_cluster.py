@@ -48,15 +48,20 @@ def cluster(session, tmp_path_factory):
 
 def test_trials_genomes_and_the_chain_are_spread_and_a_killed_worker_loses_nothing(session, cluster):
     address, ((doomed, doomed_home), (_, other_home)) = cluster
+
+    def sent():
+        return {path.name for home in (doomed_home, other_home) for path in home.glob("worker/artefacts/sources/*/")}
+
     words = "--budget", "10m", "--out", session.folder / "out", "--scheduler", address, *only("pie", "plt")
     tuned = session.json("tune", program(session, FASTER_WITHOUT_PIE), *words)
     assert (tuned["speedup"], [choice["choice"] for choice in tuned["choices"]]) == (pytest.approx(1.25), ["pie"])
     assert "<svg" in Path(session.json("report")["report"]).read_text().partition('id="search"')[2]
-    assert any(path for home in (doomed_home, other_home) for path in home.glob("worker/artefacts/sources/*"))
+    assert len(sent()) == 1
 
     words = "--fitness", "size", "--generations", 1, "--population", 4, "--no-rivals", "--level", "Oz"
     session.json("evolve", "blur", "checksum", *words, "--scheduler", address)
     assert session.sql("SELECT DISTINCT programs, failure FROM genomes") == [{"programs": 2, "failure": None}]
+    assert len(sent()) == 3
 
     shutil.rmtree(session.corpus / "checksum")
     with session.started("run", "--layouts", 6, "--repeats", 1, "--scheduler", address) as run:

@@ -2,14 +2,19 @@
 
 import shutil
 import time
-from datetime import datetime
+from datetime import datetime, timedelta
 from pathlib import Path
+from unittest.mock import patch
 
 import polars as pl
 import pytest
+from dagster import DagsterInstance, DagsterRun, DagsterRunStatus
 
 from corpus.errors import ProgramError
+from forkwise.instance import dagster_environment
+from resources.dead_runs import fail_dead_runs
 from resources.nightly.settings import read_settings
+from warehouse.store import open_store
 from warehouse.tables import WHOLE
 
 # Unrolling its many cold loops by 32 more than doubles its code.
@@ -64,6 +69,7 @@ def test_the_daemon_measures_new_manifests_refuses_a_worse_challenger_and_promot
         assert (worse["promoted"], worse["regression"], worse["speedup"]) == (False, True, pytest.approx(0.5))
         assert "first ran more than 3% slower" in worse["reason"]
         assert (session.home / "models" / "promoted").resolve().name == champion
+        assert "is using this FORKWISE_HOME" in session.forkwise("daemon", status=1).stderr
         failed = session.forkwise("run", "nightly", "--fail-on-regression", status=1)
         assert "The champion stays: first ran more than 3% slower" in failed.stdout
         add(session, "first", 200_000_000)
@@ -95,6 +101,25 @@ def test_noise_and_drift_block_a_night_and_a_budget_leaves_programs_for_the_next
     assert (night["promoted"], night["release"], "late" in night["waiting"]) == (False, None, True)
     assert "noise: not so: reading the timer takes under 500 ticks" in night["reason"]
     assert "drift: not so: reading the timer takes half to twice as long as before" in night["reason"]
+
+
+def test_a_killed_run_is_marked_failed_once_nothing_uses_the_home(tmp_path, monkeypatch):
+    monkeypatch.setenv("FORKWISE_HOME", str(tmp_path))
+    with DagsterInstance.from_config(dagster_environment()["DAGSTER_HOME"]) as instance:
+        instance.add_run(DagsterRun("nightly", status=DagsterRunStatus.STARTED))
+        fail_dead_runs(instance)
+        with open_store(tmp_path).in_use():
+            fail_dead_runs(instance, timedelta(days=-1))
+        assert not instance.get_runs()[0].is_finished
+        fail_dead_runs(instance, timedelta(days=-1))
+        assert instance.get_runs()[0].is_failure
+
+
+def test_a_rollback_passes_over_a_promotion_that_was_cut_short(session):
+    first, _ = session.promote("unroll2"), session.promote("unroll3")
+    with patch.object(Path, "symlink_to", side_effect=OSError), pytest.raises(OSError):
+        session.promote("unroll4")
+    assert first.startswith(session.json("models", "rollback")["in_use"])
 
 
 def test_the_ci_recipe_fails_on_a_regression(session):
