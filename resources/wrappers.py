@@ -50,7 +50,7 @@ def write_note(key: int, conditions: Sequence[str], clang: Path, flags: Sequence
 def mark_changed() -> None:
     """ccache knows a compiler by the time of its file, and would otherwise serve the objects of the last model."""
     for name in WRAPPERS:
-        for path in filter(None, (Path(sysconfig.get_path("scripts"), name), shutil.which(name))):
+        for path in filter(None, (shutil.which(name, path=sysconfig.get_path("scripts")), shutil.which(name))):
             with suppress(OSError):
                 os.utime(path)
 
