@@ -21,7 +21,7 @@ def objection(level: str, mean: Mapping[str, Any] | None, programs: Sequence[Map
     if level in SIZE_LEVELS:
         return None if mean["size"] < _LEAST_SHRINKING else f"its code is {mean['size']:.3f} times as large"
     if mean["ci_low"] <= 1:
-        return f"its speedup of {mean['speedup']:.3f} ({mean['ci_low']:.3f} to {mean['ci_high']:.3f}) is not sure"
+        return f"it is not surely faster: {mean['speedup']:.3f} ({mean['ci_low']:.3f} to {mean['ci_high']:.3f})"
     if slower := [row["program"] for row in programs if row["ci_high"] < _LOWEST_SPEEDUP]:
         return f"{slower[0]} is surely below {_LOWEST_SPEEDUP}"
     return f"its code is {mean['size']:.3f} times as large" if (mean["size"] or 1) > _LARGEST_SIZE else None
