@@ -30,10 +30,15 @@ def _result(problems: list[str], severity: AssetCheckSeverity = AssetCheckSeveri
     return AssetCheckResult(passed=not problems, severity=severity, description="; ".join(problems) or None)
 
 
+def _only_program(context: AssetCheckExecutionContext) -> str | None:
+    """A run of one partition is judged by that program alone."""
+    return context.run.tags.get("dagster/partition")
+
+
 def _schema_check(asset: str, table: str) -> AssetChecksDefinition:
     @asset_check(asset=asset, name=f"{table}_schema", blocking=True, description=f"The Pandera schema of {table}.")
     def check(context: AssetCheckExecutionContext, lab: Lab) -> AssetCheckResult:
-        return _result(schema_problems(lab, backend_of(context.run.tags), table))
+        return _result(schema_problems(lab, backend_of(context.run.tags), table, _only_program(context)))
 
     return check
 
@@ -41,7 +46,7 @@ def _schema_check(asset: str, table: str) -> AssetChecksDefinition:
 @asset_check(asset="filtered_observations")
 def observations_look_healthy(context: AssetCheckExecutionContext, lab: Lab) -> AssetCheckResult:
     """The Great Expectations suite. It warns, because the filters already keep noisy sites out of training."""
-    return _result(noise_problems(lab, backend_of(context.run.tags)), AssetCheckSeverity.WARN)
+    return _result(noise_problems(lab, backend_of(context.run.tags), _only_program(context)), AssetCheckSeverity.WARN)
 
 
 @asset_check(asset="exported_models", blocking=True)

@@ -17,15 +17,15 @@ from warehouse.files import code_of, key_of
 _JUDGED_PROGRAMS, _JUDGED_BYTES, _REFERENCE_FORKS = 100, 8_000_000, 2000
 
 
-def _programs(lab: Lab, backend: Backend) -> list[str]:
+def _programs(lab: Lab, backend: Backend, only: str | None = None) -> list[str]:
     """Without those that failed, whose rows are left from an older run and are not used."""
     tables = lab.store.tables
-    return [name for name in catalogue().of(backend.name) if not tables.key("failures", name)]
+    return [name for name in ([only] if only else catalogue().of(backend.name)) if not tables.key("failures", name)]
 
 
-def schema_problems(lab: Lab, backend: Backend, table: str) -> list[str]:
+def schema_problems(lab: Lab, backend: Backend, table: str, only: str | None = None) -> list[str]:
     store, problems = lab.store, []
-    partitions = None if table == "failures" else [backend.partition, *_programs(lab, backend)]
+    partitions = None if table == "failures" else [backend.partition, *_programs(lab, backend, only)]
     code = code_of("checks/schemas.py", "warehouse/schema.sql", "compilers/llvm/plugin", "compilers/graal/features.py")
     for path in store.tables.current_files(table, partitions):
         status = path.stat()
@@ -44,8 +44,8 @@ def schema_problems(lab: Lab, backend: Backend, table: str) -> list[str]:
     return problems
 
 
-def _latest(lab: Lab, backend: Backend) -> list[str]:
-    files = lab.store.tables.current_files("filtered_observations", _programs(lab, backend))
+def _latest(lab: Lab, backend: Backend, only: str | None = None) -> list[str]:
+    files = lab.store.tables.current_files("filtered_observations", _programs(lab, backend, only))
     names, room = [], _JUDGED_BYTES
     for path in sorted(files, key=lambda path: -path.stat().st_mtime_ns)[:_JUDGED_PROGRAMS]:
         if room > 0:
@@ -54,8 +54,8 @@ def _latest(lab: Lab, backend: Backend) -> list[str]:
     return sorted(names)
 
 
-def noise_problems(lab: Lab, backend: Backend) -> list[str]:
-    store, tables, names = lab.store, ("raw_observations", "filtered_observations"), _latest(lab, backend)
+def noise_problems(lab: Lab, backend: Backend, only: str | None = None) -> list[str]:
+    store, tables, names = lab.store, ("raw_observations", "filtered_observations"), _latest(lab, backend, only)
 
     def judge(folder: Path) -> None:
         from checks.expectations import unmet_expectations

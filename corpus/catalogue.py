@@ -1,10 +1,12 @@
 """Finds the manifests in a folder."""
 
+import functools
 import re
 from pathlib import Path
 
 from corpus.errors import ProgramError
-from corpus.manifest import load_manifest
+from corpus.manifest import MAX_MANIFEST_BYTES, Manifest, load_manifest
+from corpus.text import read_text
 
 SHIPPED = Path(__file__).resolve().parent / "programs"
 SHIPPED_JAVA = SHIPPED.with_name("java")
@@ -25,7 +27,7 @@ def find_manifests(folder: Path) -> dict[str, Path]:
         if path.relative_to(folder).parts[0].startswith("."):
             continue
         try:
-            loaded.append((load_manifest(path).name, path))
+            loaded.append((listed_manifest(path).name, path))
         except ProgramError:
             broken.append((_fallback_name(path), path))
 
@@ -38,6 +40,16 @@ def find_manifests(folder: Path) -> dict[str, Path]:
             key = f"{name}-{copy}"
         found[key] = path
     return dict(sorted(found.items()))
+
+
+def listed_manifest(path: Path) -> Manifest:
+    """Each stage lists the whole corpus, so a manifest is parsed again only if its text changed."""
+    return _parsed(path, read_text(path, MAX_MANIFEST_BYTES))
+
+
+@functools.lru_cache(maxsize=4096)
+def _parsed(path: Path, text: str) -> Manifest:
+    return load_manifest(path)
 
 
 def _fallback_name(path: Path) -> str:

@@ -88,7 +88,7 @@ class Lab(ConfigurableResource["Lab"]):
         return self.store.tables.read(table, [backend.partition])
 
     def run(self, step: Step, names: Sequence[str]) -> Outcome:
-        """Bring the named programs' partitions up to date, and publish them."""
+        """Bring the named programs' partitions up to date."""
         outcome, known, store = Outcome(step.table), catalogue(), self.store
 
         def attempt(name: str) -> None:
@@ -109,7 +109,6 @@ class Lab(ConfigurableResource["Lab"]):
 
         with progress.stage(step.table, len(names)) as advance:
             in_parallel(attempt, names, self.cluster.slots)
-        store.database.publish()
         return outcome
 
     def refresh(self, step: Step, program: Program) -> bool:

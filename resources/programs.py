@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from corpus.catalogue import SHIPPED, SHIPPED_JAVA, find_manifests
+from corpus.catalogue import SHIPPED, SHIPPED_JAVA, find_manifests, listed_manifest
 from corpus.errors import ProgramError
 from corpus.java_kernels import JavaKernels, java_kernel_programs, write_java_program
 from corpus.kernels import KernelProgram, kernel_programs, write_program
@@ -104,7 +104,7 @@ def catalogue() -> Catalogue:
     for compiler, (quick, full) in JOBS.items():
         names = [name for name in every if facts[name][0] == compiler]
         jobs[quick] = [name for name in names if name in own or facts[name][1]]
-        jobs[full] = jobs[quick] + [name for name in names if name not in jobs[quick]]
+        jobs[full] = jobs[quick] + [name for name in names if name not in own and not facts[name][1]]
     return Catalogue({name: every[name] for _, full in JOBS.values() for name in jobs[full]}, jobs)
 
 
@@ -114,7 +114,7 @@ def _compiler_and_quick(entry: Entry) -> tuple[str, bool]:
     if isinstance(entry, JavaKernels):
         return "graal", entry.quick
     try:
-        manifest = load_manifest(entry)
+        manifest = listed_manifest(entry)
     except ProgramError:
         # A manifest that does not load is reported by the job that its author would run.
         with suppress(ProgramError):

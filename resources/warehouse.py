@@ -1,11 +1,12 @@
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Self
 
 from dagster import ConfigurableResource, InitResourceContext
 
 from resources import locations
+from warehouse.files import WarehouseError
 from warehouse.store import Store, open_store
 
 
@@ -19,5 +20,10 @@ class Warehouse(ConfigurableResource["Warehouse"]):
 
     @contextmanager
     def yield_for_execution(self, context: InitResourceContext) -> Iterator[Self]:
-        with self.open().in_use():
-            yield self
+        with (store := self.open()).in_use():
+            try:
+                yield self
+            finally:
+                # Not after each stage, because it looks at every program. If it fails, the next query says why.
+                with suppress(WarehouseError, OSError):
+                    store.database.publish()

@@ -81,7 +81,7 @@ def _print_study(study: dict[str, Any]) -> None:
 
     print(f"{study['compiler']} {study['level']}, evolved on {', '.join(study['training'])}:")
     for entry in study["experiments"]:
-        print("  {kind} for {goal}: {genomes} genomes, fitness from {first:.2f} to {best:.2f}".format(**entry))
+        print("  {kind} for {goal}: {genomes} genomes, fitness from {first:z.2f} to {best:z.2f}".format(**entry))
     if study["policies"]:
         columns = ["held out", "speedup", "95% interval", "functions", "size", "memory", "refused", "failure"]
         print_table(columns, map(cells, study["policies"]))
