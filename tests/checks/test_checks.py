@@ -5,7 +5,10 @@ import pytest
 
 from checks.asset_checks import TABLES_OF_ASSET
 from checks.expectations import drift, unmet_expectations
+from checks.judging import schema_problems
 from checks.schemas import violations
+from resources.backends import LLVM
+from resources.lab import new_lab
 from warehouse.tables import declared_tables
 
 CHECKED = [table for tables in TABLES_OF_ASSET.values() for table in tables]
@@ -64,3 +67,12 @@ def test_the_drift_suite_compares_only_what_was_measured_again():
     ):
         (unmet,) = drift(before, later.with_columns(**fault))
         assert text in unmet
+
+
+def test_a_run_of_one_program_is_not_blocked_by_another_ones_rows(copied, monkeypatch):
+    for name in ("FORKWISE_HOME", "FORKWISE_CORPUS"):
+        monkeypatch.setenv(name, str(copied.env[name]))
+    broken = copied.tables.read("raw_observations", ["blur"]).with_columns(samples=-1)
+    copied.tables.write("raw_observations", "blur", "broken", broken)
+    problems = {only: schema_problems(new_lab(), LLVM, "raw_observations", only) for only in (None, "blur", "sums")}
+    assert problems[None] == problems["blur"] != problems["sums"] == []

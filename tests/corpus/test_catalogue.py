@@ -13,6 +13,13 @@ def test_broken_manifests_are_listed_under_safe_names(tmp_path, program, write):
     }
 
 
+def test_a_manifest_that_is_saved_again_is_listed_anew(tmp_path, program):
+    path = program().path
+    assert list(find_manifests(tmp_path)) == ["app"]
+    path.write_text(path.read_text().replace('"app"', '"new"'))
+    assert list(find_manifests(tmp_path)) == ["new"]
+
+
 def test_a_duplicate_name_hides_no_program(tmp_path, program, write):
     first, second = program(folder="one"), program(folder="two")
     write({"app-2.toml": "oops"})
