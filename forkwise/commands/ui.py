@@ -11,6 +11,8 @@ from forkwise.output import JobError
 from resources.job_names import AUTOMATION_VARIABLE
 
 _HOST = "127.0.0.1"
+# Dagster's notes on its own beta features would fill the screen, and users can do nothing about them.
+_QUIET = "ignore:Parameter `backfill_policy`,ignore:Parameter `owners`,ignore:Function `dev_command`"
 Nightly = Annotated[bool, typer.Option("--nightly", help="Switch on nightly retraining, as `forkwise daemon` does.")]
 
 
@@ -62,6 +64,7 @@ def _become(words: list[str], nightly: bool) -> None:
         settings = read_settings()
         print(f"Retraining at {settings.at} ({settings.timezone}), with {settings.budget} for measuring.", flush=True)
     os.environ.update(dagster_environment() | {AUTOMATION_VARIABLE: "1" * nightly})
+    os.environ.setdefault("PYTHONWARNINGS", _QUIET)
     with DagsterInstance.get() as instance:
         fail_dead_runs(instance)
     os.execv(sys.executable, [sys.executable, "-m", *words, "-m", "pipelines.definitions", "-d", str(ROOT)])
