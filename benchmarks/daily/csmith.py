@@ -69,7 +69,7 @@ def model_flags(lab: Lab) -> list[str]:
 
 
 def check(lab: Lab, seed: int) -> Checked | None:
-    """None if the plain program does not end. Even seeds fork loops, and odd ones functions."""
+    """None if the plain program does not reach its end. Even seeds fork loops, and odd ones functions."""
     generator, headers = (fetched(debian=path, sha256=sha256) for path, sha256 in (_GENERATOR, _HEADERS))
     # Building these takes cores, so it cannot be done while one is held.
     plugin, timer, model = lab.llvm.measuring_plugin(), lab.timer.library(lab.llvm.toolchain), model_flags(lab)
@@ -88,6 +88,9 @@ def check(lab: Lab, seed: int) -> Checked | None:
             return build("forked", [f"-fpass-plugin={plugin}", *flags], plan.write(top / plan.mode, top))
 
         if not build("plain", []).ok or not (plain := process.run([top / "plain"], timeout=_SECONDS)).ok:
+            return None
+        # An endless loop without effects is undefined. With seed 582, -O3 runs off the end of main and exits with 0.
+        if "checksum" not in plain.output:
             return None
         steps = {"the counting build": planned(Plan("count", actions=list(HEURISTIC_OF_FORK)), "-c")}
         scope = SCOPES[seed % 2]
