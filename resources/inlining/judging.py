@@ -9,7 +9,7 @@ from learning.inlining import fitness
 from learning.inlining.networks import Network, constant
 from learning.inlining.promotion import SIZE_LEVELS
 from learning.statistics import MIN_PAIRS, Speedup
-from learning.validation import CONTROL
+from learning.validation import BASELINE, CONTROL
 from resources.inlining.arena import Entrant
 from resources.inlining.evolving import best_threshold
 from resources.inlining.field import Field
@@ -46,6 +46,7 @@ def judge(field: Field, champions: Mapping[str, Network]) -> dict[str, list[dict
     lab.store.database.publish()
     means = fitness.speedups(runs)[1]
     policies = fitness.overall(fitness.by_program(runs)).to_dicts()
+    policies.sort(key=lambda row: (row["policy"] not in (BASELINE, CONTROL), row["policy"]))
     return {
         "programs": _results(runs).to_dicts(),
         "policies": [row | _UNTIMED | means.get(row["policy"], {}) for row in policies],

@@ -9,6 +9,7 @@ import sys
 import time
 from pathlib import Path
 
+import duckdb
 import polars as pl
 
 from learning.validation import CANDIDATES, HELD_OUT, WITHOUT_BRANCH
@@ -106,6 +107,9 @@ def test_a_killed_run_leaves_a_warehouse_that_opens_and_the_next_goes_on(session
     measured = timings(session)
     assert [row["program"] for row in session.json("run", "--layouts", 6, "--repeats", 1)["programs"]] == PROGRAMS[:2]
     assert measured.items() <= timings(session).items()
+    # A plain client sees the run's last stage.
+    with duckdb.connect(session.home / "warehouse" / "warehouse.duckdb", read_only=True) as database:
+        assert database.sql("SELECT count(DISTINCT program) FROM validations").fetchall() == [(2,)]
 
 
 # Of 100 calls with 0 to 99, the first branch holds in 25.
