@@ -32,7 +32,7 @@ def _result(problems: list[str], severity: AssetCheckSeverity = AssetCheckSeveri
 
 def _only_program(context: AssetCheckExecutionContext) -> str | None:
     """A run of one partition is judged by that program alone."""
-    return context.run.tags.get("dagster/partition")
+    return context.partition_key if context.has_partition_key else None
 
 
 def _schema_check(asset: str, table: str) -> AssetChecksDefinition:

@@ -104,7 +104,7 @@ def catalogue() -> Catalogue:
     for compiler, (quick, full) in JOBS.items():
         names = [name for name in every if facts[name][0] == compiler]
         jobs[quick] = [name for name in names if name in own or facts[name][1]]
-        jobs[full] = jobs[quick] + [name for name in names if name not in own and not facts[name][1]]
+        jobs[full] = jobs[quick] + [name for name in names if name not in jobs[quick]]
     return Catalogue({name: every[name] for _, full in JOBS.values() for name in jobs[full]}, jobs)
 
 
