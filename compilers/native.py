@@ -7,9 +7,9 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from compilers import process
-from compilers.cores import Cores
 from compilers.errors import ToolchainError
+from timing import process
+from timing.cores import Cores
 
 WARNINGS = ("-Wall", "-Wextra", "-Werror")
 

@@ -8,7 +8,6 @@ import polars as pl
 from dagster import ConfigurableResource
 from filelock import BaseFileLock, FileLock
 
-from compilers.process import in_parallel
 from corpus.errors import ProgramError
 from resources import progress
 from resources.backends import Backend
@@ -18,6 +17,7 @@ from resources.llvm import Llvm
 from resources.programs import Program, catalogue
 from resources.timer import NativeTimer
 from resources.warehouse import Warehouse
+from timing.process import in_parallel
 from warehouse.files import key_of
 from warehouse.store import Store
 

@@ -4,10 +4,10 @@ from pathlib import Path
 
 from dagster import ConfigurableResource
 
-from compilers import process
 from compilers.errors import ToolchainError
 from corpus.errors import ProgramError
 from resources import toolchains
+from timing import process
 
 
 class Mx(ConfigurableResource["Mx"]):

@@ -3,10 +3,10 @@ from pathlib import Path
 from dagster import ConfigurableResource
 from pydantic import Field
 
-from compilers.cores import Cores
 from compilers.llvm.toolchain import Toolchain
 from compilers.timer.runtime import timer_library
 from resources import toolchains
+from timing.cores import Cores
 
 
 class NativeTimer(ConfigurableResource["NativeTimer"]):

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from benchmarks.daily.tools import fetched
-from compilers import process
 from compilers.llvm.plans import Plan, read_log
 from compilers.timer import timings
 from forkwise.output import print_table
@@ -16,6 +15,7 @@ from learning.forking import SCOPES, forks_of
 from learning.heuristics import HEURISTIC_OF_FORK
 from resources import locations, policies
 from resources.lab import Lab, new_lab
+from timing import process
 from warehouse.files import key_of, replacing
 
 _PROGRAMS, _BATCH = 1000, 20

@@ -14,7 +14,6 @@ from pathlib import Path
 
 import polars as pl
 
-from compilers import process
 from corpus.kernels import kernel_programs, write_program
 from forkwise import ROOT
 from forkwise.output import print_table
@@ -22,6 +21,7 @@ from resources.backends import LLVM
 from resources.lab import new_lab
 from resources.nightly.measuring import STEPS, measure
 from resources.programs import load_program
+from timing import process
 
 _SIZES = (10_000, 10_000_000)
 _PROGRAM_ROWS, _ADDED = 50_000, 5

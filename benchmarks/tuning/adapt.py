@@ -6,11 +6,11 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.tuning.programs import set_up
-from compilers.workload import Outcome
 from forkwise.output import print_table
 from learning.statistics import paired_speedup
 from learning.tuning.space import PLAIN
 from resources.tuning.forks import Forks
+from timing.workload import Outcome
 
 # The shortest is the least work that qualifies.
 _LENGTHS = (128, 512, 4096)

@@ -17,13 +17,13 @@ from benchmarks.tuning.programs import RIVALLED, TUNED, real_programs, set_up
 from benchmarks.tuning.summary import CONTROL, EARLY, FIFTH, FOCUSED, MARKS, PLAIN, PREDICTED, RIVALS, USUAL, WINNER
 from compilers.llvm.builds import Variant
 from compilers.llvm.linked import Linked
-from compilers.machine import machine
-from compilers.process import in_parallel
 from learning.tuning.space import Site
 from resources import locations
 from resources.tuning.bench import Rejection, Side
 from resources.tuning.knowledge import SHIPPED_FILE
 from resources.tuning.setup import Setup
+from timing.machine import machine
+from timing.process import in_parallel
 from warehouse.files import replacing
 from warehouse.knowledge import read_knowledge, stored_knowledge, together, write_knowledge
 from warehouse.store import open_store

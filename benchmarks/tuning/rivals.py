@@ -11,12 +11,12 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.tuning.programs import set_up
-from compilers.cores import CORES
-from compilers.process import in_parallel
 from corpus.errors import ProgramError
 from learning.tuning.space import MAX_PASSES, PASSES, PLAIN, Choices, Site, Space
 from resources.tuning.bench import Rejection
 from resources.tuning.builds import Built
+from timing.cores import CORES
+from timing.process import in_parallel
 
 _UNSET = "-"
 # A guess, and what to call with its seconds.

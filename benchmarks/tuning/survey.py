@@ -4,12 +4,12 @@ import random
 from collections.abc import Iterator
 
 from benchmarks.tuning.programs import TUNED, real_programs, set_up
-from compilers.cores import CORES
 from learning.tuning.space import Choices, terms
 from resources.lab import new_lab
 from resources.tuning import knowledge
 from resources.tuning.builds import IN_CONTEXT, PGO
 from resources.tuning.setup import Setup
+from timing.cores import CORES
 
 _TRIALS, _SECONDS = 30, 45
 # A build costs far more than a run, so each has many choices, and runs several times.

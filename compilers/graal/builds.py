@@ -7,13 +7,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from compilers.cores import Cores
 from compilers.graal import plugin
 from compilers.graal.toolchain import GraalToolchain
-from compilers.tree import Tree
 from corpus.errors import ProgramError
 from corpus.manifest import STEADY_FILE, Manifest
 from corpus.units import class_path, expand
+from timing.cores import Cores
+from timing.tree import Tree
 
 # The program waits for each compilation. So it gets the same profile in every run, and needs no second core.
 _BATCH = ("-Xbatch", "-XX:-UsePerfData", "-XX:+DisplayVMOutputToStderr")

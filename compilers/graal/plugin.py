@@ -7,12 +7,12 @@ import zipfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from compilers import process
 from compilers.errors import ToolchainError
 from compilers.graal.calls import CALL_FEATURES, NODE_TYPES
 from compilers.graal.features import loop_features
 from compilers.graal.toolchain import GraalToolchain
 from compilers.native import Workshop, digest, files_in
+from timing import process
 
 MODULE = "forkwise"
 SOURCES = Path(__file__).parent / "plugin" / MODULE

@@ -8,7 +8,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import TypeVar
 
-from compilers.process import threads
+from timing.process import threads
 
 Result = TypeVar("Result")
 _GO, _ENDED = b"g", b"e"

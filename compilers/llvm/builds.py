@@ -7,14 +7,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from compilers import process
-from compilers.cores import Cores
 from compilers.llvm import wrappers
 from compilers.llvm.toolchain import Toolchain
-from compilers.tree import Tree
 from corpus.errors import ProgramError
 from corpus.manifest import Manifest
 from corpus.units import Unit, compile_units
+from timing import process
+from timing.cores import Cores
+from timing.tree import Tree
 
 # One section a function lets the linker shuffle the layout without changing the code.
 COMMON_FLAGS = ("-ffunction-sections",)

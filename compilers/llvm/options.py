@@ -9,9 +9,9 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from compilers import process
-from compilers.cores import CORES
 from compilers.llvm.toolchain import Toolchain
+from timing import process
+from timing.cores import CORES
 
 NATIVE, REORDERING = "--march-native", "--reorder-floats"
 # What a program must call for the option to be offered.

@@ -3,10 +3,10 @@
 import functools
 from pathlib import Path
 
-from compilers import process
 from compilers.llvm.builds import Variant
 from compilers.llvm.toolchain import Toolchain
 from compilers.native import Workshop
+from timing import process
 
 PROFILE_FILE = "merged.profdata"
 GENERATING = Variant("profiling", ["-fprofile-generate"], link_flags=["-fprofile-generate"])

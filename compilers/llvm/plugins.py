@@ -6,9 +6,9 @@ from pathlib import Path
 
 from compilers.llvm.toolchain import Toolchain
 from compilers.native import WARNINGS, Workshop, digest, files_in
-from compilers.process import in_parallel
 from compilers.runtime.library import HEADER as RUNTIME_HEADER
 from compilers.timer.runtime import HEADER as TIMER_HEADER
+from timing.process import in_parallel
 
 SOURCES = Path(__file__).parent / "plugin"
 NETWORK_HEADER = Path(__file__).parents[1] / "export" / "forkwise_network.h"

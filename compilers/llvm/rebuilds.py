@@ -10,12 +10,12 @@ from pathlib import Path
 
 import psutil
 
-from compilers import process
 from compilers.llvm import replay
 from compilers.llvm.builds import Build, Variant
 from compilers.llvm.linked import Linked
 from corpus.errors import ProgramError
 from corpus.units import Unit
+from timing import process
 
 # A variant's compilation may take this many times as long as the whole plain build, and this many seconds.
 _PATIENCE, _LEAST_SECONDS = 20, 60

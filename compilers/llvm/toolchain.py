@@ -5,8 +5,9 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
-from compilers import conda, process
+from compilers import conda
 from compilers.errors import ToolchainError
+from timing import process
 
 SUPPORTED = range(19, 23)
 _INSTALLED_VERSION = "22.1"

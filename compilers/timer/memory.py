@@ -4,11 +4,11 @@ import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from compilers import process
 from compilers.errors import ToolchainError
 from compilers.llvm.toolchain import Toolchain
 from compilers.native import Workshop
 from compilers.timer.tools import tool
+from timing import process
 
 # A cache is at least this many sizes in a row whose latencies lie within this factor.
 _PLATEAU_SIZES, _PLATEAU_FACTOR = 3, 1.5

@@ -3,11 +3,11 @@
 import statistics
 from itertools import pairwise
 
-from compilers import process
 from compilers.errors import ToolchainError
 from compilers.llvm.toolchain import Toolchain
 from compilers.native import Workshop
 from compilers.timer.tools import tool
+from timing import process
 
 _RUNS = 21
 

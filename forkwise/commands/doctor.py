@@ -10,9 +10,9 @@ def doctor(as_json: AsJson = False) -> None:
     """Say what is installed, and how noisy this machine is. Exits with 1 if something is broken."""
     from importlib.util import find_spec
 
-    from compilers.machine import machine
     from resources import locations
     from resources.errors import USER_ERRORS
+    from timing.machine import machine
     from warehouse.store import open_store
 
     found: dict[str, Any] = {"machine": machine(), "home": locations.home(), "cache": locations.cache()}

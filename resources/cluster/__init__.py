@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, TypeVar
 from dagster import ConfigurableResource
 from pydantic import Field
 
-from compilers.cores import CORES
 from corpus.inventory import Inventory
 from resources.job_names import SCHEDULER_VARIABLE
 from resources.programs import Program
+from timing.cores import CORES
 
 if TYPE_CHECKING:
     from resources.lab import Lab

@@ -14,13 +14,13 @@ from typing import Any, TypeVar
 import cloudpickle
 from distributed import Client, Future, KilledWorker
 
-from compilers import process
 from compilers.errors import ToolchainError
 from corpus.errors import ProgramError
 from resources.cluster.worker import Answer, Task, code_key, likeness
 from resources.lab import Lab
 from resources.programs import Program
 from resources.steps.sources import source_tree
+from timing import process
 
 Result = TypeVar("Result")
 _CONNECT_SECONDS = 10

@@ -12,7 +12,6 @@ import polars as pl
 from distributed import get_worker
 
 from compilers.errors import ToolchainError
-from compilers.machine import machine
 from resources import locations
 from resources.cleaning import WORKER_HOME
 from resources.cluster import Cluster
@@ -22,6 +21,7 @@ from resources.llvm import Llvm
 from resources.programs import Program
 from resources.timer import NativeTimer
 from resources.warehouse import Warehouse
+from timing.machine import machine
 from warehouse.files import code_of
 from warehouse.store import open_store
 
@@ -50,7 +50,7 @@ class Answer:
 
 
 def code_key() -> str:
-    return code_of("resources", "compilers", "learning", "warehouse")
+    return code_of("resources", "compilers", "timing", "learning", "warehouse")
 
 
 def likeness(lab: Lab, program: Program) -> tuple[str, str]:

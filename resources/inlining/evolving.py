@@ -11,7 +11,6 @@ import polars as pl
 
 from compilers.errors import ToolchainError
 from compilers.export.inlining import check_equal, flat_weights
-from compilers.machine import machine
 from learning.inlining import fitness
 from learning.inlining.evolution import Evolution
 from learning.inlining.networks import GRAPH, Network, logits
@@ -19,6 +18,7 @@ from resources.inlining.arena import Entrant
 from resources.inlining.field import Field
 from resources.inlining.studies import THRESHOLDS, Experiment
 from resources.inlining.teaching import founders, training_calls
+from timing.machine import machine
 from warehouse.files import code_of, key_of
 
 FINAL = -1

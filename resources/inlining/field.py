@@ -10,8 +10,6 @@ import polars as pl
 
 from compilers.graal import plugin
 from compilers.llvm import plugins
-from compilers.machine import machine
-from compilers.process import in_parallel
 from corpus.errors import ProgramError
 from corpus.manifest import Workload
 from learning.inlining.calls import Calls
@@ -24,6 +22,8 @@ from resources.inlining.studies import NATIVE_IMAGE, Study, program_of
 from resources.lab import Lab
 from resources.mx import Mx
 from resources.programs import Program
+from timing.machine import machine
+from timing.process import in_parallel
 from warehouse.files import key_of
 from warehouse.tables import declared_tables
 

@@ -10,7 +10,6 @@ import numpy as np
 from compilers.export.inlining import flat_weights
 from compilers.graal.calls import CALL_FEATURES, NODE_TYPES
 from compilers.graal.log import Log
-from compilers.workload import Outcome, runner
 from corpus.errors import ProgramError
 from corpus.manifest import Workload
 from learning.inlining.calls import Calls
@@ -21,6 +20,7 @@ from resources.lab import Lab
 from resources.programs import Program
 from resources.steps import jvm, sources
 from resources.steps.builds import expected_digest
+from timing.workload import Outcome, runner
 from warehouse.files import key_of
 
 # The JVMs of a heat are alive together, beside the baseline's.

@@ -11,9 +11,7 @@ from compilers.llvm import inlining, plugins
 from compilers.llvm.builds import Variant
 from compilers.llvm.features import call_features, node_types
 from compilers.llvm.linked import Linked
-from compilers.process import in_parallel
 from compilers.timer.tools import tool
-from compilers.workload import Outcome
 from corpus.errors import ProgramError
 from corpus.manifest import Workload
 from learning.inlining.calls import Calls, joined, split_graphs
@@ -24,6 +22,8 @@ from resources.inlining.arena import Entrant, Run
 from resources.lab import Lab
 from resources.programs import Program
 from resources.tuning.bench import Bench, Rejection, Side
+from timing.process import in_parallel
+from timing.workload import Outcome
 
 _KEPT_BUILDS = 20
 

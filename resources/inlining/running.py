@@ -6,7 +6,6 @@ from typing import Any
 
 import polars as pl
 
-from compilers.machine import machine
 from learning.inlining.fitness import WORST
 from learning.inlining.networks import Network
 from learning.inlining.promotion import objection
@@ -17,6 +16,7 @@ from resources.inlining.judging import judge
 from resources.inlining.release import release
 from resources.inlining.studies import Study
 from resources.lab import Lab
+from timing.machine import machine
 
 
 def run_studies(lab: Lab, studies: Sequence[Study], builder: Builder, command: str) -> dict[str, Any]:

@@ -13,11 +13,11 @@ from compilers.llvm import inlining
 from compilers.llvm.builds import Variant
 from compilers.llvm.features import call_features
 from compilers.llvm.linked import Linked
-from compilers.process import in_parallel
 from learning.inlining.calls import Calls, joined
 from learning.inlining.networks import Network, logits
 from learning.inlining.size_forks import SizeFork, plan_size_forks
 from resources.inlining.in_llvm import LlvmArena, calls_of
+from timing.process import in_parallel
 from warehouse.files import key_of
 from warehouse.tables import declared_tables
 

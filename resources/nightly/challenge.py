@@ -6,7 +6,6 @@ from typing import Any
 
 import polars as pl
 
-from compilers.machine import machine
 from compilers.policy_file import POLICY_FILE
 from learning.models import available_kinds
 from learning.promotion import duel
@@ -23,6 +22,7 @@ from resources.steps.candidates import with_champion
 from resources.steps.cards import make_release
 from resources.steps.exports import build_plugins, export_models
 from resources.steps.models import train_models, usable_programs
+from timing.machine import machine
 from warehouse.files import key_of
 
 _FIGURES = ("programs", "speedup", "ci_low", "ci_high", "control", "code_size", "compile_time")

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from concurrent.futures import CancelledError
 from dataclasses import dataclass, field
 
-from compilers import process
 from corpus.errors import ProgramError
 from learning.filtering import Thresholds
 from resources import progress
@@ -13,6 +12,7 @@ from resources.backends import GRAAL, Backend
 from resources.lab import Lab
 from resources.programs import catalogue
 from resources.steps import branches, jvm, observations, sources, stages
+from timing import process
 
 STEPS = (
     *(sources.PROGRAMS, stages.BASELINES, branches.BRANCHES, stages.SITES, stages.FORKS, stages.MEASUREMENTS),

@@ -9,12 +9,12 @@ from compilers.llvm import branches, plugins
 from compilers.llvm.builds import Build, Variant
 from compilers.llvm.features import KEEP_NAMES
 from compilers.timer import runtime, timings
-from compilers.workload import runner
 from corpus.errors import ProgramError
 from learning.heuristics import BRANCH
 from resources.lab import Lab, Step, on_cluster
 from resources.programs import Program
 from resources.steps.builds import new_build, run_instrumented
+from timing.workload import runner
 
 # Raise it when this file changes what is counted; see builds.REVISION.
 REVISION = 1

@@ -11,9 +11,7 @@ from compilers.llvm import plugins
 from compilers.llvm.builds import Build, Variant
 from compilers.llvm.features import loop_features
 from compilers.llvm.plans import Plan, read_log
-from compilers.machine import machine
 from compilers.timer import runtime, timings
-from compilers.workload import ChangedOutputError, runner
 from corpus.errors import ProgramError
 from corpus.manifest import Workload
 from learning.forking import SCOPES, Hotness, choose_scopes, forks_of
@@ -21,6 +19,8 @@ from learning.heuristics import HEURISTIC_OF_FORK, UNROLL
 from resources.lab import Lab, Step
 from resources.programs import Program
 from resources.steps.sources import source_tree
+from timing.machine import machine
+from timing.workload import ChangedOutputError, runner
 from warehouse.files import key_of
 
 # Part of the key of every build and timing. Raise it when this file, the compiler's driver or the choice of forks

@@ -13,7 +13,6 @@ from compilers.llvm import branches, pgo, plugins
 from compilers.llvm.builds import Variant
 from compilers.llvm.policy import policy_key
 from compilers.policy_file import POLICY_FILE, PolicyModel, heuristics_of, narrowed, policy_with, write_policy
-from compilers.workload import runner
 from corpus.errors import ProgramError
 from learning.branches.labels import counted_chance
 from learning.evaluation import best_constant
@@ -25,6 +24,7 @@ from resources.backends import BACKENDS, GRAAL, LLVM, Backend
 from resources.lab import Lab
 from resources.programs import Program
 from resources.steps.builds import INSTRUMENTED_SLOWDOWN, new_build
+from timing.workload import runner
 from warehouse.files import key_of
 
 NO_HEURISTIC = "none"

@@ -10,7 +10,6 @@ import polars as pl
 from compilers.export import Equality, check_equal, check_equal_in_java, probe_rows, to_c, to_java
 from compilers.graal.policy import model_class
 from compilers.llvm.policy_code import model_symbol
-from compilers.machine import machine
 from compilers.policy_file import POLICY_FILE, PolicyModel, write_policy
 from corpus.errors import ProgramError
 from learning import models
@@ -19,6 +18,7 @@ from learning.labels import Floats
 from resources.backends import GRAAL, Backend
 from resources.lab import Lab
 from resources.steps.model_files import model_folder, probed_rows
+from timing.machine import machine
 from warehouse.files import code_of, key_of
 
 

@@ -13,9 +13,7 @@ from compilers.graal import plugin
 from compilers.graal.builds import JavaBuild
 from compilers.graal.log import Log, read_log, ticks_per_nanosecond
 from compilers.graal.turns import take_turns
-from compilers.machine import machine
 from compilers.timer import timings
-from compilers.workload import ChangedOutputError, Outcome, runner
 from corpus.errors import ProgramError
 from corpus.manifest import Workload
 from learning.forking import DEFAULT
@@ -23,6 +21,8 @@ from resources.lab import Lab, Step
 from resources.programs import Program
 from resources.steps.builds import INSTRUMENTED_SLOWDOWN, expected_digest
 from resources.steps.sources import source_tree
+from timing.machine import machine
+from timing.workload import ChangedOutputError, Outcome, runner
 from warehouse.files import key_of
 
 # Raise it when this file or compilers/graal/builds.py changes what is measured; see builds.REVISION.

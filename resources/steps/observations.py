@@ -7,7 +7,6 @@ from pathlib import Path
 import polars as pl
 
 from compilers.llvm.builds import Build
-from compilers.machine import machine
 from compilers.timer.timings import read_timings
 from learning.costs import fork_costs
 from learning.filtering import Thresholds, filter_observations
@@ -15,6 +14,7 @@ from resources.backends import BACKENDS
 from resources.lab import Lab, Step
 from resources.programs import Program
 from resources.steps.builds import forked_builds, run_instrumented
+from timing.machine import machine
 from warehouse.files import code_of, key_of
 
 

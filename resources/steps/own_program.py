@@ -7,7 +7,6 @@ from typing import Any
 import polars as pl
 
 from compilers.llvm.pragmas import pragma
-from compilers.workload import ChangedOutputError
 from corpus.errors import ProgramError
 from learning.audit import wrong_choices
 from learning.filtering import Thresholds
@@ -17,6 +16,7 @@ from resources.backends import BACKENDS, LLVM, Backend
 from resources.lab import Lab, Step
 from resources.programs import Program, load_own
 from resources.steps import candidates, jvm, observations, sources, stages, validation
+from timing.workload import ChangedOutputError
 
 
 def compare(

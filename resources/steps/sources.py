@@ -4,11 +4,11 @@ from pathlib import Path
 
 import polars as pl
 
-from compilers.tree import Tree
 from corpus.tree import lay_out
 from resources import locations
 from resources.lab import Lab, Step
 from resources.programs import Program
+from timing.tree import Tree
 
 
 def source_tree(lab: Lab, program: Program) -> Tree:

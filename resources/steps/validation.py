@@ -12,11 +12,7 @@ from typing import Any
 
 import polars as pl
 
-from compilers.lanes import Entry, Lanes
 from compilers.llvm.builds import Build, Variant
-from compilers.machine import machine
-from compilers.process import in_parallel
-from compilers.workload import Outcome, Runner, runner
 from corpus.errors import ProgramError
 from learning.validation import BASELINE, CANDIDATE, CONTROL, summarise
 from resources.backends import GRAAL
@@ -26,6 +22,10 @@ from resources.steps import jvm
 from resources.steps.builds import expected_digest, new_build, plain_build
 from resources.steps.candidates import Candidate
 from resources.steps.sources import source_tree
+from timing.machine import machine
+from timing.pool import Entry, Lanes
+from timing.process import in_parallel
+from timing.workload import Outcome, Runner, runner
 from warehouse.files import code_of
 
 # Raise it when this file changes what is measured; see builds.REVISION.

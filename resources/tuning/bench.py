@@ -8,18 +8,18 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from compilers import process
-from compilers.counters import count_children
-from compilers.lanes import Entry, Lanes
 from compilers.llvm import options
 from compilers.llvm.builds import Variant
 from compilers.llvm.rebuilds import Rebuilder
-from compilers.workload import Outcome
 from corpus.errors import ProgramError
 from corpus.manifest import Workload
 from resources.lab import Lab
 from resources.programs import Program
 from resources.steps.builds import new_build
+from timing import process
+from timing.counters import count_children
+from timing.pool import Entry, Lanes
+from timing.workload import Outcome
 
 # A candidate may take this many times the plain build's time and memory, and this much more.
 _PATIENCE, _SPARE_SECONDS = 4, 2

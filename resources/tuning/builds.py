@@ -14,7 +14,6 @@ from compilers.llvm.recipes import PROFILE_NAMES, Parts, Recipe
 from compilers.native import digest
 from compilers.policy_file import policy_with
 from compilers.runtime.library import runtime_library
-from compilers.workload import runner
 from corpus.errors import ProgramError
 from learning.tuning.space import PASSES, Choices, Site
 from learning.tuning.trials import Trial
@@ -22,6 +21,7 @@ from resources import policies, toolchains
 from resources.lab import Lab
 from resources.steps.builds import INSTRUMENTED_SLOWDOWN
 from resources.tuning.bench import Bench, Side
+from timing.workload import runner
 from warehouse.files import key_of
 
 PGO, IN_CONTEXT = "pgo", "context"

@@ -12,7 +12,6 @@ from typing import Any
 import polars as pl
 
 from compilers.llvm import plugins
-from compilers.machine import machine
 from compilers.timer.memory import memory_levels
 from learning.tuning.focus import DYNAMIC, STATIC
 from resources import toolchains
@@ -20,6 +19,7 @@ from resources.lab import Lab
 from resources.programs import Program
 from resources.tuning.bench import Bench
 from resources.tuning.builds import Built
+from timing.machine import machine
 from warehouse.files import key_of
 
 # A file is hot if it has this share of the instructions that ran.

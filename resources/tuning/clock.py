@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from compilers import process
+from timing import process
 
 # For storing the results, and for Dagster to end the run.
 _CLOSING_SECONDS = 2.0

@@ -4,12 +4,12 @@ import random
 from dataclasses import dataclass, field
 from typing import Any
 
-from compilers.process import in_parallel
-from compilers.workload import Outcome
 from learning.statistics import MIN_PAIRS, paired_speedup, verdict
 from learning.validation import BASELINE, CANDIDATE, CONTROL
 from resources.tuning.bench import Bench, Rejection
 from resources.tuning.builds import Built
+from timing.process import in_parallel
+from timing.workload import Outcome
 
 _LEAST_PAIRS, _MOST_PAIRS, _UNBUDGETED_PAIRS = 8, 48, 12
 # Runs that take turns differ much less.

@@ -11,7 +11,6 @@ from compilers.llvm.features import loop_features
 from compilers.llvm.linked import Linked
 from compilers.llvm.plans import Plan, read_log
 from compilers.llvm.recipes import Recipe
-from compilers.process import in_parallel
 from compilers.timer import timings
 from learning.costs import fork_costs
 from learning.forking import SCOPES
@@ -29,6 +28,7 @@ from learning.tuning.space import Site
 from resources.steps.builds import INSTRUMENTED_SLOWDOWN
 from resources.tuning.bench import Bench, Side
 from resources.tuning.builds import Builds
+from timing.process import in_parallel
 
 RUNS = 4
 

@@ -7,7 +7,6 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 
 from compilers.llvm.options import Option
-from compilers.process import in_parallel
 from corpus.errors import ProgramError
 from learning.tuning.space import Choices
 from learning.tuning.trials import Trial
@@ -15,6 +14,7 @@ from resources.lab import Lab
 from resources.programs import Program
 from resources.tuning.bench import Bench, Rejection
 from resources.tuning.builds import Builds, Built, prepare
+from timing.process import in_parallel
 
 ROUNDS = 2
 

@@ -8,13 +8,13 @@ from typing import Any
 
 import polars as pl
 
-from compilers.machine import machine
 from learning.tuning.space import PLAIN, Choices
 from learning.tuning.standing import Goal, Standing
 from learning.tuning.trials import BUILD_FAILED, PASSED, Trial
 from resources.lab import Lab
 from resources.programs import Program
 from resources.tuning.knowledge import choices_of
+from timing.machine import machine
 from warehouse.files import key_of
 
 # Raise it when the meaning of a choice or the way of timing changes, so that no search resumes from such trials.

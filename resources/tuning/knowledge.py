@@ -9,13 +9,13 @@ from typing import Any
 import polars as pl
 
 from compilers.llvm.policy import SHIPPED
-from compilers.machine import machine
 from learning.tuning.effects import Sample
 from learning.tuning.evaluation import leave_one_out
 from learning.tuning.focus import Known
 from learning.tuning.space import Choices
 from learning.tuning.standing import WORST_GAIN, Objective
 from resources.lab import Lab
+from timing.machine import machine
 from warehouse.knowledge import Knowledge, merge, read_knowledge, stored_knowledge, together, write_knowledge
 
 SHIPPED_FILE = SHIPPED / "knowledge.json.xz"

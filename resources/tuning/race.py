@@ -4,7 +4,6 @@ import random
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from compilers.process import in_parallel
 from corpus.errors import ProgramError
 from learning.tuning.effects import Prior
 from learning.tuning.space import PLAIN, Choices, Space
@@ -15,6 +14,7 @@ from resources.tuning.builds import Builds, Built
 from resources.tuning.clock import Clock
 from resources.tuning.heats import ROUNDS, Course, run_heat
 from resources.tuning.journal import Journal
+from timing.process import in_parallel
 
 _LAYOUTS = 8
 _RIVALS, _RIVAL_CHANCE, _MOST_RUNS = 2, 0.25, 6

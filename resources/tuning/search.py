@@ -6,7 +6,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from compilers.cores import CORES
 from compilers.timer.timings import TimingsError
 from corpus.errors import ProgramError
 from learning.statistics import MIN_PAIRS
@@ -18,6 +17,7 @@ from resources.tuning import confirm, forks
 from resources.tuning.bench import Rejection
 from resources.tuning.builds import IN_CONTEXT, PGO
 from resources.tuning.race import Race
+from timing.cores import CORES
 
 Proposals = Iterable[tuple[Choices, str]]
 

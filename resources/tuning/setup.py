@@ -9,7 +9,6 @@ from dataclasses import replace
 from compilers.llvm import options, pgo
 from compilers.llvm.builds import Variant
 from compilers.llvm.recipes import Parts
-from compilers.process import in_parallel
 from corpus.errors import ProgramError
 from learning.tuning.effects import Belief, Prior
 from learning.tuning.focus import Focus
@@ -26,6 +25,7 @@ from resources.tuning.clock import Clock
 from resources.tuning.heats import Course
 from resources.tuning.race import Race
 from resources.tuning.request import Request, space_of
+from timing.process import in_parallel
 from warehouse.files import replacing
 
 # What an engineer would try first.

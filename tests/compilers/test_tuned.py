@@ -8,8 +8,6 @@ import sys
 
 import pytest
 
-from compilers import process
-from compilers.counters import count_children
 from compilers.llvm import options, plugins
 from compilers.llvm.builds import Build, Variant
 from compilers.llvm.options import OPTIONS
@@ -18,8 +16,10 @@ from compilers.llvm.rebuilds import Rebuilder
 from compilers.llvm.recipes import Parts, Recipe
 from compilers.runtime.library import runtime_library
 from compilers.timer.memory import Level, plateaus
-from compilers.tree import Tree
 from corpus.manifest import load_manifest
+from timing import process
+from timing.counters import count_children
+from timing.tree import Tree
 
 KERNELS = """\
 __attribute__((noinline)) void blend(float *restrict to, const float *from, float share, int n) {

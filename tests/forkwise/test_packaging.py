@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[2]
-BELOW_RESOURCES = {"reports", "learning", "compilers", "warehouse", "corpus"}
+BELOW_RESOURCES = {"reports", "learning", "compilers", "timing", "warehouse", "corpus"}
 MAY_IMPORT = {
     "pipelines": {"assets", "checks", "resources"},
     "assets": {"checks", "resources", *BELOW_RESOURCES},
@@ -17,7 +17,8 @@ MAY_IMPORT = {
     "resources": BELOW_RESOURCES,
     "reports": {"learning", "warehouse"},
     "learning": set(),
-    "compilers": {"corpus"},
+    "compilers": {"timing", "corpus"},
+    "timing": {"corpus"},
     "warehouse": set(),
     "corpus": set(),
 }

@@ -11,13 +11,13 @@ import pytest
 from checks.schemas import violations
 from compilers.graal import plugin
 from compilers.graal.builds import JavaBuild
-from compilers.tree import Tree
 from corpus.catalogue import SHIPPED_JAVA, find_manifests
 from corpus.java_kernels import java_kernel_programs, write_java_program
 from corpus.manifest import load_manifest
 from corpus.tree import lay_out
 from corpus.units import expand
 from resources import locations
+from timing.tree import Tree
 
 TINY_JAVA = Path(__file__).parents[1] / "tiny_java"
 

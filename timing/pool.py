@@ -7,11 +7,11 @@ from pathlib import Path
 
 import psutil
 
-from compilers import process
-from compilers.tree import Tree
-from compilers.turns import Turns
-from compilers.workload import Outcome, Runner, runner
 from corpus.manifest import Manifest, Workload
+from timing import process
+from timing.tree import Tree
+from timing.turns import Turns
+from timing.workload import Outcome, Runner, runner
 
 _MOST_LANES, _MOST_COPIED_BYTES = 16, 200_000_000
 

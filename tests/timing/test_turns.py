@@ -6,9 +6,9 @@ from concurrent.futures import CancelledError
 
 import pytest
 
-from compilers import process
 from compilers.graal import plugin
 from compilers.graal.turns import take_turns
+from timing import process
 
 SOURCE = """
 import java.nio.file.*;

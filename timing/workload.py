@@ -9,11 +9,11 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from compilers import process
-from compilers.tree import Tree
-from compilers.turns import Turns
 from corpus.errors import ProgramError
 from corpus.manifest import Manifest, Workload
+from timing import process
+from timing.tree import Tree
+from timing.turns import Turns
 
 # Every build runs under one name, since a program may print it and its length moves the stack.
 _EXE_NAME = "forkwise-program"

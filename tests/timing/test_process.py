@@ -4,9 +4,9 @@ import threading
 import time
 from pathlib import Path
 
-from compilers import process
-from compilers.cores import CORES, Cores
-from compilers.turns import Turns
+from timing import process
+from timing.cores import CORES, Cores
+from timing.turns import Turns
 
 
 def test_a_time_out_ends_the_children_too(tmp_path):

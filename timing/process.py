@@ -19,8 +19,8 @@ from typing import Literal, TypeVar
 
 import psutil
 
-from compilers.cores import CORES
-from compilers.turns import TURN_MILLISECONDS, Turns
+from timing.cores import CORES
+from timing.turns import TURN_MILLISECONDS, Turns
 
 _MAX_FILE_BYTES = 4 << 30
 _KEPT_OUTPUT_BYTES = 1 << 16
