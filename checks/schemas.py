@@ -10,6 +10,7 @@ from learning.branches.quality import CLASSES
 from learning.filtering import REASONS
 from learning.forking import DEFAULT, SCOPES, SHIFTS, TWIN
 from learning.validation import BASELINE, CANDIDATE, CONTROL
+from learning.verdict import VERDICTS
 from resources.backends import BACKENDS
 from warehouse.tables import declared_tables
 
@@ -74,7 +75,7 @@ _COLUMN_RULES = {
     "side": pa.Check.isin([BASELINE, CONTROL, CANDIDATE]),
     **{name: pa.Check.in_range(0, CLASSES - 1) for name in ("true_class", "predicted_class")},
     "p_value": pa.Check.in_range(0, 1),
-    "verdict": pa.Check.isin(["faster", "slower", "no difference"]),
+    "verdict": pa.Check.isin(VERDICTS),
 }
 _ROW_RULES = {
     "branches": {

@@ -93,6 +93,9 @@ class Run(_Table):
     stdin: fields.Text | None = None
     outputs: fields.InsidePaths = ()
     timeout: float = Field(default=60.0, gt=0, le=86_400, strict=True)
+    status: int = Field(default=0, ge=0, le=255, strict=True)
+    # In megabytes. Without it, a workload may hold half of the machine's memory.
+    memory: int | None = Field(default=None, gt=0, le=1 << 30, strict=True)
     regions: fields.InsidePath | None = None
     calls: int | None = Field(default=None, ge=3, le=100_000, strict=True)
 

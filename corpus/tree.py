@@ -21,18 +21,32 @@ _BUILT_SUFFIXES = frozenset({".o", ".obj", ".lo", ".a", ".so"})
 
 def source_key(manifest: Manifest) -> str:
     """A sha256 of all that decides the build and the workloads. Downloads nothing."""
-    left_out: dict[str, Any] = dict.fromkeys(("path", "description", "licence"), True)
-    if not manifest.build.is_java:
-        left_out |= {"build": {"class_path", "main", "jvm_flags"}, "run": {"calls"}}
-    settings = manifest.model_dump(mode="json", exclude=left_out)
-    digest = hashlib.sha256(json.dumps([settings, "flags" in manifest.build.model_fields_set], sort_keys=True).encode())
+    digest = hashlib.sha256(
+        json.dumps([settings(manifest), "flags" in manifest.build.model_fields_set], sort_keys=True).encode()
+    )
     with _as_program_error(manifest):
-        inventory = Inventory(manifest)
-        files = [path for path in inventory.copied | inventory.in_place if path.is_file()]
-        for name, path in sorted((os.path.relpath(path, manifest.path.parent), path) for path in files):
+        for name, path in files_of(manifest).items():
             executable = bool(path.stat().st_mode & stat.S_IXUSR)
             digest.update(json.dumps([name, executable, file_sha256(path)]).encode())
     return digest.hexdigest()
+
+
+def settings(manifest: Manifest) -> dict[str, Any]:
+    """What the manifest says of the build and the workloads."""
+    left_out: dict[str, Any] = dict.fromkeys(("path", "description", "licence"), True)
+    # A key that a manifest does not use must not change the keys under which its results are stored.
+    left_out["run"] = {"memory"} if manifest.run.status else {"memory", "status"}
+    if not manifest.build.is_java:
+        left_out |= {"build": {"class_path", "main", "jvm_flags"}, "run": left_out["run"] | {"calls"}}
+    return manifest.model_dump(mode="json", exclude=left_out)
+
+
+def files_of(manifest: Manifest) -> dict[str, Path]:
+    """By their paths from the manifest's folder."""
+    with _as_program_error(manifest):
+        inventory = Inventory(manifest)
+        files = [path for path in inventory.copied | inventory.in_place if path.is_file()]
+    return dict(sorted((os.path.relpath(path, manifest.path.parent), path) for path in files))
 
 
 def lay_out(manifest: Manifest, dest: Path, downloads: Path) -> Path:

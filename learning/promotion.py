@@ -3,32 +3,31 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import polars as pl
 
-from learning.statistics import Speedup
-from learning.validation import CHAMPION, CONTROL, over, overall, overall_verdict
+from learning.validation import CHAMPION, judged_over, over
+from learning.verdict import FASTER, SLOWER, WORST_TOLERATED, Comparison, shown
 
-_WORST_TOLERATED = 0.97
 _MOST_GROWTH = 1.05
 _MOST_BRANCH_COMPILE_TIME = 1.03
 
-# A geomean over real programs: programs, speedup, ci_low, code_size and compile_time.
-Geomean = Mapping[str, float]
+# A geomean over real programs: programs, speedup, its interval, verdict, code_size and compile_time.
+Geomean = Mapping[str, Any]
 
 
 def branch_objection(
-    validations: pl.DataFrame, together: Geomean | None, without: Geomean | None, added: Speedup | None
+    validations: pl.DataFrame, together: Geomean | None, without: Geomean | None, added: Comparison | None
 ) -> str | None:
     """Why the branch model stays off. `validations` are of all models together, and `added` is its part in that."""
     if harm := _harm(validations):
         return harm
     if not (together and without and added):
         return "no real program was validated"
-    for gain, other in ((vars(added), "the other models alone"), (together, "plain clang")):
-        if gain["ci_low"] <= 1:
-            figures = "{speedup:.3f} ({ci_low:.3f} to {ci_high:.3f})".format(**gain)
-            return f"with it, programs are not surely faster than with {other}: {figures}"
+    for gain, other in ((added.figures(), "the other models alone"), (together, "plain clang")):
+        if gain["verdict"] != FASTER:
+            return f"with it, programs are not significantly faster than with {other}: {shown(gain)}"
     if together["compile_time"] / without["compile_time"] > _MOST_BRANCH_COMPILE_TIME:
         return "it adds more than 3% to compile time"
     return None
@@ -42,9 +41,10 @@ def objection(validations: pl.DataFrame, gain: Geomean | None, champion: Geomean
         return "no real program was validated"
     if champion and gain["programs"] < champion["programs"]:
         return f"it was validated on {gain['programs']} programs, and the model in use on {champion['programs']}"
-    bar = max(1.0, gain.get("control", 1.0), champion["speedup"] if champion else 1.0)
-    if gain["ci_low"] <= bar:
-        return f"its geomean, at least {gain['ci_low']:.3f}, is not surely above {bar:.3f}"
+    if gain["verdict"] != FASTER:
+        return f"it is not significantly faster than the plain compiler: {shown(gain)}"
+    if champion and gain["ci_low"] <= champion["speedup"]:
+        return f"its geomean, {shown(gain)}, is not significantly above {champion['speedup']:.3f}"
     if costs := [name for name in ("code_size", "compile_time") if gain[name] > _MOST_GROWTH]:
         return f"its {costs[0].replace('_', ' ')} is more than 5% up"
     return None
@@ -52,7 +52,7 @@ def objection(validations: pl.DataFrame, gain: Geomean | None, champion: Geomean
 
 @dataclass(frozen=True)
 class Duel:
-    """A challenger over the champion. It is a `regression` if it gave a wrong output or is surely slower somewhere."""
+    """A challenger over the champion. A `regression` gave a wrong output, or is significantly slower somewhere."""
 
     figures: dict[str, float]
     objection: str | None
@@ -64,30 +64,26 @@ def duel(
 ) -> Duel:
     """Both ran in the same races, each with models that never saw the program."""
     own, theirs = (validations.filter(policy=name).sort("program") for name in (policy, CHAMPION))
-    gain, control = over(runs, policy, CHAMPION), overall(runs.filter(policy=policy), CONTROL)
-    if not (gain and control):
+    if not (gain := judged_over(runs, policy, CHAMPION)):
         return Duel({}, _harm(own) or "no real program was validated", regression=bool(_harm(own)))
     costs = {
         name: math.exp((own[name] / theirs[name]).log().sum() / len(own)) for name in ("code_size", "compile_time")
     }
     figures = {
         "programs": (compared := int(theirs["outputs_match"].sum())),
-        **vars(gain),
-        "control": control.speedup,
+        **vars(gain.effect),
+        "control": gain.control.speedup,
         **costs,
     }
     each = {name: over(part, policy, CHAMPION) for (name,), part in runs.partition_by("program", as_dict=True).items()}
-    slow = sorted(str(name) for name, found in each.items() if found and found.ci_high < _WORST_TOLERATED)
-    shown, verdict = (
-        "{speedup:.3f} ({ci_low:.3f} to {ci_high:.3f})".format(**figures),
-        overall_verdict(gain, control.speedup),
-    )
+    slow = sorted(str(name) for name, found in each.items() if found and found.ci_high < WORST_TOLERATED)
     if harm := _harm(own):
         return Duel(figures, harm, regression=True)
     if slow:
         return Duel(figures, f"{', '.join(slow)} ran more than 3% slower than with the champion", regression=True)
-    if verdict != "faster":
-        return Duel(figures, f"it is not surely faster than the champion: {shown}", regression=verdict == "slower")
+    if gain.verdict != FASTER:
+        reason = f"it is not significantly faster than the champion: {shown(figures)}"
+        return Duel(figures, reason, regression=gain.verdict == SLOWER)
     if compared < min_programs:
         return Duel(figures, f"it was validated on {compared} programs, and {min_programs} are needed")
     for name, most in (("code_size", _MOST_GROWTH), ("compile_time", max_compile_time)):
@@ -99,6 +95,6 @@ def duel(
 def _harm(validations: pl.DataFrame) -> str | None:
     if wrong := validations.filter(~pl.col("outputs_match"))["program"].unique(maintain_order=True).to_list():
         return f"it changed the results of {', '.join(wrong)}"
-    if slow := validations.filter(pl.col("ci_high") < _WORST_TOLERATED)["program"].to_list():
+    if slow := validations.filter(pl.col("ci_high") < WORST_TOLERATED)["program"].to_list():
         return f"it made {', '.join(slow)} more than 3% slower"
     return None

@@ -8,7 +8,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from statistics import NormalDist
-from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -54,18 +53,6 @@ def paired_speedup(baseline: Sequence[float], candidate: Sequence[float]) -> Spe
         p_value=min(1.0, 2 * float(cdf[rank_sum])),
         pairs=len(baseline),
     )
-
-
-def verdict(effect: Speedup, control: Speedup) -> Literal["faster", "slower", "no difference"]:
-    """What `effect` shows, given the A/A `control` that was measured with it."""
-    # When identical programs differ, the set-up has a bias, and nothing says which way it pushed the effect.
-    is_biased = not control.ci_low <= 1 <= control.ci_high
-    bias = max(control.speedup, 1 / control.speedup) if is_biased else 1.0
-    if effect.ci_low > bias:
-        return "faster"
-    if effect.ci_high < 1 / bias:
-        return "slower"
-    return "no difference"
 
 
 def geomean_speedup(log_ratios: Sequence[Sequence[float]], seed: int) -> Speedup:

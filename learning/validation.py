@@ -4,7 +4,8 @@ from typing import Any
 
 import polars as pl
 
-from learning.statistics import Speedup, geomean_speedup, paired_speedup, verdict
+from learning.statistics import Speedup, geomean_speedup
+from learning.verdict import NO_DIFFERENCE, NOT_MEASURED, Comparison, compared
 
 
 def alone(heuristic: str) -> str:
@@ -39,16 +40,12 @@ def summarise(runs: pl.DataFrame) -> dict[str, Any]:
         row[figure] = changed / plain if plain and changed else 1.0
     row["difference"] = runs["difference"].drop_nulls().first()
     row["outputs_match"] = row["difference"] is None
-    if not row["outputs_match"]:
-        # A wrong program has no speed.
+    sides = BASELINE, CONTROL, CANDIDATE
+    # A wrong program has no speed.
+    if not (found := row["outputs_match"] and compared(*(paired_times(runs)[side].to_list() for side in sides))):
         figures = ("speedup", "ci_low", "ci_high", "p_value", "pairs", "control", "control_low", "control_high")
-        return row | dict.fromkeys(figures) | {"verdict": "no difference"}
-    times = paired_times(runs)
-    effect, control = (
-        paired_speedup(times[BASELINE].to_list(), times[side].to_list()) for side in (CANDIDATE, CONTROL)
-    )
-    row |= {"control": control.speedup, "control_low": control.ci_low, "control_high": control.ci_high}
-    return row | vars(effect) | {"verdict": verdict(effect, control)}
+        return row | dict.fromkeys(figures) | {"verdict": NOT_MEASURED if row["outputs_match"] else NO_DIFFERENCE}
+    return row | {"control_low": found.control.ci_low, "control_high": found.control.ci_high} | found.figures()
 
 
 def overall(runs: pl.DataFrame, side: str = CANDIDATE) -> Speedup | None:
@@ -59,11 +56,10 @@ def overall(runs: pl.DataFrame, side: str = CANDIDATE) -> Speedup | None:
     return geomean_speedup(ratios, seed=0) if ratios else None
 
 
-def overall_verdict(gain: Speedup, control: float) -> str:
-    """A geomean's interval is narrow enough for a small bias to matter, so it must also clear the control."""
-    return (
-        "faster" if gain.ci_low > max(1, control) else "slower" if gain.ci_high < min(1, control) else "no difference"
-    )
+def judged_over(runs: pl.DataFrame, policy: str, other: str) -> Comparison | None:
+    """`over`, with the control of those rounds."""
+    gain, control = over(runs, policy, other), overall(runs.filter(policy=policy), CONTROL)
+    return Comparison(gain, control) if gain and control else None
 
 
 def over(runs: pl.DataFrame, policy: str, other: str) -> Speedup | None:
@@ -79,7 +75,6 @@ def geomeans(runs: pl.DataFrame, validations: pl.DataFrame, policy: str) -> dict
         return None
     costs = rows.select(pl.col("code_size", "compile_time").log().mean().exp()).row(0, named=True)
     worst = rows.filter("outputs_match").sort("speedup", "program").row(0, named=True)
-    found = {"policy": policy, **vars(gain), **costs, "control": control.speedup, "programs": len(rows)}
-    found["verdict"] = overall_verdict(gain, control.speedup)
+    found = {"policy": policy, **Comparison(gain, control).figures(), **costs, "programs": len(rows)}
     found |= {f"worst_{name}": worst[name] for name in ("program", "speedup", "ci_high")}
     return found | {"wrong": rows.filter(~pl.col("outputs_match"))["program"].to_list()}

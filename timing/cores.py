@@ -7,12 +7,18 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import Literal
+
+from timing.topology import topology
 
 _POLL_SECONDS = 0.01
 # Read once, because a thread that holds a lease sees only its own core.
-CORES = tuple(sorted(os.sched_getaffinity(0)))
+_TOPOLOGY = topology(os.sched_getaffinity(0))
+CORES = _TOPOLOGY.cores
 _local_slots = threading.Semaphore(len(CORES))
 _held = threading.local()
+
+Use = Literal["every", "alike", "one"]
 
 
 class Cores:
@@ -21,7 +27,7 @@ class Cores:
 
     @contextmanager
     def one(self) -> Iterator[None]:
-        """Pin this thread, and the processes that it starts, to a core that no one else holds."""
+        """Pin this thread, and the processes that it starts, to a physical core that no one else holds."""
         if getattr(_held, "lease", False):
             yield
             return
@@ -29,20 +35,26 @@ class Cores:
             # Waiting behind the gate keeps a stream of short leases from starving a wish for all cores.
             with ExitStack() as gate:
                 self._lock("gate", gate, wait=True)
-                while (core := next((c for c in CORES if self._lock(c, locks, wait=False)), None)) is None:
+                while (
+                    core := next((c for c in CORES if self._lock(_TOPOLOGY.names[c], locks, wait=False)), None)
+                ) is None:
                     time.sleep(_POLL_SECONDS)
             with _pinned({core}):
                 yield
 
     @contextmanager
-    def all(self, *, pin_to_one: bool = False) -> Iterator[None]:
-        """Hold every core: for a parallel build, or for a timing that must not share caches either."""
+    def all(self, use: Use = "every") -> Iterator[None]:
+        """Hold every core: for a parallel build, or for a timing that must not share caches either.
+
+        What runs meanwhile gets every processor, the cores that are alike and fastest, or one of those.
+        """
         with ExitStack() as locks:
             with ExitStack() as gate:
                 self._lock("gate", gate, wait=True)
                 for core in CORES:
-                    self._lock(core, locks, wait=True)
-            with _pinned(set(CORES[-1:] if pin_to_one else CORES)):
+                    self._lock(_TOPOLOGY.names[core], locks, wait=True)
+            used = {"every": _TOPOLOGY.processors, "alike": _TOPOLOGY.fastest, "one": _TOPOLOGY.fastest[-1:]}
+            with _pinned(set(used[use])):
                 yield
 
     def _lock(self, name: int | str, holder: ExitStack, *, wait: bool) -> bool:
@@ -65,4 +77,4 @@ def _pinned(cores: set[int]) -> Iterator[None]:
         yield
     finally:
         _held.lease = False
-        os.sched_setaffinity(0, CORES)
+        os.sched_setaffinity(0, _TOPOLOGY.processors)

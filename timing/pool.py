@@ -9,15 +9,16 @@ import psutil
 
 from corpus.manifest import Manifest, Workload
 from timing import process
+from timing.limits import memory_bytes
 from timing.tree import Tree
 from timing.turns import Turns
 from timing.workload import Outcome, Runner, runner
 
-_MOST_LANES, _MOST_COPIED_BYTES = 16, 200_000_000
+_MOST_AT_ONCE, _MOST_COPIED_BYTES = 16, 200_000_000
 
 
 @dataclass(frozen=True)
-class Entry:
+class Run:
     """Without `limits` it has the manifest's time-out. `patience` multiplies either."""
 
     exe: Path
@@ -26,7 +27,7 @@ class Entry:
     limits: process.Limits | None = None
 
 
-class Lanes:
+class RunPool:
     """The caller holds the core."""
 
     def __init__(self, manifest: Manifest, tree: Tree, cleanup: ExitStack, peak_tool: Path | None = None) -> None:
@@ -46,32 +47,38 @@ class Lanes:
         if self._manifest.run.regions_file or size > _MOST_COPIED_BYTES or not self._has_room(count):
             return []
         limits = process.Limits(4 * alone.finished.wall_seconds + 2)
-        outcomes = self._in_turns([Entry(plain, limits=limits)] * count, workload)
+        outcomes = self._in_turns([Run(plain, limits=limits)] * count, workload)
         self.takes_turns = all(outcome.digest == alone.digest for outcome in outcomes)
         return outcomes if self.takes_turns else []
 
-    def race(self, entries: Sequence[Entry], workload: Workload, expected: str) -> list[Outcome]:
-        """One run of each, in this order. A result other than `expected` is always that of a run alone."""
-        if not (self.takes_turns and len(entries) > 1 and self._has_room(len(entries))):
-            return [self._run(entry, workload) for entry in entries]
+    def alone(self, runs: Sequence[Run], workload: Workload) -> list[Outcome]:
+        """One after the other, in this order."""
+        return [self._run(run, workload) for run in runs]
+
+    def together(self, runs: Sequence[Run], workload: Workload, expected: str) -> list[Outcome]:
+        """In turns, if they can. A result other than `expected` is always that of a run alone."""
+        if not (self.takes_turns and len(runs) > 1 and self._has_room(len(runs))):
+            return self.alone(runs, workload)
         return [
-            outcome if outcome.digest == expected else self._run(entry, workload)
-            for outcome, entry in zip(self._in_turns(entries, workload), entries, strict=True)
+            outcome if outcome.digest == expected else self._run(run, workload)
+            for outcome, run in zip(self._in_turns(runs, workload), runs, strict=True)
         ]
 
     def _has_room(self, count: int) -> bool:
-        return count <= _MOST_LANES and 2 * count * self._peak_bytes < psutil.virtual_memory().available
+        return count <= _MOST_AT_ONCE and 2 * count * self._peak_bytes < min(
+            psutil.virtual_memory().available, memory_bytes()
+        )
 
-    def _runner(self, lane: int) -> Runner:
-        while len(self._runners) <= lane:
+    def _runner(self, slot: int) -> Runner:
+        while len(self._runners) <= slot:
             self._runners.append(self._cleanup.enter_context(runner(self._manifest, self._tree, self._peak_tool)))
-        return self._runners[lane]
+        return self._runners[slot]
 
-    def _in_turns(self, entries: Sequence[Entry], workload: Workload) -> list[Outcome]:
+    def _in_turns(self, runs: Sequence[Run], workload: Workload) -> list[Outcome]:
         turns = Turns()
-        self._runner(len(entries) - 1)
-        with process.threads(len(entries)) as pool:
-            return list(pool.map(lambda lane: self._run(entries[lane], workload, lane, turns), range(len(entries))))
+        self._runner(len(runs) - 1)
+        with process.threads(len(runs)) as pool:
+            return list(pool.map(lambda slot: self._run(runs[slot], workload, slot, turns), range(len(runs))))
 
-    def _run(self, entry: Entry, workload: Workload, lane: int = 0, turns: Turns | None = None) -> Outcome:
-        return self._runner(lane).run(entry.exe, workload, entry.env, entry.patience, entry.limits, turns)
+    def _run(self, run: Run, workload: Workload, slot: int = 0, turns: Turns | None = None) -> Outcome:
+        return self._runner(slot).run(run.exe, workload, run.env, run.patience, run.limits, turns)

@@ -3,10 +3,11 @@
 import itertools
 import math
 import os
+import re
 import resource
-import select
 import signal
 import subprocess
+import sys
 import tempfile
 import threading
 import time
@@ -19,12 +20,21 @@ from typing import Literal, TypeVar
 
 import psutil
 
+from timing import environment, supervisor
 from timing.cores import CORES
 from timing.turns import TURN_MILLISECONDS, Turns
 
 _MAX_FILE_BYTES = 4 << 30
-_KEPT_OUTPUT_BYTES = 1 << 16
-_CANCEL_POLL_MILLISECONDS = 200
+_KEPT_OUTPUT_BYTES = 1 << 24
+_POLL_MILLISECONDS, _WATCHING_MILLISECONDS = 100, 4
+# Children that still compute when their parent has ended get this long. After that they are taken for daemons.
+_LINGERING_SECONDS = 2
+_ENDING_SECONDS = 10
+# What compilers, linkers and scripts print when they fail. An option such as -Werror is none of these.
+_ERROR = re.compile(
+    r"(^|\s)error( \w+)?:|undefined reference|multiple definition|\bld(\.\w+)?: (?!warning)|command not found", re.I
+)
+_BUILD_TOOL = re.compile(r"g?make(\[\d+\])?: (Leaving|Entering|\*\*\* (\[|Waiting))")
 _cancelled = threading.Event()
 _deadline = math.inf
 
@@ -44,8 +54,10 @@ class Finished:
     out_of_memory: bool = False
     system_seconds: float = 0.0
     page_faults: int = 0
-    # At least that of this process, from which the child was copied.
+    # At least that of the process from which the child was copied.
     peak_bytes: int = 0
+    # Whether a watched run had several threads or processes at work at once.
+    is_parallel: bool = False
 
     @property
     def ok(self) -> bool:
@@ -63,8 +75,9 @@ class Finished:
     def excerpt(self, lines: int = 6) -> str:
         """The first errors, or else the last lines, indented to follow a message."""
         every = self.output.strip().splitlines()
-        chosen = [line for line in every if "error" in line.lower()][:lines] or every[-lines:]
-        return "".join(f"\n    {line[:300]}" for line in chosen)
+        own = [line for line in every if not _BUILD_TOOL.match(line)] or every
+        chosen = list(filter(_ERROR.search, own))[:lines] or own[-lines:]
+        return "".join(f"\n    {line if len(line) < 400 else f'{line[:100]} ... {line[-300:]}'}" for line in chosen)
 
 
 @dataclass(frozen=True)
@@ -83,42 +96,64 @@ def run(
     stdout: Path | None = None,
     memory: int | None = None,
     turns: Turns | None = None,
+    supervised: bool = False,
+    watched: bool = False,
 ) -> Finished:
-    """Run a command with `env` added to the environment, and end all that it left running.
+    """Run a command with `env` added to the environment, and end all that it left running in its process group.
 
     `memory` is how many bytes it and its children may hold together. With `turns`, only its own count as its time.
+    If it is `supervised`, children that it does not wait for count too, and none outlives it, wherever it went.
     """
     check_stopped()
     with ExitStack() as files:
         log = files.enter_context(tempfile.TemporaryFile())
+        report = files.enter_context(tempfile.TemporaryFile()) if supervised else None
+        if report:
+            about = map(str, (os.getpid(), report.fileno(), min(_LINGERING_SECONDS, timeout / 2)))
+            command = [sys.executable, "-I", "-S", supervisor.__file__, *about, *command]
         started = time.perf_counter()
         try:
             child = subprocess.Popen(
                 command,
                 cwd=cwd,
-                env={**os.environ, **(env or {})},
+                env={**environment.inherited(), **(env or {})},
                 stdin=files.enter_context(stdin.open("rb")) if stdin else subprocess.DEVNULL,
                 stdout=files.enter_context(stdout.open("wb")) if stdout else log,
                 stderr=log,
+                pass_fds=[report.fileno()] if report else (),
                 # If we are killed, the kernel ends a stopped group of our own session, but not one of another.
                 start_new_session=not turns,
                 process_group=0 if turns else None,
             )
         except OSError as error:
-            return Finished(127, False, 0.0, 0.0, f"error: cannot start {command[0]}: {error}")
+            return Finished(supervisor.CANNOT_START, False, 0.0, 0.0, f"error: cannot start {command[0]}: {error}")
+        watch = _Watch(child.pid, watched)
         try:
             _limit(child.pid, timeout)
-            stopped_for, wall = _wait(child.pid, time.perf_counter() - started, Limits(timeout, memory), turns)
+            stopped_for, wall = watch.wait(time.perf_counter() - started, Limits(timeout, memory), turns)
         finally:
-            with suppress(ProcessLookupError, PermissionError):
-                os.killpg(child.pid, signal.SIGKILL)
+            watch.end(supervised)
             _, status, usage = os.wait4(child.pid, 0)
-            child.returncode = os.waitstatus_to_exitcode(status)
+            child.returncode = status = os.waitstatus_to_exitcode(status)
         log.seek(max(0, log.seek(0, os.SEEK_END) - _KEPT_OUTPUT_BYTES))
         text = log.read().decode(errors="replace")
-    costs = usage.ru_stime, usage.ru_minflt + usage.ru_majflt, usage.ru_maxrss << 10
-    seconds = usage.ru_utime + usage.ru_stime
-    return Finished(child.returncode, stopped_for == "time", seconds, wall, text, stopped_for == "memory", *costs)
+        costs = [usage.ru_utime, usage.ru_stime, usage.ru_minflt + usage.ru_majflt, usage.ru_maxrss]
+        if report and (reported := os.pread(report.fileno(), 1024, 0).split()):
+            status, costs = int(reported[0]), list(map(float, reported[2:]))
+            wall = wall if stopped_for else min(wall, float(reported[1]))
+    user, system, faults, peak = costs
+    return Finished(
+        -signal.SIGKILL if stopped_for else status,
+        stopped_for == "time",
+        user + system,
+        wall,
+        text,
+        out_of_memory=stopped_for == "memory",
+        system_seconds=system,
+        page_faults=int(faults),
+        peak_bytes=int(peak) << 10,
+        is_parallel=watch.is_parallel,
+    )
 
 
 @contextmanager
@@ -146,46 +181,85 @@ def check_stopped() -> None:
         raise CancelledError
 
 
-def _resident_bytes(pid: int) -> int:
-    total = 0
-    with suppress(psutil.Error):
-        for member in (leader := psutil.Process(pid), *leader.children(recursive=True)):
-            total += member.memory_info().rss
-    return total
-
-
 def _limit(pid: int, timeout: float) -> None:
     """If Forkwise itself is killed, a child that spins or prints for ever still comes to an end."""
-    seconds = int(timeout * len(CORES)) + 5
+    seconds = int(timeout * (os.cpu_count() or 1)) + 5
     for kind, limit in ((resource.RLIMIT_CPU, seconds), (resource.RLIMIT_FSIZE, _MAX_FILE_BYTES)):
         with suppress(OSError, ValueError):
             resource.prlimit(pid, kind, (limit, limit))
 
 
-def _wait(
-    pid: int, spent: float, limits: Limits, turns: Turns | None
-) -> tuple[Literal["time", "memory"] | None, float]:
-    """What the process must be stopped for, unless it exits, and the seconds that it has had by then."""
-    descriptor, pause = os.pidfd_open(pid), TURN_MILLISECONDS if turns else _CANCEL_POLL_MILLISECONDS
-    try:
-        poller = select.poll()
-        poller.register(descriptor, select.POLLIN)
+class _Watch:
+    """Follows a child without reaping it, so that its number stays its own."""
+
+    def __init__(self, pid: int, counts_threads: bool) -> None:
+        self._pid, self._counts_threads = pid, counts_threads
+        self._working: list[int] = []
+        self._ended = threading.Event()
+        threading.Thread(target=self._await_end, daemon=True).start()
+
+    @property
+    def is_parallel(self) -> bool:
+        # A parent and its new child are both ready to run for a moment.
+        return sum(count > 1 for count in self._working) > max(1, len(self._working) // 10)
+
+    def wait(self, spent: float, limits: Limits, turns: Turns | None) -> tuple[Literal["time", "memory"] | None, float]:
+        """What the process must be stopped for, unless it exits, and the seconds that it has had by then."""
+        pause = TURN_MILLISECONDS if turns else _WATCHING_MILLISECONDS if self._counts_threads else _POLL_MILLISECONDS
         started, waited = time.perf_counter() - spent, 0.0
         for count in itertools.count(1):
             asked = time.perf_counter()
-            with turns.taken(pid) if turns else nullcontext():
+            with turns.taken(self._pid) if turns else nullcontext():
                 waited += time.perf_counter() - asked
-                has_ended = poller.poll(min(max(limits.seconds - spent, 0) * 1000, pause))
+                has_ended = self._ended.wait(min(max(limits.seconds - spent, 0), pause / 1000))
                 spent = time.perf_counter() - started - waited
             if has_ended or spent >= limits.seconds:
                 break
             check_stopped()
-            is_due = count * pause % _CANCEL_POLL_MILLISECONDS == 0
-            if limits.memory and is_due and _resident_bytes(pid) > limits.memory:
+            if self._counts_threads:
+                self._working.append(self._working_threads())
+            if limits.memory and count * pause % _POLL_MILLISECONDS == 0 and self._holds_more_than(limits.memory):
                 return "memory", spent
         return None if has_ended else "time", spent
-    finally:
-        os.close(descriptor)
+
+    def end(self, supervised: bool) -> None:
+        with suppress(ProcessLookupError, PermissionError):
+            if supervised and not self._ended.is_set():
+                os.kill(self._pid, supervisor.STOP)
+                os.kill(self._pid, signal.SIGCONT)
+                self._ended.wait(_ENDING_SECONDS)
+            os.killpg(self._pid, signal.SIGKILL)
+        self._ended.wait()
+
+    def _await_end(self) -> None:
+        with suppress(ChildProcessError):
+            os.waitid(os.P_PID, self._pid, os.WEXITED | os.WNOWAIT)
+        self._ended.set()
+
+    def _descendants(self) -> list[psutil.Process]:
+        with suppress(psutil.Error):
+            return psutil.Process(self._pid).children(recursive=True)
+        return []
+
+    def _working_threads(self) -> int:
+        count = 0
+        for member in self._descendants():
+            with suppress(psutil.Error):
+                count += sum(psutil.Process(t.id).status() == psutil.STATUS_RUNNING for t in member.threads())
+        return count
+
+    def _holds_more_than(self, limit: int) -> bool:
+        """Forked children share pages, which are dear to count, so that is done only if it matters."""
+        members = [psutil.Process(self._pid), *self._descendants()]
+
+        def total(size: Callable[[psutil.Process], int]) -> int:
+            found = 0
+            for member in members:
+                with suppress(psutil.Error):
+                    found += size(member)
+            return found
+
+        return total(lambda p: p.memory_info().rss) > limit and total(lambda p: p.memory_full_info().pss) > limit
 
 
 def in_parallel(work: Callable[[Item], Result], items: Iterable[Item], count: int = len(CORES)) -> list[Result]:

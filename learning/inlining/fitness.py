@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from learning.statistics import geomean_speedup, paired_speedup, verdict
+from learning.statistics import geomean_speedup
 from learning.validation import BASELINE, CONTROL
+from learning.verdict import Comparison, compared
 
 # What a goal may weigh, and the column that measures it.
 METRICS = {"reachable": "functions", "time": "seconds", "size": "code_bytes", "memory": "peak_bytes"}
@@ -89,10 +90,9 @@ def speedups(runs: pl.DataFrame) -> tuple[list[dict[str, Any]], dict[str, dict[s
     for (program,), part in right.partition_by("program", as_dict=True).items():
         times = part.pivot("policy", index="round", values="seconds").drop("round").to_dict(as_series=False)
         plain = times.pop(BASELINE)
-        control = paired_speedup(plain, times[CONTROL])
         for policy, seconds in times.items():
-            effect = paired_speedup(plain, seconds)
-            judged = {"control": control.speedup, "verdict": verdict(effect, control)}
-            rows.append({"program": program, "policy": policy, **vars(effect), **judged})
-            ratios.setdefault(policy, []).append(np.log(np.divide(plain, seconds)).tolist())
-    return rows, {policy: vars(geomean_speedup(logs, seed=0)) for policy, logs in ratios.items()}
+            if found := compared(plain, times[CONTROL], seconds):
+                rows.append({"program": program, "policy": policy, **found.figures()})
+                ratios.setdefault(policy, []).append(np.log(np.divide(plain, seconds)).tolist())
+    means = {policy: geomean_speedup(logs, seed=0) for policy, logs in ratios.items()}
+    return rows, {policy: Comparison(mean, means[CONTROL]).figures() for policy, mean in means.items()}

@@ -3,8 +3,10 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from learning.verdict import FASTER, WORST_TOLERATED, shown
+
 SIZE_LEVELS = ("Os", "Oz")
-_LOWEST_SPEEDUP, _LARGEST_SIZE = 0.97, 1.10
+_LARGEST_SIZE = 1.10
 _LEAST_SHRINKING = 0.995
 
 
@@ -20,8 +22,8 @@ def objection(level: str, mean: Mapping[str, Any] | None, programs: Sequence[Map
         return f"it failed on {mean['failure']}"
     if level in SIZE_LEVELS:
         return None if mean["size"] < _LEAST_SHRINKING else f"its code is {mean['size']:.3f} times as large"
-    if mean["ci_low"] <= 1:
-        return f"it is not surely faster: {mean['speedup']:.3f} ({mean['ci_low']:.3f} to {mean['ci_high']:.3f})"
-    if slower := [row["program"] for row in programs if row["ci_high"] < _LOWEST_SPEEDUP]:
-        return f"{slower[0]} is surely below {_LOWEST_SPEEDUP}"
+    if mean["verdict"] != FASTER:
+        return f"it is not significantly faster: {shown(mean)}"
+    if slower := [row["program"] for row in programs if row["ci_high"] < WORST_TOLERATED]:
+        return f"{slower[0]} is significantly below {WORST_TOLERATED}"
     return f"its code is {mean['size']:.3f} times as large" if (mean["size"] or 1) > _LARGEST_SIZE else None

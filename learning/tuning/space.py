@@ -1,8 +1,8 @@
 """What a build may choose. A choice is an option with a value, a sequence of passes, or a decision at one site."""
 
 import random
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import astuple, dataclass, field
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import astuple, dataclass, field, replace
 from itertools import pairwise
 from urllib.parse import quote, unquote
 
@@ -73,6 +73,12 @@ class Space:
         rest = {other: chosen for other, chosen in choices if other != name}
         return self.of(rest | {name: value} if value else rest)
 
+    def narrowed(self, keeps: Callable[[str, str], bool]) -> "Space":
+        """`keeps` is asked about each option's values, and about each pass as a value of PASSES."""
+        values = {name: [value for value in values if keeps(name, value)] for name, values in self.values.items()}
+        passes = [step for step in self.passes if keeps(PASSES, step)]
+        return replace(self, values={name: kept for name, kept in values.items() if kept}, passes=passes)
+
     def neighbours(self, choices: Choices) -> Iterator[Choices]:
         for name, _ in choices:
             yield self.changed(choices, name, None)
@@ -91,7 +97,7 @@ class Space:
             if chance.random() < (share or len(values) / (len(values) + 1))
         }
         if self.passes and chance.random() < 2 * (share or 0.4):
-            wanted[PASSES] = ",".join(chance.sample(self.passes, chance.randint(1, MAX_PASSES)))
+            wanted[PASSES] = ",".join(chance.sample(self.passes, chance.randint(1, min(MAX_PASSES, len(self.passes)))))
         return wanted
 
     def _has(self, name: str, value: str) -> bool:

@@ -20,7 +20,7 @@ from resources.cluster.worker import Answer, Task, code_key, likeness
 from resources.lab import Lab
 from resources.programs import Program
 from resources.steps.sources import source_tree
-from timing import process
+from timing import environment, process
 
 Result = TypeVar("Result")
 _CONNECT_SECONDS = 10
@@ -75,7 +75,7 @@ class Dispatcher:
             table: (key, lab.read(table, program)) for table in tables if (key := store.tables.key(table, program.name))
         }
         sources = self._packed(store.artefacts, program.key)
-        task = Task(likeness(lab, program), lab.timer.model_dump(), program, sources, rows, work)
+        task = Task(likeness(lab, program), lab.timer.model_dump(), program, sources, rows, work, environment.shared())
         # That worker has the program's builds. Dask takes another if it is gone, or busy while others are idle.
         preferred = self._last_worker.get(lane)
         future = self._client.submit(

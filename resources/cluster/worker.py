@@ -21,6 +21,7 @@ from resources.llvm import Llvm
 from resources.programs import Program
 from resources.timer import NativeTimer
 from resources.warehouse import Warehouse
+from timing import environment
 from timing.machine import machine
 from warehouse.files import code_of
 from warehouse.store import open_store
@@ -39,6 +40,7 @@ class Task:
     sources: bytes
     rows: Mapping[str, tuple[str, pl.DataFrame]]
     work: Callable[[Lab, Program], Any]
+    environment: Mapping[str, str]
 
 
 @dataclass(frozen=True)
@@ -78,6 +80,7 @@ def _answer(task: Task, address: str) -> Answer:
                 f"the worker {address} has {own}, and this machine {wanted}. Their timings cannot be mixed."
                 " Use workers of one kind, and start the run on such a machine."
             )
+    environment.adopt(task.environment)
     store.artefacts.unpack("sources", program.key, task.sources)
     with lab.holding(program) if task.rows else nullcontext():
         for table, (key, rows) in task.rows.items():

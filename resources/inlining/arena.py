@@ -12,6 +12,10 @@ from learning.inlining.networks import Network
 Run = dict[str, Any]
 
 
+def has_failed(run: Run) -> bool:
+    return "difference" in run
+
+
 @dataclass(frozen=True)
 class Entrant:
     """With neither a network nor a threshold, the compiler's heuristic stands as it is."""

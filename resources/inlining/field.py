@@ -28,7 +28,7 @@ from warehouse.files import key_of
 from warehouse.tables import declared_tables
 
 # Raise it when this folder changes what is measured; see builds.REVISION.
-REVISION = 1
+REVISION = 2
 
 Result = TypeVar("Result")
 

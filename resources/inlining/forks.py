@@ -30,7 +30,7 @@ def fork_calls(bench: Bench) -> pl.DataFrame:
     runs = [_run(bench, forked, number) for number in range(_RUNS)]
     for linked in (counting, forked):
         bench.builder.discard(linked)
-    ticks = bench.seconds(bench.reference["train"]) * 1e9 * runs[0].ticks_per_ns
+    ticks = bench.seconds(bench.reference["train"], "train") * 1e9 * runs[0].ticks_per_ns
     return call_gains(sites, planned, [run.cells for run in runs], ticks)
 
 

@@ -15,11 +15,12 @@ from corpus.manifest import Workload
 from learning.inlining.calls import Calls
 from learning.inlining.founders import ADVICE
 from learning.validation import BASELINE, CONTROL
-from resources.inlining.arena import Entrant, Run
+from resources.inlining.arena import Entrant, Run, has_failed
 from resources.lab import Lab
 from resources.programs import Program
 from resources.steps import jvm, sources
 from resources.steps.builds import expected_digest
+from timing.paired import paired_rounds
 from timing.workload import Outcome, runner
 from warehouse.files import key_of
 
@@ -46,14 +47,16 @@ class GraalArena:
 
     def race(self, entrants: Mapping[str, Entrant], workload: Workload, rounds: int) -> list[Run]:
         names, runs = list(entrants), []
+        flags = {name: self._flags(entrant) for name, entrant in {**entrants, BASELINE: Entrant()}.items()}
+
+        def run(order: list[str], _: int) -> list[Run]:
+            found = self._heat({name: flags[name] for name in order}, workload)
+            return [found[name][0] for name in order]
+
         for heat, start in enumerate(range(0, len(names), _HEAT)):
-            racing = {name: self._flags(entrants[name]) for name in names[start : start + _HEAT]}
-            racing[BASELINE] = self._flags(Entrant())
-            for number in range(heat * rounds, (heat + 1) * rounds):
-                for name, (run, _) in self._heat(racing, workload).items():
-                    runs.append(run | {"policy": name, "round": number})
-                    if "difference" in run:
-                        del racing[name]
+            sides = [*names[start : start + _HEAT], BASELINE]
+            for number, found in enumerate(paired_rounds(sides, run, rounds, self._chance, has_failed), heat * rounds):
+                runs += [result | {"policy": name, "round": number} for name, result in found.items()]
         return runs
 
     def _flags(self, entrant: Entrant) -> list[str]:
@@ -87,7 +90,7 @@ class GraalArena:
     def _figures(self, outcome: Outcome, log: Log) -> Run:
         counts, own = log.inlining, log.compilations.filter(in_jdk=0)
         return {name: counts[name] for name in ("asked", "refused", "guarded", "peak_bytes")} | {
-            "seconds": jvm.seconds_of(self._program, outcome),
+            "seconds": outcome.seconds,
             "code_bytes": log.costs()["code_bytes"],
             "functions": own["function"].n_unique() or None,
             "decision_ns": counts["nanoseconds"] / counts["asked"] if counts["asked"] else None,

@@ -92,24 +92,24 @@ class LlvmArena:
         sides: dict[str, list[str]] = {}
         for name, built in builds.items():
             sides.setdefault(CONTROL if name == CONTROL else built.linked.binary, []).append(name)
-        seeds = [(side, seed) for side in sides for seed in self._chance.sample(range(2, 2**31), rounds)]
-        exes = in_parallel(lambda pair: builds[sides[pair[0]][0]].linked.layout(pair[1]), seeds)
-        layouts = {side: exes[index * rounds : (index + 1) * rounds] for index, side in enumerate(sides)}
-        for number in range(rounds):
-            order = self._chance.sample(list(layouts), len(layouts))
-            heat = [Side(layouts[side][number], is_plain=sides[side][0] in (BASELINE, CONTROL)) for side in order]
-            for side, run in zip(order, map(self._figures, self.bench.race(heat, workload)), strict=True):
+        linked = {side: builds[names[0]].linked for side, names in sides.items()}
+
+        def layout(side: str) -> Side:
+            is_plain = sides[side][0] in (BASELINE, CONTROL)
+            return Side(linked[side].layout(self._chance.randrange(2, 2**31)), is_plain=is_plain)
+
+        for number, found in enumerate(self.bench.paired(sides, layout, workload, rounds, self._chance)):
+            for side, outcome in found.items():
+                run = self._figures(outcome, workload)
                 runs += [builds[name].figures() | run | {"policy": name, "round": number} for name in sides[side]]
-                if "difference" in run:
-                    del layouts[side]
-        for exe in exes:
-            exe.unlink()
+        for each in linked.values():
+            each.discard_layouts()
         return runs
 
-    def _figures(self, outcome: Outcome | Rejection) -> Run:
+    def _figures(self, outcome: Outcome | Rejection, workload: Workload) -> Run:
         if isinstance(outcome, Rejection):
             return {"difference": str(outcome)}
-        return {"seconds": self.bench.seconds(outcome), "peak_bytes": outcome.finished.peak_bytes}
+        return {"seconds": self.bench.seconds(outcome, workload), "peak_bytes": outcome.finished.peak_bytes}
 
     def _build(self, entrant: Entrant) -> _Built | str:
         """The build, or why there is none."""

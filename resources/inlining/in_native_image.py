@@ -1,5 +1,6 @@
 """Runs one mx benchmark with a Native Image builder that asks Forkwise's endpoint about each call."""
 
+import random
 import statistics
 from collections.abc import Mapping
 from contextlib import nullcontext
@@ -13,12 +14,13 @@ from corpus.manifest import Workload
 from learning.inlining.calls import Calls
 from learning.inlining.networks import THESIS_FEATURES
 from learning.validation import BASELINE
-from resources.inlining.arena import Entrant, Run
+from resources.inlining.arena import Entrant, Run, has_failed
 from resources.inlining.endpoint import Adviser
 from resources.inlining.server import serving
 from resources.lab import Lab
 from resources.mx import Mx
 from resources.steps.mx import run_benchmark
+from timing.paired import paired_rounds
 
 # For each figure: mx's metric, its object, and what turns its unit into ours.
 _METRICS = {
@@ -42,7 +44,9 @@ class NativeImageArena:
 
     def race(self, entrants: Mapping[str, Entrant], workload: Workload, rounds: int) -> list[Run]:
         every = {BASELINE: Entrant(), **entrants}
-        return [self._run(e) | {"policy": name, "round": n} for n in range(rounds) for name, e in every.items()]
+        chance = random.Random(f"{self._lab.timer.seed} {self._benchmark}")
+        found = paired_rounds(every, lambda order, _: [self._run(every[n]) for n in order], rounds, chance, has_failed)
+        return [run | {"policy": name, "round": n} for n, results in enumerate(found) for name, run in results.items()]
 
     def _run(self, entrant: Entrant) -> Run:
         adviser = Adviser([entrant.network]) if entrant.network else None

@@ -50,8 +50,8 @@ def _run_both_workloads(lab: Lab, program: Program, build: Build, counts: Path) 
     env = timings.environment(counts, seed=0)
     with lab.timer.cores.one(), runner(program.manifest, build.tree) as workloads:
         for workload in ("train", "validate"):
-            finished = workloads.run(build.exe, workload, env, _SLOWDOWN).finished
-            if not finished.ok:
+            if not (outcome := workloads.run(build.exe, workload, env, _SLOWDOWN)).ok:
+                finished = outcome.finished
                 raise ProgramError(
                     f"{program.manifest.path}: [run] {workload} {finished.ending()} in the {build.variant.label}"
                     f" build.{finished.excerpt()}"

@@ -25,7 +25,7 @@ from warehouse.files import key_of
 
 # Part of the key of every build and timing. Raise it when this file, the compiler's driver or the choice of forks
 # changes what is measured. Hashing their text would throw hours of timings away for a reworded comment.
-REVISION = 1
+REVISION = 2
 INSTRUMENTED_SLOWDOWN = 10
 
 

@@ -135,9 +135,9 @@ def _profiled(lab: Lab, program: Program, folder: Path) -> Variant | None:
     build.folder.mkdir()
     build.make()
     with lab.timer.cores.one(), runner(program.manifest, build.tree) as workload:
-        finished = workload.run(build.exe, "train", pgo.environment(folder), INSTRUMENTED_SLOWDOWN).finished
-    if not finished.ok:
-        where = f"{program.manifest.path}: [run] train"
+        outcome = workload.run(build.exe, "train", pgo.environment(folder), INSTRUMENTED_SLOWDOWN)
+    if not outcome.ok:
+        where, finished = f"{program.manifest.path}: [run] train", outcome.finished
         raise ProgramError(f"{where} {finished.ending()} in the {build.variant.label} build.{finished.excerpt()}")
     profile = pgo.merged(lab.llvm.toolchain, toolchains.workshop(), folder)
     return Variant("PGO", pgo.using_flags(profile)) if profile else None

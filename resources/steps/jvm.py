@@ -26,7 +26,7 @@ from timing.workload import ChangedOutputError, Outcome, runner
 from warehouse.files import key_of
 
 # Raise it when this file or compilers/graal/builds.py changes what is measured; see builds.REVISION.
-REVISION = 1
+REVISION = 2
 _SCOPE = "function"
 
 
@@ -68,13 +68,9 @@ def run_together(
             env = {**timings.environment(log := Path(scratch, "log"), 0), **turns}
             # Its time-out also runs while it waits for the others.
             outcome = workload.run(exe, name, env, INSTRUMENTED_SLOWDOWN * len(exes))
-            return outcome, checked_log(program, log) if outcome.finished.ok else None
+            return outcome, checked_log(program, log) if outcome.ok else None
 
     return take_turns({side: functools.partial(run, exe) for side, exe in exes.items()}, chance)
-
-
-def seconds_of(program: Program, outcome: Outcome) -> float:
-    return sum(outcome.regions.values()) if program.manifest.run.calls else outcome.finished.cpu_seconds
 
 
 def _baselines(lab: Lab, program: Program) -> pl.DataFrame:
@@ -82,7 +78,7 @@ def _baselines(lab: Lab, program: Program) -> pl.DataFrame:
     workloads: list[Workload] = ["train", "validate"] if program.validated else ["train"]
     with lab.timer.cores.one(), runner(program.manifest, source_tree(lab, program)) as workload_runner:
         outcomes = {workload: workload_runner.reference(exe, workload) for workload in workloads}
-    rows = [{"workload": w, "digest": o.digest, "seconds": seconds_of(program, o)} for w, o in outcomes.items()]
+    rows = [{"workload": w, "digest": o.digest, "seconds": o.seconds} for w, o in outcomes.items()]
     return pl.DataFrame(rows).with_columns(code_bytes=None)
 
 

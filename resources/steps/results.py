@@ -10,7 +10,7 @@ import polars as pl
 from learning.heuristics import BRANCH
 from learning.promotion import branch_objection
 from learning.training import FINAL
-from learning.validation import HELD_OUT, WITHOUT_BRANCH, geomeans, over
+from learning.validation import HELD_OUT, WITHOUT_BRANCH, geomeans, judged_over
 from resources import reporting
 from resources.backends import GRAAL, Backend
 from resources.lab import Lab
@@ -70,7 +70,10 @@ def summary(lab: Lab, backend: Backend) -> dict[str, Any]:
     added, reason = None, None
     wrong = pl.col("policy").str.starts_with("held-out") & ~pl.col("outputs_match")
     if BRANCH.name in on:
-        added, judged = over(runs, HELD_OUT, WITHOUT_BRANCH), validations.filter((pl.col("policy") == HELD_OUT) | wrong)
+        added, judged = (
+            judged_over(runs, HELD_OUT, WITHOUT_BRANCH),
+            validations.filter((pl.col("policy") == HELD_OUT) | wrong),
+        )
         if reason := branch_objection(judged, breakdown.get(HELD_OUT), breakdown.get(WITHOUT_BRANCH), added):
             on.remove(BRANCH.name)
     policy = WITHOUT_BRANCH if reason else HELD_OUT
@@ -87,7 +90,7 @@ def summary(lab: Lab, backend: Backend) -> dict[str, Any]:
         "breakdown": list(breakdown.values()),
         "kernels": list(kernels.values()),
         "compilations": _compilations(lab, backend) if backend is GRAAL else {},
-        "branch_adds": added and vars(added),
+        "branch_adds": added and vars(added.effect),
         "failures": tables.read("failures", catalogue().of(backend.name)).to_dicts(),
     }
 

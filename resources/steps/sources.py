@@ -18,7 +18,7 @@ def source_tree(lab: Lab, program: Program) -> Tree:
         (folder / "root").write_text(str(root.relative_to(folder)))
 
     folder = lab.store.artefacts.ensure("sources", program.key, copy)
-    return Tree(folder / "tree", folder / (folder / "root").read_text())
+    return Tree(folder / "tree", folder / (folder / "root").read_text(), lab.store.artefacts.path("failures", ""))
 
 
 def _describe(lab: Lab, program: Program) -> pl.DataFrame:

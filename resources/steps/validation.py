@@ -1,7 +1,6 @@
 """Stage 10: whole programs without forks, timed against the plain compiler."""
 
 import functools
-import itertools
 import random
 import tempfile
 from collections.abc import Callable, Mapping
@@ -23,13 +22,14 @@ from resources.steps.builds import expected_digest, new_build, plain_build
 from resources.steps.candidates import Candidate
 from resources.steps.sources import source_tree
 from timing.machine import machine
-from timing.pool import Entry, Lanes
+from timing.paired import paired_rounds
+from timing.pool import Run, RunPool
 from timing.process import in_parallel
 from timing.workload import Outcome, Runner, runner
 from warehouse.files import code_of
 
 # Raise it when this file changes what is measured; see builds.REVISION.
-REVISION = 3
+REVISION = 4
 _PLAIN_SIDES = (BASELINE, CONTROL)
 _UNSTABLE = {
     "llvm": "in a plain build that only had its functions in another order. Look for undefined behaviour, or a"
@@ -47,12 +47,13 @@ Pair = Mapping[str, tuple[Outcome, Mapping[str, float | None]]]
 
 @dataclass(frozen=True)
 class _Field:
-    """`run` takes the sides in their order and the number of a pair."""
+    """`run` takes the sides in their order and the number of a pair. All must give the `expected` digest."""
 
     sides: list[str]
     pairs: int
     repeats: int
     plain: Path
+    expected: str
     run: Callable[[list[str], int], Pair]
 
 
@@ -112,15 +113,18 @@ def _race_layouts(
     exes = {name: build.layouts(chance.sample(range(1, 2**31), lab.timer.layouts)) for name, build in builds.items()}
 
     def run(sides: list[str], layout: int) -> Pair:
-        outcomes = lanes.race([Entry(exes[side][layout], patience=2) for side in sides], "validate", expected)
+        outcomes = pool.alone([Run(exes[side][layout], patience=2) for side in sides], "validate")
         return {side: (outcome, costs[side]) for side, outcome in zip(sides, outcomes, strict=True)}
 
-    plain, expected = plain_build(lab, program), expected_digest(lab, program, "validate")
-    field = _Field(list(exes), lab.timer.layouts, lab.timer.repeats, plain.exe, run)
-    with lab.timer.cores.all(pin_to_one=True), ExitStack() as cleanup:
-        lanes = Lanes(program.manifest, plain.tree, cleanup)
-        lanes.try_turns(plain.exe, "validate", lanes.first.run(plain.exe, "validate"), count=2)
-        return _time(lab, program, lanes.first, field, chance)
+    plain = plain_build(lab, program)
+    with ExitStack() as cleanup:
+        pool = RunPool(program.manifest, plain.tree, cleanup)
+        # The stored baseline ran on one core, and threads may give another result on more.
+        with lab.timer.cores.all():
+            reference = pool.first.reference(plain.exe, "validate")
+        field = _Field(list(exes), lab.timer.layouts, lab.timer.repeats, plain.exe, reference.digest, run)
+        with lab.timer.cores.all(use="every" if reference.finished.is_parallel else "alike"):
+            return _time(program, pool.first, field, chance)
 
 
 def _race_jvms(lab: Lab, program: Program, variants: Mapping[str, Variant], chance: random.Random) -> Runs:
@@ -133,10 +137,11 @@ def _race_jvms(lab: Lab, program: Program, variants: Mapping[str, Variant], chan
         unknown = dict.fromkeys(("code_bytes", "compile_seconds"))
         return {side: (outcome, log.costs() if log else unknown) for side, (outcome, log) in ran.items()}
 
-    field = _Field(list(exes), lab.timer.jvm_pairs, 1, jvm.stock_executable(lab, program), run)
+    stock, expected = jvm.stock_executable(lab, program), expected_digest(lab, program, "validate")
+    field = _Field(list(exes), lab.timer.jvm_pairs, 1, stock, expected, run)
     # Most of a run is warming up, so each core has a race of its own.
     with lab.timer.cores.one(), runner(program.manifest, source_tree(lab, program)) as workload:
-        return _time(lab, program, workload, field, chance)
+        return _time(program, workload, field, chance)
 
 
 def _compile_together(lab: Lab, *builds: Build) -> list[float]:
@@ -157,24 +162,28 @@ def _compile_together(lab: Lab, *builds: Build) -> list[float]:
     return [sum(column) for column in zip(*steps, strict=True)]
 
 
-def _time(lab: Lab, program: Program, workload: Runner, field: _Field, chance: random.Random) -> Runs:
-    """Each pair's sides run close together, in a new order each time. One that gives a wrong result drops out."""
-    expected, racing = expected_digest(lab, program, "validate"), list(field.sides)
-    runs: Runs = {name: [] for name in racing}
-    for layout, repeat in itertools.product(range(field.pairs), range(field.repeats)):
-        for name, (outcome, costs) in field.run(chance.sample(racing, len(racing)), layout).items():
-            difference = workload.difference(outcome, expected, field.plain, "validate")
-            if difference and name in _PLAIN_SIDES:
-                raise ProgramError(
-                    f"{program.manifest.path}: [run] validate {difference}\n  {_UNSTABLE[program.compiler]}"
-                )
-            if difference:
-                racing.remove(name)
-            run: dict[str, Any] = {**costs, "layout": layout, "repeat": repeat, "difference": difference}
-            run["wall_seconds"] = outcome.finished.wall_seconds
-            timed = outcome.regions.items() or [(None, outcome.finished.cpu_seconds)]
-            runs[name] += [run | {"region": region, "seconds": seconds} for region, seconds in timed]
-        if len(racing) == len(_PLAIN_SIDES):
+def _time(program: Program, workload: Runner, field: _Field, chance: random.Random) -> Runs:
+    def run(order: list[str], number: int) -> list[list[dict[str, Any]]]:
+        layout, repeat = divmod(number, field.repeats)
+        pair = field.run(order, layout)
+        return [rows(name, pair[name][0], {**pair[name][1], "layout": layout, "repeat": repeat}) for name in order]
+
+    def rows(name: str, outcome: Outcome, facts: dict[str, Any]) -> list[dict[str, Any]]:
+        difference = workload.difference(outcome, field.expected, field.plain, "validate")
+        if difference and name in _PLAIN_SIDES:
+            raise ProgramError(f"{program.manifest.path}: [run] validate {difference}\n  {_UNSTABLE[program.compiler]}")
+        facts |= {"difference": difference, "wall_seconds": outcome.finished.wall_seconds}
+        timed = outcome.regions.items() or [(None, outcome.seconds)]
+        return [facts | {"region": region, "seconds": seconds} for region, seconds in timed]
+
+    def is_wrong(found: list[dict[str, Any]]) -> bool:
+        return bool(found[0]["difference"])
+
+    runs: Runs = {name: [] for name in field.sides}
+    for results in paired_rounds(field.sides, run, field.pairs * field.repeats, chance, is_wrong):
+        for name, found in results.items():
+            runs[name] += found
+        if sum(not is_wrong(found) for found in results.values()) == len(_PLAIN_SIDES):
             break
     return runs
 
@@ -187,6 +196,6 @@ def _validations(lab: Lab, program: Program) -> pl.DataFrame:
 VALIDATIONS = Step(
     "validations",
     ("validation_runs",),
-    lambda *_: code_of("learning/validation.py", "learning/statistics.py"),
+    lambda *_: code_of("learning/validation.py", "learning/statistics.py", "learning/verdict.py"),
     _validations,
 )
