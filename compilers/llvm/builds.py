@@ -1,14 +1,19 @@
 """Compiles and links a user's program with clang, from a file list, a compile database or a command."""
 
 import os
+import shlex
 import shutil
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from pathlib import Path
 
-from compilers.llvm import wrappers
+from compilers.llvm import links, system, wrappers
+from compilers.llvm.links import Link
 from compilers.llvm.toolchain import Toolchain
+from compilers.native import digest
 from corpus.errors import ProgramError
 from corpus.manifest import Manifest
 from corpus.units import Unit, compile_units
@@ -22,13 +27,32 @@ COMMON_FLAGS = ("-ffunction-sections",)
 
 @dataclass(frozen=True)
 class Variant:
-    """How a build differs from the plain one. `label` is for messages."""
+    """How a build differs from the plain one. `label` is for messages. `tuned` is a folder whose compilers build it."""
 
     label: str = "plain"
     flags: Sequence[str] = ()
     libraries: Sequence[Path] = ()
     env: Mapping[str, str] = field(default_factory=dict)
     link_flags: Sequence[str] = ()
+    exe_flags: Sequence[str] = ()
+    exe_link_flags: Sequence[str] = ()
+    needs_lld: bool = False
+    tuned: Path | None = None
+
+    def additions(self, own_flags: Sequence[str]) -> wrappers.Additions:
+        """What a program with these flags of its own gets from the wrapper."""
+        link = [*self.link_flags, *(word for path in self.libraries for word in ("-Xlinker", str(path), "-pthread"))]
+        if is_lto := any(flag.startswith("-flto") for flag in (*own_flags, *self.flags)):
+            # The linker then generates the code, so it needs LLVM's options too.
+            link += [f"-Wl,-plugin-opt={word}" for flag, word in pairwise(self.flags) if flag == "-mllvm"]
+        has_linker = any(flag.startswith(("-fuse-ld=", "--ld-path=")) for flag in own_flags)
+        return wrappers.Additions(
+            flags=[*COMMON_FLAGS, *self.flags],
+            link=link,
+            exe_flags=self.exe_flags,
+            exe_link=self.exe_link_flags,
+            needs_lld=self.needs_lld or (is_lto and not has_linker),
+        )
 
 
 @dataclass(frozen=True)
@@ -42,6 +66,8 @@ class Build:
     variant: Variant
     folder: Path
     limits: process.Limits = field(default_factory=process.Limits)
+    # Those that a command or a compile database gives, where they are known.
+    own_flags: Sequence[str] = ()
 
     @property
     def tree(self) -> Tree:
@@ -80,45 +106,57 @@ class Build:
             shutil.copytree(self.sources.top, self.tree.top, symlinks=True)
             return self._run_command()
         unit = units[step]
-        command: list[str | Path] = [self._driver(unit.cxx), *unit.flags, *self._added_flags()]
+        command: list[str | Path] = [*self._driver(unit.cxx), *unit.flags]
         with self.cores.one():
             finished = self._run([*command, "-c", unit.source, "-o", self.object(step)], unit.directory)
-        return self._checked(finished, f"compiling {unit.source}").cpu_seconds
+        return self._checked(
+            finished, f"compiling {unit.source}", system.missing_cxx() if unit.cxx else None
+        ).cpu_seconds
 
     def finish(self) -> None:
         if not self.manifest.build.command:
             self.run_link(self.link(), self.exe)
 
     def layouts(self, seeds: Sequence[int]) -> list[Path]:
-        """The program linked once for each seed, with its functions in a random order."""
-        # Beside the executable, so that libraries that it finds through $ORIGIN are still found.
-        targets = [self.exe.with_name(f"{self.exe.name}.layout{seed}") for seed in seeds]
+        """The program linked once for each seed, with its functions in a random order, where lld can do that."""
         link = self.link()
-        process.in_parallel(lambda pair: self.run_link(link, *pair), zip(targets, seeds, strict=True))
-        return targets
+        return process.in_parallel(lambda seed: self.layout(link, seed) or self.exe, seeds)
 
-    def link(self) -> wrappers.Link:
+    def layout(self, link: Link, seed: int) -> Path | None:
+        # Beside the executable, so that libraries that it finds through $ORIGIN are still found.
+        target = link.output.with_name(f"{link.output.name}.layout{seed}")
+        with suppress(ProgramError):
+            self.run_link(link.adding(*wrappers.LLD, f"-Wl,--shuffle-sections=.text*={seed}"), target)
+            return target
+        return None
+
+    def link(self) -> Link:
         """A command's link alone is repeated. Running all of it again might do nothing, or undo the first run."""
         units, build = self.units(), self.manifest.build
         if build.command:
-            recorded = wrappers.link_of(self.folder, self.exe)
+            recorded = links.link_of(self.folder, self.exe)
             assert recorded
             return replace(recorded, output=self.exe)
-        words: list[str | Path] = [self._driver(any(unit.cxx for unit in units)), "-Qunused-arguments"]
-        words += [*map(self.object, range(len(units))), *build.flags, *build.libs, *self.link_flags()]
-        return wrappers.Link(self.sources.root, list(map(str, words)), self.exe)
+        lto = [flag for unit in units for flag in unit.flags if flag.startswith("-flto")][:1]
+        words = ["-Qunused-arguments", *map(str, map(self.object, range(len(units)))), *lto, *build.flags, *build.libs]
+        return Link(self.sources.root, any(unit.cxx for unit in units), words, self.exe)
 
-    def run_link(self, link: wrappers.Link, target: Path, layout: int | None = None) -> None:
-        shuffle = [] if layout is None else ["-fuse-ld=lld", f"-Wl,--shuffle-sections=.text*={layout}"]
+    def run_link(self, link: Link, target: Path) -> None:
         with self.cores.one():
-            finished = self._run([*link.command, *shuffle, "-o", target], link.directory)
-        repeating = "repeating the link of [build] command, whose objects must outlast it,"
-        self._checked(finished, repeating if self.manifest.build.command else "linking")
+            finished = self._run([*self._driver(link.cxx), *link.words, "-o", target], link.directory)
+        self._checked(finished, "linking")
 
     def code_bytes(self, exe: Path | None = None) -> int:
         """The size of the linked program's machine code."""
         rows = (line.split() for line in self._inspect(exe or self.exe, "llvm-size", "-A").splitlines())
         return sum(int(row[1]) for row in rows if row and row[0].startswith(".text"))
+
+    def code_and_data(self, exe: Path) -> bytes:
+        image, sections = self.folder / "image", (f"--only-section={name}" for name in (".text", ".rodata", ".data"))
+        with self.cores.one():
+            finished = process.run([self.toolchain.tool("llvm-objcopy"), "-O", "binary", *sections, exe, image])
+        self._checked(finished, f"reading {exe.name} as an executable")
+        return image.read_bytes()
 
     def symbol_sizes(self, prefix: str, exe: Path | None = None) -> Counter[str]:
         """Static symbols with one name are added up."""
@@ -152,44 +190,74 @@ class Build:
     def object(self, step: int) -> Path:
         return self.folder / f"{step}.o"
 
-    def _driver(self, cxx: bool) -> Path:
-        return self.toolchain.clangxx if cxx else self.toolchain.clang
+    def _driver(self, cxx: bool) -> list[str]:
+        return ["sh", "-c", self._script(cxx), "clang++" if cxx else "clang"]
 
-    def _added_flags(self) -> list[str]:
-        # __FILE__ must not tell one build's folder from another's.
-        return [*COMMON_FLAGS, f"-fmacro-prefix-map={self.tree.top}=.", *self.variant.flags]
-
-    def link_flags(self) -> list[str]:
-        flags = ["-fuse-ld=lld", *self.variant.link_flags]
-        for library in self.variant.libraries:
-            flags += ["-Xlinker", str(library), "-pthread"]
-        return flags
+    def _script(self, cxx: bool, before: str = "") -> str:
+        build, driver = self.manifest.build, self.toolchain.clangxx if cxx else self.toolchain.clang
+        added = self.variant.additions([*build.flags, *build.libs, *self.own_flags])
+        if self.variant.tuned:
+            added, driver = wrappers.Additions(), self.variant.tuned / ("c++" if cxx else "cc")
+        openmp = system.borrowed_openmp(self.toolchain.drivers)
+        added = replace(
+            added,
+            # __FILE__ must not tell one build's folder from another's.
+            flags=[*added.flags, f"-fmacro-prefix-map={self.tree.top}=."],
+            openmp_link=["-Xlinker", f"-rpath={openmp}"] if openmp else [],
+        )
+        return wrappers.script(shlex.quote(str(driver)), added, before=before)
 
     def _run(self, command: Sequence[str | Path], cwd: Path, env: Mapping[str, str] | None = None) -> process.Finished:
         return process.run(
-            command, cwd=cwd, env=env or self.variant.env, timeout=self.limits.seconds, memory=self.limits.memory
+            command,
+            cwd=cwd,
+            env=env or self.variant.env,
+            timeout=self.limits.seconds,
+            memory=self.limits.memory,
+            supervised=env is not None,
         )
 
     def _run_command(self) -> float:
         build = self.manifest.build
         flags, libs = " ".join(build.flags), " ".join(build.libs)
         env = {"CFLAGS": flags, "CXXFLAGS": flags, "LDLIBS": libs, "LIBS": libs, **self.variant.env}
-        env |= wrappers.install(self.folder, self.toolchain, [*self._added_flags(), *self.link_flags()])
+        env |= self._install_wrappers()
         with self.cores.all():
             finished = self._run(["sh", "-c", str(build.command)], self.tree.root, env)
-        self._checked(finished, f"[build] command `{build.command}`")
+        self._checked(
+            finished, f"[build] command `{build.command}`", system.missing_cxx() if "++" in finished.output else None
+        )
         if not self.exe.is_file():
             raise ProgramError(f"{self.manifest.path}: [build] command succeeded but did not make exe {build.exe!r}.")
-        if not wrappers.link_of(self.folder, self.exe):
+        if not links.link_of(self.folder, self.exe):
             raise ProgramError(
                 f"{self.manifest.path}: [build] command linked nothing with $CC or $CXX. Make it use them."
             )
         return finished.cpu_seconds
 
-    def _checked(self, finished: process.Finished, what: str) -> process.Finished:
-        if not finished.ok:
-            raise ProgramError(
-                f"{self.manifest.path}: {what} {finished.ending()} in the {self.variant.label} build:"
-                f"{finished.excerpt()}"
-            )
-        return finished
+    def _install_wrappers(self) -> dict[str, str]:
+        """Their environment. Many makefiles overwrite CFLAGS, so our flags are not in it."""
+        for name, cxx in (("clang", False), ("clang++", True)):
+            text = self._script(cxx, links.noting(self.folder, cxx=cxx))
+            (self.folder / name).write_text(f"#!/bin/sh\n{text}", errors="surrogateescape")
+            (self.folder / name).chmod(0o755)
+        return {
+            # By name and not by path, because build tools split $CC at spaces.
+            "CC": "clang",
+            "CXX": "clang++",
+            "PATH": f"{self.folder}{os.pathsep}{os.environ.get('PATH', os.defpath)}",
+            # A cache would skip the plugin's logging, and a make that started us must not steer the user's.
+            "CCACHE_DISABLE": "1",
+            "MAKEFLAGS": "",
+            "MAKELEVEL": "",
+        }
+
+    def _checked(self, finished: process.Finished, what: str, advice: str | None = None) -> process.Finished:
+        if finished.ok:
+            return finished
+        log = self.sources.evidence(f"{self.manifest.name}-{digest(finished.output)[:8]}.log")
+        log.write_text(finished.output)
+        raise ProgramError(
+            f"{self.manifest.path}: {what} {finished.ending()} in the {self.variant.label} build:{finished.excerpt()}"
+            f"\n  The whole log is in {log}" + (f"\n  Note that {advice}" if advice else "")
+        )

@@ -1,13 +1,12 @@
-"""A compiled program, linked in as many layouts as are asked for."""
+"""A compiled program, linked as its build links it, and in as many other layouts as are asked for."""
 
-import time
 from dataclasses import replace
 from pathlib import Path
 
 from compilers.llvm.builds import Build
-from compilers.llvm.wrappers import Link
+from compilers.llvm.links import Link
+from compilers.llvm.wrappers import LLD
 from compilers.native import digest
-from corpus.errors import ProgramError
 from corpus.units import SOURCE_SUFFIXES
 
 _BITCODE, _ELF = b"BC\xc0\xde", b"\x7fELF"
@@ -15,53 +14,58 @@ _NATIVE = "optimised.o"
 
 
 class Linked:
-    """`is_whole` says that every file was compiled with the build's flags. `binary` is equal for equal programs."""
+    """`is_whole` says that every file was compiled with the build's flags. `binary` is equal for equal programs.
 
-    def __init__(self, build: Build, link: Link, *, is_whole: bool) -> None:
-        self.build, self.is_whole, self._link = build, is_whole, link
-        keeping = ["-fuse-ld=lld", "-Xlinker", f"--lto-obj-path={build.folder / _NATIVE}"]
-        started = time.monotonic()
-        build.run_link(replace(link, command=[*link.command, *keeping]), self._name(1), 1)
-        self.link_seconds = time.monotonic() - started
-        self._layouts = {1: self._name(1)}
+    `exe` is what the user's build would give. Unless the program `shuffles`, it also serves for every layout.
+    """
+
+    def __init__(self, build: Build, link: Link, *, is_whole: bool, shuffles: bool = True) -> None:
+        self.build, self.is_whole, self.link, self.exe, self.shuffles = build, is_whole, link, link.output, shuffles
+        self._keeping = link.adding("-Xlinker", f"--lto-obj-path={build.folder / _NATIVE}")
+        if not self.exe.exists():
+            build.run_link(self._keeping if build.variant.needs_lld else link, self.exe)
+        self._layouts: dict[int, Path] = {}
         shared = sorted(build.tree.top.rglob("*.so*")) if build.manifest.build.command else []
-        files = [self._name(1), *(path for path in shared if not path.is_symlink() and _starts_with(path, _ELF))]
-        self.binary, self.code_bytes = digest(*files), sum(map(build.code_bytes, files))
+        self._files = [self.exe, *(path for path in shared if not path.is_symlink() and _starts_with(path, _ELF))]
+        self.binary, self.code_bytes = digest(*self._files), sum(map(build.code_bytes, self._files))
 
     def layout(self, seed: int) -> Path:
-        if seed not in self._layouts:
-            try:
-                self.build.run_link(self._without_optimising(), self._name(seed), seed)
-            except ProgramError:
-                self.build.run_link(self._link, self._name(seed), seed)
-            self._layouts[seed] = self._name(seed)
-        return self._layouts[seed]
+        """With the functions in a random order, so that a search does not chase the luck of one layout."""
+        if self.shuffles and seed not in self._layouts:
+            quick = self._without_optimising()
+            if found := (quick and self.build.layout(quick, seed)) or self.build.layout(self._keeping, seed):
+                self._layouts[seed] = found
+            else:
+                self.shuffles = False
+        return self._layouts[seed] if self.shuffles else self.exe
+
+    def discard_layouts(self) -> None:
+        while self._layouts:
+            self._layouts.popitem()[1].unlink()
+
+    def code_digest(self) -> str:
+        """Unlike `binary`, it does not depend on where the program was built."""
+        return digest(*map(self.build.code_and_data, self._files))
 
     def reachable_functions(self) -> int:
         """Those that the linker keeps when it drops all that nothing refers to."""
-        link, target = self._without_optimising(), self._name(0)
-        self.build.run_link(replace(link, command=[*link.command, "-Wl,--gc-sections"]), target)
+        target = self.exe.with_name(f"{self.exe.name}.reachable")
+        self.build.run_link((self._without_optimising() or self.link).adding(*LLD, "-Wl,--gc-sections"), target)
         functions = self.build.functions(target)
         target.unlink()
         return functions
 
-    def _name(self, seed: int) -> Path:
-        # Beside the executable, so that libraries that it finds through $ORIGIN are still found.
-        return self._link.output.with_name(f"{self._link.output.name}.layout{seed}")
-
-    def _without_optimising(self) -> Link:
+    def _without_optimising(self) -> Link | None:
         """With LTO, linking is most of the compilation. Another layout needs only the machine code that it made."""
         native = [str(path) for path in sorted(self.build.folder.glob(f"{_NATIVE}*")) if path.stat().st_size]
         if not native:
-            return self._link
-        driver, *words = self._link.command
-        return replace(self._link, command=[driver, *native, *(word for word in words if not self._is_compiled(word))])
+            return None
+        return replace(self.link, words=[*native, *(word for word in self.link.words if not self._is_compiled(word))])
 
     def _is_compiled(self, word: str) -> bool:
-        path = self._link.directory / word
-        return (path.suffix in SOURCE_SUFFIXES - {".s", ".S"} and _starts_with(path, b"")) or _starts_with(
-            path, _BITCODE
-        )
+        path = self.link.path(word)
+        is_source = path.suffix in SOURCE_SUFFIXES - {".s", ".S"}
+        return _starts_with(path, b"" if is_source else _BITCODE)
 
 
 def _starts_with(path: Path, magic: bytes) -> bool:

@@ -1,21 +1,14 @@
 """The whole-program choices of `forkwise tune`, and what each tells clang."""
 
-import functools
-import platform
-import re
-import tempfile
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from pathlib import Path
+from dataclasses import dataclass, field
 from typing import Any
 
-from compilers.llvm.toolchain import Toolchain
-from timing import process
 from timing.cores import CORES
 
 NATIVE, REORDERING = "--march-native", "--reorder-floats"
 # What a program must call for the option to be offered.
-_OPENMP, _RUNTIME_SCHEDULE = "__kmpc_fork_call", "__kmpc_dispatch_init"
+OPENMP, _RUNTIME_SCHEDULE = "__kmpc_fork_call", "__kmpc_dispatch_init"
 
 
 @dataclass(frozen=True)
@@ -31,6 +24,18 @@ class Setting:
     needs_runtime: bool = False
     # It changes the code that a profile counts, so it needs a profile of its own.
     own_profile: bool = False
+    needs_lld: bool = False
+    # Its flags stay out of shared libraries and of their objects.
+    executables_only: bool = False
+    # What the user gives up for it.
+    price: str | None = None
+    # It is searched only with --allow.
+    weakens_security: bool = False
+
+    @property
+    def is_portable(self) -> bool:
+        """Whether a stock clang builds it from flags and a profile alone."""
+        return not (self.decisions or self.models or self.needs_runtime)
 
 
 @dataclass(frozen=True)
@@ -46,8 +51,8 @@ class Option:
     settled_by: str | None = None
     symbol: str | None = None
     x86: bool = False
-    # What the user gives up for it.
-    price: str | None = None
+    # Where the program's own flags allow reordering floating point, it decides the order, and so the rounding.
+    moves_floats: bool = False
 
 
 def _flags(**values: str) -> dict[str, Setting]:
@@ -71,13 +76,23 @@ _THREADS = [1 << power for power in range((len(CORES) - 1).bit_length())]
 _FOLDING = "-two-entry-phi-node-folding-threshold={} -phi-node-folding-threshold={}"
 _BRANCH_PADDING = "-x86-branches-within-32B-boundaries"
 _ROUNDING = "-fassociative-math -freciprocal-math -fno-signed-zeros -fno-trapping-math -fno-math-errno"
+_KEPT = "the program keeps the memory that it frees"
+_THIS_PROCESSOR = "the program may not run on other processors"
+# Without the second option, lld drops entries that the program finds between __start_ and __stop_ symbols.
+_COLLECTING = "-Wl,--gc-sections,-z,nostart-stop-gc"
 
 OPTIONS = {
     "level": Option(
         "the optimisation level",
         {level: Setting([f"-{level}"], own_profile=True) for level in ("O2", "O3", "Os", "Oz")},
+        settled_by="-Ofast",
+        moves_floats=True,
     ),
-    "lto": Option("link-time optimisation", _flags(full="-flto", thin="-flto=thin"), settled_by="-f(no-)?lto"),
+    "lto": Option(
+        "link-time optimisation",
+        {"full": Setting(["-flto"], needs_lld=True), "thin": Setting(["-flto=thin"], needs_lld=True)},
+        settled_by="-f(no-)?lto",
+    ),
     "pgo": Option(
         "a profile of the training workload: on, for inlining only, or counted again in context after inlining",
         {"on": Setting(), "inlining": Setting(decisions={"everywhere": ["unprofiled"]}), "context": Setting()},
@@ -99,6 +114,7 @@ OPTIONS = {
         "Forkwise's learned models",
         {"+".join(names): Setting(models=names) for names in (["unroll"], ["branch"], ["unroll", "branch"])},
         unless="pgo",
+        moves_floats=True,
     ),
     "versions": Option(
         "a second version of hot functions, which runs only on processors that have these instructions",
@@ -106,11 +122,20 @@ OPTIONS = {
         unless="march",
         settled_by="-march=native",
         x86=True,
+        moves_floats=True,
     ),
     "vector-width": Option(
-        "the preferred bits of a vector", _numbers("flags", "-mprefer-vector-width={}", 128, 256, 512), x86=True
+        "the preferred bits of a vector",
+        _numbers("flags", "-mprefer-vector-width={}", 128, 256, 512),
+        x86=True,
+        moves_floats=True,
     ),
-    "tune": Option("schedule for this processor, with no new instructions", _flags(native=""), settled_by="-mtune="),
+    "tune": Option(
+        "schedule for this processor, with no new instructions",
+        _flags(native=""),
+        settled_by="-mtune=",
+        moves_floats=True,
+    ),
     "align-functions": Option("function alignment", _numbers("flags", "-falign-functions={}", 32, 64)),
     "align-loops": Option("loop alignment", _numbers("flags", "-falign-loops={}", 1, 32, 64)),
     "align-jumps": Option(
@@ -123,13 +148,19 @@ OPTIONS = {
         x86=True,
     ),
     "vectorise": Option(
-        "loop vectorisation", _flags(off="-fno-vectorize") | _llvm(wide="-vectorizer-maximize-bandwidth")
+        "loop vectorisation",
+        _flags(off="-fno-vectorize") | _llvm(wide="-vectorizer-maximize-bandwidth"),
+        moves_floats=True,
     ),
     "interleave": Option(
-        "interleaving of vector loops", _numbers("llvm", "-force-target-max-vector-interleave={}", 1, 4)
+        "interleaving of vector loops",
+        _numbers("llvm", "-force-target-max-vector-interleave={}", 1, 4),
+        moves_floats=True,
     ),
     "slp": Option(
-        "vectorisation of straight code", _flags(off="-fno-slp-vectorize") | _llvm(eager="-slp-threshold=-4")
+        "vectorisation of straight code",
+        _flags(off="-fno-slp-vectorize") | _llvm(eager="-slp-threshold=-4"),
+        moves_floats=True,
     ),
     "unroll": Option(
         "loop unrolling",
@@ -139,13 +170,22 @@ OPTIONS = {
             more="-unroll-runtime -unroll-allow-partial -unroll-partial-threshold=150",
             most="-unroll-runtime -unroll-runtime-multi-exit -unroll-partial-threshold=300 -unroll-max-count=4",
         ),
+        moves_floats=True,
     ),
-    "full-unroll": Option("the size limit of complete unrolling", _numbers("llvm", "-unroll-threshold={}", 100, 1500)),
+    "full-unroll": Option(
+        "the size limit of complete unrolling", _numbers("llvm", "-unroll-threshold={}", 100, 1500), moves_floats=True
+    ),
     "unswitch": Option("the size limit of unswitching", _numbers("llvm", "-unswitch-threshold={}", 0, 400)),
     "selects": Option(
         "conditional moves or branches",
-        {"moves": Setting(llvm=["-x86-cmov-converter=false"], decisions={"everywhere": ["branchless"]})}
-        | _llvm(branches="-x86-cmov-converter-force-all"),
+        {
+            "moves": Setting(llvm=["-x86-cmov-converter=false"], decisions={"everywhere": ["branchless"]}),
+            "branches": Setting(
+                llvm=["-x86-cmov-converter-force-all"],
+                price="code that was written to take constant time may branch on its secrets",
+                weakens_security=True,
+            ),
+        },
         x86=True,
     ),
     "speculation": Option(
@@ -156,7 +196,7 @@ OPTIONS = {
         },
     ),
     "jump-tables": Option("tables for switches", _flags(off="-fno-jump-tables")),
-    "threading": Option("jump threading", _llvm(more="-jump-threading-threshold=30", states="-enable-dfa-jump-thread")),
+    "threading": Option("jump threading", _llvm(more="-jump-threading-threshold=30")),
     "tails": Option(
         "copying and merging the ends of blocks",
         _llvm(
@@ -173,42 +213,55 @@ OPTIONS = {
     "spills": Option("where registers are spilled", _llvm(seldom="-split-spill-mode=size")),
     "pie": Option(
         "position-independent code",
-        {"off": Setting(["-fno-pie"], link=["-no-pie"])},
+        {
+            "off": Setting(
+                ["-fno-pie"],
+                link=["-no-pie"],
+                executables_only=True,
+                price="the program's own code lies at a fixed address, which weakens address randomisation",
+                weakens_security=True,
+            )
+        },
         settled_by="-f(no-)?(pic|PIC|pie|PIE)$|-(static-)?pie$",
-        price="the program's own code lies at a fixed address, which weakens address randomisation",
     ),
     "plt": Option("calls into shared libraries through a stub", _flags(off="-fno-plt")),
     "heap": Option(
         "glibc's malloc keeps freed memory, or also asks for huge pages",
-        {name: Setting(link=[f"-Wl,-u,forkwise_heap_{name}"], needs_runtime=True) for name in ("keep", "huge")},
+        {
+            name: Setting(link=[f"-Wl,-u,forkwise_heap_{name}"], needs_runtime=True, executables_only=True, price=_KEPT)
+            for name in ("keep", "huge")
+        },
         settled_by="-fsanitize=",
-        price="the program holds on to as much as 512 MB that it has freed",
     ),
     "dead-code": Option(
         "the linker drops unused functions, or also folds equal ones",
-        {"dropped": Setting(link=["-Wl,--gc-sections"]), "folded": Setting(link=["-Wl,--gc-sections,--icf=safe"])},
+        {
+            "dropped": Setting(link=[_COLLECTING]),
+            "folded": Setting(link=[_COLLECTING, "-Wl,--icf=safe"], needs_lld=True),
+        },
+        # A linker script may gather entries from sections that nothing refers to.
+        settled_by=r"(-Wl,(.*,)?)?(-T|--script)|.*\.(ld|lds)$",
     ),
     "march": Option(
         "every instruction of this processor",
-        {"native": Setting(["-march=native", "-ffp-contract=off"], own_profile=True)},
+        {"native": Setting(["-march=native", "-ffp-contract=off"], own_profile=True, price=_THIS_PROCESSOR)},
         opt_in=NATIVE,
         settled_by="-march=",
         x86=True,
-        price="the program may not run on other processors",
+        moves_floats=True,
     ),
     "floats": Option(
         "reordering floating-point arithmetic",
-        {"reordered": Setting(_ROUNDING.split(), own_profile=True)},
+        {"reordered": Setting(_ROUNDING.split(), own_profile=True, price="other inputs may be rounded differently")},
         opt_in=REORDERING,
-        price="other inputs may be rounded differently",
     ),
-    "threads": Option("OpenMP's threads", _env("OMP_NUM_THREADS", *map(str, _THREADS)), symbol=_OPENMP),
+    "threads": Option("OpenMP's threads", _env("OMP_NUM_THREADS", *map(str, _THREADS)), symbol=OPENMP),
     "schedule": Option(
         "OpenMP's schedule(runtime)",
         _env("OMP_SCHEDULE", "static", "static,1", "dynamic,1", "dynamic,64", "guided"),
         symbol=_RUNTIME_SCHEDULE,
     ),
-    "affinity": Option("OpenMP's binding of threads", _env("OMP_PROC_BIND", "close", "spread"), symbol=_OPENMP),
+    "affinity": Option("OpenMP's binding of threads", _env("OMP_PROC_BIND", "close", "spread"), symbol=OPENMP),
 }
 
 # Function passes that may run after inlining, in any order. None reorders floating point.
@@ -218,66 +271,11 @@ PASSES = (
     "gvn",
     "sink",
     "irce",
-    "loop-flatten",
     "loop-versioning-licm",
     "nary-reassociate",
     "slsr",
     "jump-threading",
-    "flatten-cfg",
     "reassociate",
 )
-
-
-def uses_openmp(symbols: set[str]) -> bool:
-    return _OPENMP in symbols
-
-
-def offered(
-    toolchain: Toolchain, opted_in: Sequence[str], flags: Sequence[str], symbols: set[str]
-) -> dict[str, Option]:
-    """The options that this clang and this machine have, for a program with these flags and symbols."""
-    own_level = [flag[1:] for flag in flags if flag.startswith("-O")][-1:]
-    found = {}
-    for name, option in OPTIONS.items():
-        if (
-            (option.opt_in and option.opt_in not in opted_in)
-            or (option.x86 and platform.machine() != "x86_64")
-            or (option.symbol and not any(symbol.startswith(option.symbol) for symbol in symbols))
-            or (option.settled_by and any(re.match(option.settled_by, flag) for flag in flags))
-        ):
-            continue
-        values = _tuning_for_this_processor(toolchain) if name == "tune" else option.values
-        values = {
-            value: setting
-            for value, setting in values.items()
-            if {word[1:].partition("=")[0] for word in setting.llvm} <= _llvm_options(toolchain)
-            and not (name == "level" and value in own_level)
-            and not (name == "versions" and {"avx512": "avx512vl"}.get(value, value) not in _processor_features())
-        }
-        if values:
-            found[name] = replace(option, values=values)
-    return found
-
-
-@functools.cache
-def _llvm_options(toolchain: Toolchain) -> set[str]:
-    return set(re.findall(r"^\s+--?([\w-]+)", _long_output(toolchain, "-mllvm", "--help-list-hidden"), re.MULTILINE))
-
-
-@functools.cache
-def _tuning_for_this_processor(toolchain: Toolchain) -> dict[str, Setting]:
-    """By its name, so that the flags give the same program on a build server."""
-    found = re.search(r'"-tune-cpu" "([\w.-]+)"', _long_output(toolchain, "-mtune=native", "-###"))
-    return _flags(native=f"-mtune={found[1]}") if found else {}
-
-
-def _long_output(toolchain: Toolchain, *options: str) -> str:
-    command = [str(toolchain.clang), *options, "-fsyntax-only", "-x", "c", "/dev/null"]
-    with tempfile.NamedTemporaryFile() as listing:
-        errors = process.run(command, stdout=Path(listing.name)).output
-        return errors + Path(listing.name).read_text(errors="replace")
-
-
-@functools.cache
-def _processor_features() -> set[str]:
-    return set(Path("/proc/cpuinfo").read_text().split("\n\n")[0].split())
+# Earlier releases searched these, so --without and stored trials may name them. Each has its reports in llvm-project.
+WITHDRAWN = {"threading=states": (211090,), "flatten-cfg": (217313,), "loop-flatten": (212176,)}

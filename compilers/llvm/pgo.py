@@ -1,15 +1,19 @@
 """Clang's own instrumented profile-guided optimisation."""
 
 import functools
+import re
+import tempfile
 from pathlib import Path
 
 from compilers.llvm.builds import Variant
 from compilers.llvm.toolchain import Toolchain
 from compilers.native import Workshop
+from corpus.errors import ProgramError
 from timing import process
 
 PROFILE_FILE = "merged.profdata"
-GENERATING = Variant("profiling", ["-fprofile-generate"], link_flags=["-fprofile-generate"])
+GENERATING = Variant("profiling", ["-fprofile-generate"])
+_FUNCTION = re.compile(r"^  (.+):\n    Hash: (\w+)\n(?:    .*\n)*?    Block counts: \[(.*)\]", re.MULTILINE)
 
 
 @functools.cache
@@ -26,13 +30,28 @@ def environment(folder: Path) -> dict[str, str]:
 
 
 def merged(toolchain: Toolchain, workshop: Workshop, folder: Path, *earlier: Path) -> Path | None:
-    """The profile of the counts in `folder`. A program that ends with `_exit` leaves none."""
+    """The profile of the counts in `folder`. A process that is killed leaves none."""
     profile, counts = folder / PROFILE_FILE, [path for path in folder.glob("*.profraw") if path.stat().st_size]
     if not counts:
         return None
     merge: list[str | Path] = [toolchain.tool("llvm-profdata"), "merge", *earlier, *counts, "-o", profile]
     workshop.run(merge, "merge a profile")
     return profile
+
+
+def early_exit_flags(runtime: Path) -> list[str]:
+    """Link flags with which a process also writes its counts if it ends by `_exit`."""
+    return ["-Wl,--wrap=_exit,--wrap=_Exit,--wrap=quick_exit", "-Xlinker", str(runtime)]
+
+
+def counts(toolchain: Toolchain, profile: Path) -> dict[tuple[str, str], int]:
+    """The sum of each function's counts, by its name and the hash of its control flow."""
+    with tempfile.NamedTemporaryFile() as listing:
+        command: list[str | Path] = [toolchain.tool("llvm-profdata"), "show", "--all-functions", "--counts", profile]
+        if not (finished := process.run(command, stdout=Path(listing.name))).ok:
+            raise ProgramError(f"{profile}: is no profile that {toolchain.name} reads:{finished.excerpt()}")
+        found = _FUNCTION.findall(Path(listing.name).read_text(errors="replace"))
+    return {(name, shape): sum(map(int, re.findall(r"\d+", numbers))) for name, shape, numbers in found}
 
 
 def using_flags(profile: Path) -> list[str]:

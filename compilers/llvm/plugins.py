@@ -45,7 +45,7 @@ def measuring_plugin(toolchain: Toolchain, workshop: Workshop, part: str = "meas
 def link_plugin(toolchain: Toolchain, workshop: Workshop, part: str, models: Sequence[Path], target: Path) -> None:
     objects = in_parallel(lambda source: _compiled(toolchain, workshop, source), _sources(part))
     # With -Bsymbolic, two plugins in one compiler do not call each other's copies of the common code.
-    command: list[str | Path] = [toolchain.clangxx, "-shared", "-fuse-ld=lld", "-Wl,-Bsymbolic-functions"]
+    command: list[str | Path] = [toolchain.plugin_compiler, "-shared", "-fuse-ld=lld", "-Wl,-Bsymbolic-functions"]
     workshop.run([*command, *objects, *models, "-o", target], "link the plugin")
 
 
@@ -88,5 +88,5 @@ def _precompiled(toolchain: Toolchain, workshop: Workshop) -> Path:
 
 
 def _compile(toolchain: Toolchain, workshop: Workshop, *words: str | Path) -> None:
-    command: list[str | Path] = [toolchain.clangxx, *_FLAGS, "-frtti" if toolchain.has_rtti else "-fno-rtti"]
+    command: list[str | Path] = [toolchain.plugin_compiler, *_FLAGS, "-frtti" if toolchain.has_rtti else "-fno-rtti"]
     workshop.run([*command, "-isystem", toolchain.include, *words], f"build the plugin with {toolchain.name}")

@@ -1,5 +1,6 @@
 """Builds many variants of one program, and compiles only what each changes."""
 
+import functools
 import itertools
 import os
 import shutil
@@ -8,14 +9,13 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-import psutil
-
 from compilers.llvm import replay
 from compilers.llvm.builds import Build, Variant
 from compilers.llvm.linked import Linked
 from corpus.errors import ProgramError
 from corpus.units import Unit
 from timing import process
+from timing.limits import memory_bytes
 
 # A variant's compilation may take this many times as long as the whole plain build, and this many seconds.
 _PATIENCE, _LEAST_SECONDS = 20, 60
@@ -55,16 +55,15 @@ class Rebuilder:
         plain.finish()
         recorded = replay.recorded(plain) if is_command else None
         self.units = recorded.units if recorded else units
-        # The code of a shared library would move into the program.
-        self._replay = None if any(plain.tree.top.rglob("*.so")) else recorded
-        memory = psutil.virtual_memory().total // 2
-        self._template = replace(plain, limits=process.Limits(_LEAST_SECONDS + _PATIENCE * sum(self._seconds), memory))
+        # The code of a shared library would move into the program, and a precompiled header suits only its own flags.
+        is_whole_only = any(path.suffix in (".so", ".pch", ".gch", ".pcm") for path in plain.tree.top.rglob("*"))
+        self._replay = None if is_whole_only else recorded
         self.plain = Linked(plain, plain.link(), is_whole=True)
-
-    @property
-    def flags(self) -> list[str]:
-        """All that the plain build gives to any file."""
-        return [flag for unit in self.units for flag in unit.flags] or list(self._template.manifest.build.flags)
+        # All that the plain build gives to any file, and to the link.
+        compiling = [flag for unit in self.units for flag in unit.flags] or list(plain.manifest.build.flags)
+        self.flags = [*self.plain.link.words, *compiling]
+        limits = process.Limits(_LEAST_SECONDS + _PATIENCE * sum(self._seconds), memory_bytes() // 2)
+        self._template = replace(plain, limits=limits, own_flags=self.flags)
 
     @property
     def hot_share(self) -> float:
@@ -99,11 +98,11 @@ class Rebuilder:
 
     def build(self, folder: Path, variant: Variant, key: Callable[[str], str] | None, *, whole: bool) -> Linked:
         """A file whose `key` was compiled before is not compiled again. Raises ProgramError."""
-        variant = replace(variant, link_flags=[*variant.flags, *variant.link_flags])
         build = replace(self._template, folder=folder, variant=variant)
+        linked = functools.partial(Linked, build, shuffles=self.plain.shuffles)
         if self._runs_command(whole):
             build.make()
-            return Linked(build, build.link(), is_whole=True)
+            return linked(build.link(), is_whole=True)
         if self._replay:
             # The sources are those of the plain build's copy.
             same_names = f"-fmacro-prefix-map={self._template.tree.top}=."
@@ -121,11 +120,10 @@ class Rebuilder:
 
         process.in_parallel(obtain, steps if self._replay else sorted(steps, key=lambda step: -self._seconds[step]))
         if self._replay:
-            link = self._replay.link_with({step: build.object(step) for step in steps}, build.link_flags())
-            return Linked(build, replace(link, output=folder / "program"), is_whole=False)
+            return linked(self._replay.link_with(build, steps), is_whole=False)
         for step in set(range(len(self.units))) - set(steps):
             os.link(self._template.object(step), build.object(step))
-        return Linked(build, build.link(), is_whole=len(steps) == len(self.units))
+        return linked(build.link(), is_whole=len(steps) == len(self.units))
 
     def discard(self, linked: Linked) -> None:
         if linked is not self.plain:

@@ -16,7 +16,11 @@ from compilers.policy_file import BRANCH
 
 DECISIONS_FORMAT = 1
 # A static function's counts are otherwise filed under its file's path, which users write in many ways.
-PROFILE_NAMES = ("-mllvm", "-static-func-full-module-prefix=false")
+_PROFILE_NAMES = ("-mllvm", "-static-func-full-module-prefix=false")
+# LLVM turns a select that it knows to be biased into a branch, also in code that must take constant time.
+_UNCOUNTED_SELECTS = ("-mllvm", "-pgo-instr-select=false")
+PROFILE_OPTIONS = (*_PROFILE_NAMES, *_UNCOUNTED_SELECTS)
+_PROCESSOR_SYMBOL, _ADAPT_SYMBOL = "forkwise_has_avx2", "forkwise_adapt_end"
 
 
 @dataclass(frozen=True)
@@ -38,6 +42,13 @@ class Recipe:
     passes: Sequence[str] = ()
     sites: Sequence[Mapping[str, Any]] = field(default_factory=list)
     profile: Path | None = None
+    # Profiles of the first release did, and those that count them have other hashes.
+    counts_selects: bool = False
+
+    @property
+    def profile_options(self) -> tuple[str, ...]:
+        """What both the build that counts and the build that uses the counts need."""
+        return _PROFILE_NAMES if self.counts_selects else PROFILE_OPTIONS
 
     @property
     def env(self) -> dict[str, str]:
@@ -48,7 +59,9 @@ class Recipe:
         """All that decides the object of the source file with this name."""
         own = [site for site in self.sites if site["unit"] == Path(unit).name]
         models = [setting.models for setting in self.settings if setting.models]
-        return digest(repr([self._flags(), self._decisions(own), models, self.profile]))
+        return digest(
+            repr([self._flags(), self._exe_flags(), self._decisions(own), models, self.profile, self.counts_selects])
+        )
 
     def write(self, folder: Path, *, copies: bool = False, with_plugin: bool = False) -> Variant:
         """Put what the flags name into the folder: links, or else `copies` that outlast Forkwise's cache.
@@ -66,7 +79,8 @@ class Recipe:
 
         flags = self._flags()
         if self.profile:
-            flags += [*pgo.using_flags(place(self.profile, f"profile-{digest(self.profile)}.profdata")), *PROFILE_NAMES]
+            flags += pgo.using_flags(place(self.profile, f"profile-{digest(self.profile)}.profdata"))
+            flags += self.profile_options
         if (decisions := self._decisions(self.sites)) or with_plugin:
             head = {"format": DECISIONS_FORMAT, "program": self.program}
             text = json.dumps(
@@ -79,15 +93,30 @@ class Recipe:
             plugin = place(self.parts.models[names], self.parts.models[names].name)
             flags += [f"-fpass-plugin={plugin}", *([KEEP_NAMES] if BRANCH in names else [])]
 
-        link = [word for setting in self.settings for word in setting.link]
-        link += [f"-Wl,-mllvm,{word}" for setting in self.settings for word in setting.llvm]
-        if any(s.needs_runtime for s in self.settings) or any(len(site["actions"]) > 1 for site in self.sites):
-            link += ["-Xlinker", str(place(self.parts.runtime, self.parts.runtime.name))]
-        return Variant("tuned", flags, link_flags=link)
+        link = [word for s in self.settings if not s.executables_only for word in s.link]
+        exe_link = [word for s in self.settings if s.executables_only for word in s.link]
+        # They are asked for by name, since a configuration file's archive may come before the program's objects.
+        wanted = [_PROCESSOR_SYMBOL] * ("versions" in decisions)
+        wanted += [_ADAPT_SYMBOL] * any(len(site["actions"]) > 1 for site in self.sites)
+        if wanted or any(setting.needs_runtime for setting in self.settings):
+            runtime = ["-Xlinker", str(place(self.parts.runtime, self.parts.runtime.name))]
+            link += [*(f"-Wl,-u,{symbol}" for symbol in wanted), *runtime] if wanted else []
+            exe_link += runtime if any(s.needs_runtime and s.executables_only for s in self.settings) else []
+        return Variant(
+            "tuned",
+            flags,
+            link_flags=link,
+            exe_flags=self._exe_flags(),
+            exe_link_flags=exe_link,
+            needs_lld=any(setting.needs_lld for setting in self.settings),
+        )
 
     def _flags(self) -> list[str]:
-        flags = [word for setting in self.settings for word in setting.flags]
+        flags = [word for setting in self.settings if not setting.executables_only for word in setting.flags]
         return flags + [part for setting in self.settings for word in setting.llvm for part in ("-mllvm", word)]
+
+    def _exe_flags(self) -> list[str]:
+        return [word for setting in self.settings if setting.executables_only for word in setting.flags]
 
     def _decisions(self, sites: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
         found: dict[str, Any] = {"passes": ",".join(self.passes), "locals": list(sites)}

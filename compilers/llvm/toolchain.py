@@ -2,41 +2,52 @@
 
 import re
 import shutil
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from compilers import conda
 from compilers.errors import ToolchainError
+from compilers.llvm import system
 from timing import process
 
 SUPPORTED = range(19, 23)
 _INSTALLED_VERSION = "22.1"
 PACKAGES = ("clangxx", "llvmdev", "llvm-tools", "compiler-rt", "lld")
-_TOOLS = ("clang", "clang++", "ld.lld", "llvm-config", "llvm-ar", "llvm-nm", "llvm-size", "opt")
+_TOOLS = ("clang", "clang++", "ld.lld", "llvm-config", "llvm-ar", "llvm-nm", "llvm-objcopy", "llvm-size", "opt")
 _WAY_OUT = "Point FORKWISE_LLVM at a complete LLVM 19 to 22, or unset it to have one installed."
 
 
 @dataclass(frozen=True)
 class Toolchain:
-    """`identity` is clang's own version line, which names the exact build."""
+    """`identity` is clang's own version line, which names the exact build. `drivers` holds clang and clang++."""
 
     prefix: Path
     version: str
     identity: str
     include: Path
     has_rtti: bool
+    drivers: Path
 
     @property
     def clang(self) -> Path:
-        return self.tool("clang")
+        return self.drivers / "clang"
 
     @property
     def clangxx(self) -> Path:
-        return self.tool("clang++")
+        return self.drivers / "clang++"
 
     @property
     def name(self) -> str:
         return f"clang {self.version}"
+
+    @property
+    def major(self) -> int:
+        return int(self.version.partition(".")[0])
+
+    @property
+    def plugin_compiler(self) -> Path:
+        """It has the C++ runtime that LLVM itself was built with."""
+        return self.tool("clang++")
 
     def tool(self, name: str) -> Path:
         return self.prefix / "bin" / name
@@ -61,7 +72,7 @@ def inspect(prefix: Path) -> Toolchain:
         )
     if not Path(include, "llvm/Passes/PassBuilder.h").exists():
         raise ToolchainError(f"{prefix} lacks LLVM's development headers, which the plugin needs. {_WAY_OUT}")
-    return Toolchain(prefix, found[1], banner, Path(include), rtti == "YES")
+    return Toolchain(prefix, found[1], banner, Path(include), rtti == "YES", binaries)
 
 
 def find(chosen: str | None, cache: Path) -> Toolchain | None:
@@ -73,7 +84,7 @@ def find(chosen: str | None, cache: Path) -> Toolchain | None:
             raise ToolchainError(f"FORKWISE_LLVM: {error}") from error
     own = _own_prefix(cache)
     if conda.is_installed(own):
-        return inspect(own)
+        return _for_this_system(own)
     names = ["clang", *(f"clang-{major}" for major in reversed(SUPPORTED))]
     for clang in filter(None, map(shutil.which, names)):
         try:
@@ -92,7 +103,11 @@ def install(cache: Path) -> Toolchain:
             f"no usable clang 19 to 22 is on this machine, and installing one from conda-forge failed: {error}"
             "\n  Check the network, or point FORKWISE_LLVM at an LLVM with its headers and lld."
         ) from error
-    return inspect(prefix)
+    return _for_this_system(prefix)
+
+
+def _for_this_system(prefix: Path) -> Toolchain:
+    return replace(inspect(prefix), drivers=system.drivers(prefix))
 
 
 def _own_prefix(cache: Path) -> Path:

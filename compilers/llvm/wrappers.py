@@ -1,63 +1,97 @@
-"""The compilers that a user's build command gets. They add our flags, and note each link so that it can be repeated."""
+"""The script that stands in for clang. It adds flags to a command, each only where it belongs.
 
-import filecmp
-import os
-import shlex
-from collections.abc import Sequence
-from dataclasses import dataclass
-from pathlib import Path
-
-from compilers.llvm.toolchain import Toolchain
-
-_SCRIPT = """#!/bin/sh
-case " $* " in
-  *" -c "* | *" -E "* | *" -S "* | *" -M "* | *" -MM "* | *" -shared "*) ;;
-  *) printf '%s\\0' "$(pwd)" {driver} "$@" {added} > {links}/$$ ;;
-esac
-exec {driver} "$@" {added}
+Trials and tuned folders use the same script, so what is delivered is built as what was timed.
 """
+
+import shlex
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+# GNU ld keeps the sections that __start_ and __stop_ symbols name, and allows unused names in a version script.
+LLD = ("-fuse-ld=lld", "-Wl,-z,nostart-stop-gc,--undefined-version")
+
+_LOOKING = """\
+has_input= stops= shared= partial= pic= level= lto= linker= openmp= last=
+look() {
+  for word; do
+    case $last$word in
+      -x*-header | -o*.gch | -o*.pch) stops=yes ;;
+    esac
+    last=
+    case $word in
+      -c | -E | -S | -M | -MM | -fsyntax-only | --precompile | --analyze) stops=yes ;;
+      -shared | --shared | -Wl,-shared | -Wl,--shared) shared=yes ;;
+      -r | -Wl,-r) partial=yes ;;
+      -fPIC | -fpic) pic=yes ;;
+      -O*) level=$word ;;
+      -flto | -flto=*) lto=yes ;;
+      -fno-lto) lto= ;;
+      -fuse-ld=* | --ld-path=*) linker=yes ;;
+      -fopenmp | -fopenmp=libomp | -lomp) openmp=yes ;;
+      -x | -o) last=$word ;;
+      @*) [ -f "${word#@}" ] && look $(tr -d "\\"'\\r" < "${word#@}") ;;
+      - | -Wl,* | -l* | [!-]*) has_input=yes ;;
+    esac
+  done
+}
+set -f
+look "$@"
+links=$has_input
+[ -z "$stops" ] || links=
+"""
+_LINKS, _LINKS_WHOLE = '[ -n "$links" ]', '[ -n "$links" ] && [ -z "$partial" ]'
+LINKS_EXECUTABLE = '[ -n "$links" ] && [ -z "$partial$shared" ]'
 
 
 @dataclass(frozen=True)
-class Link:
-    """A later -o overrides the one in `command`."""
+class Additions:
+    """`first` goes before the command's own words, and all others after them, so that they win."""
 
-    directory: Path
-    command: list[str]
-    output: Path
+    first: Sequence[str] = ()
+    flags: Sequence[str] = ()
+    link: Sequence[str] = ()
+    exe_flags: Sequence[str] = ()
+    exe_link: Sequence[str] = ()
+    openmp_link: Sequence[str] = ()
+    needs_lld: bool = False
 
+    @property
+    def for_compiling(self) -> list[str]:
+        """All that an executable's sources get."""
+        return [*self.first, *self.flags, *self.exe_flags]
 
-def install(folder: Path, toolchain: Toolchain, flags: Sequence[str]) -> dict[str, str]:
-    """Write the wrappers, and return their environment. Many makefiles overwrite CFLAGS, so our flags are not in it."""
-    (folder / "links").mkdir()
-    added = shlex.join(["--start-no-unused-arguments", *flags, "--end-no-unused-arguments"])
-    for driver in (toolchain.clang, toolchain.clangxx):
-        words = {"driver": shlex.quote(str(driver)), "links": shlex.quote(str(folder / "links"))}
-        (folder / driver.name).write_text(_SCRIPT.format(added=added, **words))
-        (folder / driver.name).chmod(0o755)
-    return {
-        # By name and not by path, because build tools split $CC at spaces.
-        "CC": toolchain.clang.name,
-        "CXX": toolchain.clangxx.name,
-        "PATH": f"{folder}{os.pathsep}{os.environ.get('PATH', os.defpath)}",
-        # A cache would skip the plugin's logging, and a make that started us must not steer the user's.
-        "CCACHE_DISABLE": "1",
-        "MAKEFLAGS": "",
-        "MAKELEVEL": "",
-    }
+    @property
+    def for_linking(self) -> list[str]:
+        return [*LLD * self.needs_lld, *self.link, *self.exe_link]
 
 
-def link_of(folder: Path, exe: Path) -> Link | None:
-    """The link that made `exe`, which the build may since have copied, moved or stripped."""
-
-    def likelihood(link: Link) -> tuple[bool, bool]:
-        return link.output.is_file() and filecmp.cmp(link.output, exe, shallow=False), link.output.name == exe.name
-
-    latest_first = sorted((folder / "links").iterdir(), key=lambda path: path.stat().st_mtime_ns, reverse=True)
-    return max(map(_read, latest_first), key=likelihood, default=None)
+def quietly(words: Sequence[str]) -> list[str]:
+    """An option that a step has no use for must not fail a -Werror build."""
+    return ["--start-no-unused-arguments", *words, "--end-no-unused-arguments"]
 
 
-def _read(note: Path) -> Link:
-    directory, *command = map(os.fsdecode, note.read_bytes().split(b"\0")[:-1])
-    outputs = [command[index + 1] for index, word in enumerate(command) if word == "-o"]
-    return Link(Path(directory), command, Path(directory, outputs[-1] if outputs else "a.out"))
+def script(driver: str, added: Additions, quote: Callable[[str], str] = shlex.quote, before: str = "") -> str:
+    """`driver` is a word of the shell. The lines `before` see the command's own words, and what kind it is."""
+
+    def adding(condition: str, words: Sequence[str]) -> str:
+        line = f'set -- "$@" {" ".join(map(quote, quietly(words)))}\n'
+        return "" if not words else f"{condition} && {line}" if condition else line
+
+    levels = [flag for flag in added.flags if flag.startswith("-O")]
+    # The system's linker cannot read LLVM's bitcode.
+    with_lld = _LINKS if added.needs_lld else f'{_LINKS} && [ -n "$lto" ] && [ -z "$linker" ]'
+    return "".join(
+        (
+            f'set -- {" ".join(map(quote, quietly(added.first)))} "$@"\n' * bool(added.first),
+            _LOOKING,
+            before,
+            adding('[ "$level" != -O0 ]', levels),
+            adding("", [flag for flag in added.flags if flag not in levels]),
+            adding('[ -z "$pic$shared" ]', added.exe_flags),
+            adding(with_lld, LLD),
+            adding(_LINKS_WHOLE, added.link),
+            adding(LINKS_EXECUTABLE, added.exe_link),
+            adding(f'{_LINKS_WHOLE} && [ -n "$openmp" ]', added.openmp_link),
+            f'exec {driver} "$@"\n',
+        )
+    )

@@ -26,7 +26,7 @@ class Level:
 def memory_levels(toolchain: Toolchain, workshop: Workshop) -> list[Level]:
     """The caches, and last the memory."""
     exe = tool(toolchain, workshop, "memory", "-O3")
-    with workshop.cores.all(pin_to_one=True):
+    with workshop.cores.all(use="one"):
         finished = process.run([exe])
     if not finished.ok:
         raise ToolchainError(f"the program that measures the memory {finished.ending()}.{finished.excerpt()}")

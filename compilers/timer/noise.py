@@ -15,7 +15,7 @@ _RUNS = 21
 def run_to_run_noise(toolchain: Toolchain, workshop: Workshop) -> float:
     """The median relative difference between one run of a small program and the next."""
     exe = tool(toolchain, workshop, "noise")
-    with workshop.cores.all(pin_to_one=True):
+    with workshop.cores.all(use="one"):
         runs = [process.run([exe]) for _ in range(_RUNS)]
     if failed := next((run for run in runs if not run.ok), None):
         raise ToolchainError(f"a small program built with {toolchain.clang} {failed.ending()}.{failed.excerpt()}")
