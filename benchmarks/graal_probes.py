@@ -41,7 +41,7 @@ def _measure(method: str, flags: list[str], classes: Path) -> tuple[float, int]:
     # Otherwise main would inline the method, and its forks would not run.
     command = [str(toolchain.java), "-Xbatch", "-XX:-UseOnStackReplacement", *loading, *forking, "-cp", str(classes)]
     times = []
-    with workshop.cores.all(pin_to_one=True):
+    with workshop.cores.all(use="one"):
         for seed in range(_RUNS):
             env = timings.environment(folder := Path(tempfile.mkdtemp(dir=classes), "log"), seed)
             times.append(float(subprocess.check_output([*command, _SOURCE.stem, method], env=os.environ | env)))

@@ -44,7 +44,7 @@ def _measure(function: str, scratch: Path) -> list[list[str]]:
 
     times: dict[str, list[float]] = {name: [] for name in exes}
     chance = random.Random(0)
-    with toolchains.workshop().cores.all(pin_to_one=True):
+    with toolchains.workshop().cores.all(use="one"):
         for _ in range(_RUNS):
             for name in chance.sample(list(exes), len(exes)):
                 times[name].append(float(subprocess.check_output([exes[name], function])))

@@ -6,6 +6,7 @@ import typer
 
 from forkwise.commands import (
     audit,
+    check,
     clean,
     compare,
     doctor,
@@ -28,7 +29,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-_BUILDING = run.run, tune.tune, flags.flags, compare.compare, audit.audit, evolve.evolve, serve.serve
+_BUILDING = run.run, tune.tune, check.check, flags.flags, compare.compare, audit.audit, evolve.evolve, serve.serve
 for command in (*_BUILDING, sql.sql, report.report, ui.ui, ui.daemon, clean.clean, doctor.doctor):
     app.command()(command)
 app.add_typer(knowledge.app, name="knowledge")

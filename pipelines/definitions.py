@@ -12,7 +12,7 @@ from pipelines.inlining import evolve, inlining, inlining_full
 from pipelines.mx import mx_benchmark, mx_load, mx_suite
 from pipelines.nightly import measure, new_manifests, nightly, nightly_retraining
 from pipelines.own_program import audit, compare
-from pipelines.tuning import knowledge_evaluate, knowledge_export, knowledge_import, tune
+from pipelines.tuning import check, knowledge_evaluate, knowledge_export, knowledge_import, tune
 from resources.chain_lock import ChainLock
 from resources.cluster import Cluster
 from resources.graal import GraalVm
@@ -49,6 +49,7 @@ defs = Definitions(
         audit,
         compare,
         tune,
+        check,
         inlining,
         inlining_full,
         evolve,

@@ -39,7 +39,7 @@ def compare_program(context: OpExecutionContext, config: CompareConfig, lab: Lab
         result = own_program.compare(lab, Path(config.manifest), config.model, config.enable, config.disable)
     _logged(context, "comparisons", result)
     if config.fail_on_regression and (result["difference"] or result["verdict"] == "slower"):
-        what = result["difference"] or "is surely slower: {speedup:.3f} ({ci_low:.3f} to {ci_high:.3f})".format(
+        what = result["difference"] or "is significantly slower: {speedup:.3f} ({ci_low:.3f} to {ci_high:.3f})".format(
             **result
         )
         raise Failure(f"with the {result['policy']}, {result['program']} {what}.", allow_retries=False)

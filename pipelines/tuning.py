@@ -1,9 +1,9 @@
-"""The jobs behind `forkwise tune` and `forkwise knowledge`."""
+"""The jobs behind `forkwise tune`, `forkwise check` and `forkwise knowledge`."""
 
 from pathlib import Path
 from typing import Any
 
-from dagster import AssetMaterialization, Config, MetadataValue, OpExecutionContext, job, op
+from dagster import AssetMaterialization, Config, Failure, MetadataValue, OpExecutionContext, job, op
 from pydantic import Field
 
 from assets.stage import explained
@@ -23,6 +23,16 @@ class TuneConfig(Config):
     adapt: bool = False
     knowledge: str = Field(default="all", description="all, others or none")
     started: float | None = Field(default=None, description="When the budget began, in seconds since 1970.")
+    allow: list[str] = Field(default=[], description="Choices that weaken security: pie, selects=branches.")
+    portable: bool = Field(default=False, description="Deliver only flags and a profile, for a stock clang.")
+
+
+class CheckConfig(Config):
+    folder: str
+    manifest: str | None = Field(default=None, description="By default the one that the folder was tuned from.")
+    time: bool = Field(default=False, description="Measure the speedup again.")
+    min_share: float | None = Field(default=None, ge=0, le=1, description="Accept edits while this much applies.")
+    fail_on_misfit: bool = True
 
 
 @op
@@ -35,6 +45,18 @@ def tune_program(context: OpExecutionContext, config: TuneConfig, lab: Lab) -> d
         result = tuning.tune(lab, Request(**config.model_dump() | paths))
     metadata = {"result": MetadataValue.json(result)}
     context.log_event(AssetMaterialization(["tunings", result["program"]], metadata=metadata))
+    return result
+
+
+@op
+def check_folder(config: CheckConfig, lab: Lab) -> dict[str, Any]:
+    from resources.tuning.checking import check
+
+    with explained():
+        folder, manifest = Path(config.folder).absolute(), Path(config.manifest) if config.manifest else None
+        result = check(lab, folder, manifest, timed=config.time, min_share=config.min_share)
+    if config.fail_on_misfit and not result["fits"]:
+        raise Failure(f"{folder} does not fit: {'; '.join(result['problems'])}.", allow_retries=False)
     return result
 
 
@@ -68,6 +90,12 @@ def evaluate_knowledge(lab: Lab) -> dict[str, Any]:
 def tune() -> None:
     """Finds the fastest or smallest correct build of one program."""
     tune_program()
+
+
+@job
+def check() -> None:
+    """Fails if a tuned folder no longer fits the program's sources, flags and compiler."""
+    check_folder()
 
 
 @job

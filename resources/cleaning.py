@@ -9,7 +9,7 @@ from resources import locations, releases
 from warehouse.store import Store
 
 # The other kinds are small, and an evolution needs its own to go on where it stopped.
-_UNNAMED = ("builds", "profiles", "reports", "expectations", "checks")
+_UNNAMED = ("builds", "profiles", "reports", "expectations", "checks", "failures")
 # What workers keep is all a copy, or was sent back.
 WORKER_HOME = "worker"
 

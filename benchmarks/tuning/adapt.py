@@ -7,10 +7,10 @@ from pathlib import Path
 
 from benchmarks.tuning.programs import set_up
 from forkwise.output import print_table
-from learning.statistics import paired_speedup
 from learning.tuning.space import PLAIN
+from learning.verdict import compared
+from resources.tuning.bench import Rejection
 from resources.tuning.forks import Forks
-from timing.workload import Outcome
 
 # The shortest is the least work that qualifies.
 _LENGTHS = (128, 512, 4096)
@@ -36,13 +36,16 @@ def _row(length: int) -> list[object]:
             (loop,) = Forks(bench, builds, builds.recipe(PLAIN, whole=True)).adaptable()
             built = [builds.build(((loop.name, actions),), whole=True) for actions in _BUILDS]
             chance, seconds = random.Random(length), [list[float]() for _ in built]
-            for _ in range(_PAIRS):
-                order = chance.sample(range(len(built)), len(built))
-                outcomes = bench.race([built[side].side(chance.randrange(100, 2**31)) for side in order], "validate")
-                for side, outcome in zip(order, outcomes, strict=True):
-                    if not isinstance(outcome, Outcome):
+            # Processor time in turns, since the wall clock could not show so small a cost.
+            for found in bench.paired(
+                range(len(built)), lambda side: built[side].side(chance.randrange(100, 2**31)), "train", _PAIRS, chance
+            ):
+                for side, outcome in found.items():
+                    if isinstance(outcome, Rejection):
                         raise outcome
-                    seconds[side].append(bench.seconds(outcome))
-    control, cost = (paired_speedup(side, seconds[0]) for side in seconds[1:])
-    interval = f"{cost.ci_low - 1:.2%} to {cost.ci_high - 1:.2%}"
-    return [length, f"{cost.speedup - 1:.2%}", interval, f"{control.speedup - 1:.2%}"]
+                    seconds[side].append(bench.seconds(outcome, "train"))
+    comparison = compared(*seconds)
+    assert comparison
+    cost, control = comparison.effect, comparison.control
+    interval = f"{1 / cost.ci_high - 1:.2%} to {1 / cost.ci_low - 1:.2%}"
+    return [length, f"{1 / cost.speedup - 1:.2%}", interval, f"{1 / control.speedup - 1:.2%}"]

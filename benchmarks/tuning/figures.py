@@ -19,11 +19,12 @@ from compilers.llvm.builds import Variant
 from compilers.llvm.linked import Linked
 from learning.tuning.space import Site
 from resources import locations
-from resources.tuning.bench import Rejection, Side
+from resources.tuning.bench import Side
 from resources.tuning.knowledge import SHIPPED_FILE
 from resources.tuning.setup import Setup
 from timing.machine import machine
 from timing.process import in_parallel
+from timing.workload import Outcome
 from warehouse.files import replacing
 from warehouse.knowledge import read_knowledge, stored_knowledge, together, write_knowledge
 from warehouse.store import open_store
@@ -88,9 +89,9 @@ def _tune(manifest: Path, budget: int, out: Path) -> dict[str, Any]:
         shutil.rmtree(out, ignore_errors=True)
         command = [sys.executable, "-m", "forkwise", *map(str, words)]
         done = subprocess.run(command, env=os.environ | {"FORKWISE_HOME": home}, capture_output=True, text=True)
-        if done.returncode and "ran out before the plain program was built" not in done.stderr:
+        if done.returncode:
             raise SystemExit(done.stderr)
-        result = json.loads(done.stdout or "{}")
+        result = json.loads(done.stdout)
         knowledge = stored_knowledge(open_store(Path(home)).tables)
     if budget == _SECONDS:
         write_knowledge(SHIPPED_FILE, together(read_knowledge(SHIPPED_FILE), knowledge))
@@ -102,7 +103,7 @@ def _tune(manifest: Path, budget: int, out: Path) -> dict[str, Any]:
 def _race(
     manifest: Path, outs: Mapping[str, Path], wanted: Mapping[str, Mapping[str, str]], pairs: int
 ) -> dict[str, Any]:
-    """A folder's build is made from its flags alone. Every run has a new layout."""
+    """A folder's build is made by its own compilers."""
     with set_up(manifest) as setup:
         bench, race, chance = setup.bench, setup.race, random.Random(manifest.parent.name)
         for choices in wanted.values():
@@ -113,13 +114,13 @@ def _race(
         sides |= zip(distinct, built, strict=True)
         sides |= zip(outs, in_parallel(lambda out: _from_flags(setup, out), outs.values()), strict=True)
         seconds: dict[object, list[float]] = {side: [] for side in sides}
-        for _ in range(pairs):
-            order = {side: chance.randrange(100, 2**31) for side in chance.sample(list(sides), len(sides))}
-            heat = in_parallel(
-                lambda pair: Side(sides[pair[0]].layout(pair[1]), is_plain=pair[0] in (PLAIN, CONTROL)), order.items()
-            )
-            for side, outcome in zip(order, bench.race(heat, "validate"), strict=True):
-                seconds[side].append(math.nan if isinstance(outcome, Rejection) else bench.seconds(outcome))
+
+        def delivered(side: object) -> Side:
+            return Side(sides[side].exe, is_plain=side in (PLAIN, CONTROL))
+
+        for found in bench.paired(sides, delivered, "validate", pairs, chance):
+            for side, times in seconds.items():
+                times.append(outcome.seconds if isinstance(outcome := found.get(side), Outcome) else math.nan)
         keys = {name: name for name in (PLAIN, CONTROL, *outs)} | {
             n: race.space.of(c) or CONTROL for n, c in wanted.items()
         }
@@ -132,7 +133,4 @@ def _race(
 
 def _from_flags(setup: Setup, out: Path) -> Linked:
     builder = setup.bench.builder
-    # The budget may have been too short even for the plain build.
-    if not (out / "flags").exists():
-        return builder.plain
-    return builder.build(builder.new_folder(), Variant("tuned", [f"@{out / 'flags'}"]), None, whole=True)
+    return builder.build(builder.new_folder(), Variant("tuned", tuned=out), None, whole=True)

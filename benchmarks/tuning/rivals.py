@@ -68,7 +68,7 @@ def search(searcher: Searcher, manifest: Path, budget: float) -> list[dict[str, 
         bench, race = setup.bench, setup.race
         # The warehouse may offer what a tuning's forks found.
         space = replace(race.space, values={name: v for name, v in race.space.values.items() if not Site.named(name)})
-        guess, best = searcher(space), (bench.seconds(bench.reference["train"]), PLAIN)
+        guess, best = searcher(space), (bench.seconds(bench.reference["train"], "train"), PLAIN)
 
         def build(choices: Choices) -> Built | None:
             try:
@@ -81,7 +81,7 @@ def search(searcher: Searcher, manifest: Path, budget: float) -> list[dict[str, 
                 batch = [found for _ in CORES if (found := guess())]
                 for (choices, report), built in zip(batch, in_parallel(build, (c for c, _ in batch)), strict=True):
                     try:
-                        seconds = bench.seconds(bench.run(built.side(1), "train")) if built else math.inf
+                        seconds = bench.seconds(bench.run(built.side(1), "train"), "train") if built else math.inf
                     except Rejection:
                         seconds = math.inf
                     report(seconds)

@@ -1,3 +1,4 @@
+import shlex
 import time
 from pathlib import Path
 from typing import Annotated, Any
@@ -15,6 +16,10 @@ def tune(
     objective: Annotated[str, typer.Option(help="time or size.")] = "time",
     max_size: Annotated[str | None, typer.Option(help="A cap on the machine code, such as 110% or 200k.")] = None,
     without: Annotated[list[str] | None, typer.Option(metavar="CHOICE", help="Never use it. May be repeated.")] = None,
+    allow: Annotated[
+        list[str] | None, typer.Option(metavar="CHOICE", help="It may weaken security by pie or selects=branches.")
+    ] = None,
+    portable: Annotated[bool, typer.Option("--portable", help="Only flags and a profile, for a stock clang.")] = False,
     march_native: Annotated[bool, typer.Option("--march-native", help="The winner may need this processor.")] = False,
     reorder_floats: Annotated[bool, typer.Option("--reorder-floats", help="It may reorder floating point.")] = False,
     adapt: Annotated[bool, typer.Option("--adapt", help="Loops may keep forks, and choose as they run.")] = False,
@@ -24,10 +29,12 @@ def tune(
     scheduler: Scheduler = None,
     as_json: AsJson = False,
 ) -> None:
-    """Find the fastest correct build of your C or C++ program. `clang @DIR/flags SOURCES` builds it again."""
+    """Find the fastest correct build of your C or C++ program. DIR/cc and DIR/c++ build it again."""
     started = time.time()
+    space: dict[str, Any] = {"without": without or [], "allow": allow or [], "portable": portable}
+    space |= {"march_native": march_native, "reorder_floats": reorder_floats}
     if show_space:
-        _list(without or [], march_native, reorder_floats, as_json)
+        _list(space, as_json)
         return
     if manifest is None or out is None:
         raise JobError("give a manifest and a folder, as in: forkwise tune app.toml --budget 5m --out tuned")
@@ -35,8 +42,7 @@ def tune(
 
     use_scheduler(scheduler)
     config = {"manifest": str(manifest.absolute()), "out": str(out.absolute()), "budget": budget, "started": started}
-    config |= {"objective": objective, "max_size": max_size, "without": without or [], "knowledge": knowledge}
-    config |= {"march_native": march_native, "reorder_floats": reorder_floats, "adapt": adapt}
+    config |= {"objective": objective, "max_size": max_size, "knowledge": knowledge, "adapt": adapt, **space}
     found = execute("tune", {"tune_program": config}, {"seed": seed}).output_for_node("tune_program")
     for warning in found["warnings"]:
         warn(warning)
@@ -46,10 +52,11 @@ def tune(
         _describe(found)
 
 
-def _list(without: list[str], march_native: bool, reorder_floats: bool, as_json: bool) -> None:
+def _list(space: dict[str, Any], as_json: bool) -> None:
     from resources.tuning.listing import listing
+    from resources.tuning.request import Request
 
-    rows = listing(without, march_native=march_native, reorder_floats=reorder_floats)
+    rows = listing(Request(Path(), Path(), **space))
     if as_json:
         print_json(rows)
     else:
@@ -68,23 +75,45 @@ def _describe(found: dict[str, Any]) -> None:
             print(
                 f"With {choice['choice']}={choice['value']}, {choice['price']}. --without {choice['choice']} avoids it."
             )
+    elif found["verdict"] == "not measured":
+        print(
+            f"The speedup was not measured: {'the tuning was interrupted' if found['interrupted'] else 'time ran out'}."
+        )
     else:
-        print(f"No build is surely {'smaller' if found['objective'] == 'size' else 'faster'}, so the plain one stands.")
+        print(
+            f"No build is significantly {'smaller' if found['objective'] == 'size' else 'faster'}, so the plain one stands."
+        )
         if best := found["not_surely_better"]:
             print(f"The best was {interval.format(**best)}.")
+    if cost := found["portable_cost"]:
+        print(_portable_cost(cost, found["objective"]))
     resumed = f", after {found['resumed_trials']} in earlier calls" if found["resumed_trials"] else ""
     print(f"Builds tried: {found['trials']} in {found['seconds']:.0f} s{resumed}. Rejected: {len(found['rejected'])}.")
     if found["stale_decisions"]:
         print(f"Earlier decisions that no longer fit the source, and were ignored: {found['stale_decisions']}.")
     if found["counters"] == "instrumented":
         print("This machine gives no hardware counters, so instrumented counts describe the program.")
-    elif found["counters"] == "none":
+    elif found["counters"] == "none" and found["verdict"] != "not measured":
         print("There were neither hardware counters nor a profile, so no dynamic counts describe the program.")
     folder = Path(found["flags"]).parent
-    print(f"Build it with: {found['clang']} @{found['flags']} SOURCES")
-    print(f"or, if it has a build system, with: CC={folder}/cc CXX={folder}/c++")
+    cc, cxx, environment = (shlex.quote(str(folder / name)) for name in ("cc", "c++", "environment"))
+    print(f"Build it with: {shlex.join([found['clang'], '@' + found['flags']])} SOURCES")
+    if any(character.isspace() for character in str(folder)):
+        # Make splits $(CC) at spaces.
+        cc, cxx = map(shlex.quote, (cc, cxx))
+        print(f"or, if it has a makefile, with: make CC={cc} CXX={cxx}")
+    else:
+        print(f"or, if it has a build system, with: CC={cc} CXX={cxx}")
     if found["environment"]:
-        print(f"Before you run it: . {folder}/environment")
+        print(f"Before you run it: . {environment}")
+
+
+def _portable_cost(cost: dict[str, Any], objective: str) -> str:
+    if not cost["choices"]:
+        return "--portable costs nothing here: the best build that was found needs no plugin."
+    size = f", with {cost['code_size']:.2f} times the code" * (objective == "size")
+    figures = "{speedup:.3f} times as fast as this one ({ci_low:.3f} to {ci_high:.3f})".format(**cost)
+    return f"What --portable costs: the best build with Forkwise's plugin is {figures}{size}."
 
 
 def _cells(choice: dict[str, Any]) -> list[Any]:

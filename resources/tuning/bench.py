@@ -1,12 +1,14 @@
 """Runs builds of one program, and rejects those that do not behave like the plain one."""
 
+import random
 import statistics
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import TypeVar
 
 from compilers.llvm import options
 from compilers.llvm.builds import Variant
@@ -18,7 +20,9 @@ from resources.programs import Program
 from resources.steps.builds import new_build
 from timing import process
 from timing.counters import count_children
-from timing.pool import Entry, Lanes
+from timing.paired import paired_rounds
+from timing.pool import Run, RunPool
+from timing.process import in_parallel
 from timing.workload import Outcome
 
 # A candidate may take this many times the plain build's time and memory, and this much more.
@@ -27,6 +31,10 @@ _APPETITE, _SPARE_BYTES = 2, 1 << 30
 _SHORTEST_SECONDS = 0.005
 _NOISE_RUNS, _NOISE_SECONDS = 3, 1.5
 _MOST_NOISE = 0.1
+# What it costs to start a run, and to put its files back.
+_STARTING_SECONDS = 0.04
+
+Name = TypeVar("Name")
 
 
 class Rejection(Exception):
@@ -49,7 +57,11 @@ class Side:
 
 
 class Bench:
-    """Making one builds the plain program and runs it. The objects of `ahead` are compiled at the same time."""
+    """Making one builds the plain program and runs it. The objects of `ahead` are compiled at the same time.
+
+    The training workload ranks builds, so it runs in turns and by processor time where it can. The validation workload
+    gives the figures, so it runs alone and by the wall clock.
+    """
 
     def __init__(
         self,
@@ -65,46 +77,83 @@ class Bench:
         self.build_seconds = time.monotonic() - started
         self._plain = self.builder.plain.build
         self.symbols = self._plain.symbols()
-        self.is_parallel = options.uses_openmp(self.symbols)
-        self.lanes = Lanes(program.manifest, self._plain.tree, cleanup, peak_tool)
+        self.pool = RunPool(program.manifest, self._plain.tree, cleanup, peak_tool)
         workloads: tuple[Workload, ...] = ("train", "validate")
-        with self.timing():
-            self.reference = {name: self.lanes.first.reference(self._plain.exe, name) for name in workloads}
-            count = _NOISE_RUNS if self.wall("train") <= _NOISE_SECONDS else 2
-            self._first_runs = (
-                []
-                if self.is_parallel
-                else self.lanes.try_turns(self._plain.exe, "train", self.reference["train"], count)
-            )
+        with lab.timer.cores.all():
+            self.reference = {name: self.pool.first.reference(self._plain.exe, name) for name in workloads}
+        self.is_parallel = options.OPENMP in self.symbols or any(
+            o.finished.is_parallel for o in self.reference.values()
+        )
+        self._first_runs = [] if self.is_parallel else self._try_one_core()
 
-    def timing(self) -> AbstractContextManager[None]:
-        return self.lab.timer.cores.all(pin_to_one=not self.is_parallel)
+    def _try_one_core(self) -> list[Outcome]:
+        """The runs that took turns on it, if they could."""
+        alone, count = self.reference["train"], _NOISE_RUNS if self.wall("train") <= _NOISE_SECONDS else 2
+        with self.timing("train"):
+            runs = self.pool.try_turns(self._plain.exe, "train", alone, count)
+            # A program may count its processors, and then must always find as many.
+            self.is_parallel = not runs and self.pool.first.run(self._plain.exe, "train").digest != alone.digest
+        return runs
 
-    def seconds(self, outcome: Outcome) -> float:
-        """Threads that wait for each other use the processor all the same, so OpenMP is timed by the wall."""
-        whole = outcome.finished.wall_seconds if self.is_parallel else outcome.finished.cpu_seconds
-        return max(sum(outcome.regions.values()) or whole, 1e-6)
+    def timing(self, workload: Workload) -> AbstractContextManager[None]:
+        return self.lab.timer.cores.all(use="every" if self.is_parallel else "one" if workload == "train" else "alike")
+
+    def seconds(self, outcome: Outcome, workload: Workload) -> float:
+        """Processor time says nothing of how long threads take together."""
+        return outcome.processor_seconds if workload == "train" and not self.is_parallel else outcome.seconds
 
     def wall(self, workload: Workload) -> float:
-        return self.reference[workload].finished.wall_seconds
+        """How much of a budget one run takes."""
+        return self.reference[workload].finished.wall_seconds + _STARTING_SECONDS
 
-    def race(self, sides: Sequence[Side], workload: Workload) -> list[Outcome | Rejection]:
-        """One run of each, in turns if the program allows that. Raises ProgramError if a plain one fails."""
+    def paired(
+        self,
+        names: Iterable[Name],
+        side: Callable[[Name], Side],
+        workload: Workload,
+        rounds: int,
+        chance: random.Random,
+    ) -> Iterator[dict[Name, Outcome | Rejection]]:
+        """`side` is asked anew for each round. Raises ProgramError if a plain build fails."""
+
+        def run(order: list[Name], _: int) -> list[Outcome | Rejection]:
+            return self._run_each(in_parallel(side, order), workload)
+
+        return paired_rounds(names, run, rounds, chance, lambda found: isinstance(found, Rejection))
+
+    def run(self, side: Side, workload: Workload) -> Outcome:
+        """Raises Rejection."""
+        if isinstance(found := self._run_each([side], workload)[0], Rejection):
+            raise found
+        return found
+
+    def _run_each(self, sides: Sequence[Side], workload: Workload) -> list[Outcome | Rejection]:
         plain = self.reference[workload]
         limits = process.Limits(
             _PATIENCE * plain.finished.wall_seconds + _SPARE_SECONDS,
             _APPETITE * plain.finished.peak_bytes + _SPARE_BYTES,
         )
-        entries = [Entry(side.exe, side.env, side.patience, None if side.is_plain else limits) for side in sides]
-        with self.timing():
-            outcomes = self.lanes.race(entries, workload, plain.digest)
+        runs = [Run(side.exe, side.env, side.patience, None if side.is_plain else limits) for side in sides]
+        with self.timing(workload):
+            if workload == "train":
+                outcomes = self.pool.together(runs, workload, plain.digest)
+            else:
+                outcomes = self.pool.alone(runs, workload)
             return [self._judged(outcome, side, workload) for outcome, side in zip(outcomes, sides, strict=True)]
 
-    def run(self, side: Side, workload: Workload) -> Outcome:
-        """Raises Rejection."""
-        if isinstance(found := self.race([side], workload)[0], Rejection):
-            raise found
-        return found
+    def try_layouts(self) -> list[str]:
+        """Keeps every build in its own layout if the plain one cannot be linked in others. Warns of a likely bug."""
+        plain = self.builder.plain
+        try:
+            if (shuffled := plain.layout(1)) != plain.exe:
+                self.run(Side(shuffled), "train")
+        except Rejection as why:
+            plain.shuffles = False
+            return [
+                f"with its functions in another order, {why}\n  Unless the build changes the program after linking it,"
+                " look for undefined behaviour, or a printed address."
+            ]
+        return []
 
     def hardware_counts(self) -> dict[str, float]:
         return count_children(lambda: self.run(Side(self._plain.exe, is_plain=True), "train"))
@@ -113,7 +162,7 @@ class Bench:
         """Warnings about noise. Raises ProgramError if a workload is too short to tell builds apart."""
         where = f"{self.program.manifest.path}: [run]"
         for name, outcome in self.reference.items():
-            if (seconds := self.seconds(outcome)) < _SHORTEST_SECONDS:
+            if (seconds := outcome.processor_seconds) < _SHORTEST_SECONDS:
                 raise ProgramError(
                     f"{where} {name} is too short to judge: it computes for {1000 * seconds:.1f} ms, most of it"
                     " start-up. Give it a larger input or more repetitions, so that it takes 100 ms or more."
@@ -121,7 +170,8 @@ class Bench:
         if self.wall("train") > _NOISE_SECONDS:
             return []
         plain = Side(self._plain.exe, is_plain=True)
-        times = list(map(self.seconds, self._first_runs or [self.run(plain, "train") for _ in range(_NOISE_RUNS)]))
+        runs = self._first_runs or [self.run(plain, "train") for _ in range(_NOISE_RUNS)]
+        times = [self.seconds(outcome, "train") for outcome in runs]
         middle = statistics.median(times)
         if (noise := statistics.mean(abs(seconds / middle - 1) for seconds in times)) <= _MOST_NOISE:
             return []
@@ -132,19 +182,19 @@ class Bench:
 
     def _judged(self, outcome: Outcome, side: Side, workload: Workload) -> Outcome | Rejection:
         expected = self.reference[workload].digest
-        if not (difference := self.lanes.first.difference(outcome, expected, self._plain.exe, workload)):
+        if not (difference := self.pool.first.difference(outcome, expected, self._plain.exe, workload)):
             return outcome
         if side.is_plain:
             raise ProgramError(
                 f"{self.program.manifest.path}: [run] {workload} {difference}\n  in a plain build that at most had its"
                 " functions in another order. Look for undefined behaviour, or a printed address."
             )
-        return Rejection(_kind(outcome.finished), f"[run] {workload} {difference}")
+        return Rejection(_kind(outcome), f"[run] {workload} {difference}")
 
 
-def _kind(finished: process.Finished) -> str:
-    if finished.out_of_memory:
+def _kind(outcome: Outcome) -> str:
+    if outcome.finished.out_of_memory:
         return "out of memory"
-    if finished.timed_out:
+    if outcome.finished.timed_out:
         return "hung"
-    return "wrong output" if finished.ok else "crashed"
+    return "wrong output" if outcome.ok else "crashed"

@@ -10,7 +10,7 @@ from compilers.llvm import options, pgo, plugins
 from compilers.llvm.builds import Variant
 from compilers.llvm.linked import Linked
 from compilers.llvm.plans import read_log
-from compilers.llvm.recipes import PROFILE_NAMES, Parts, Recipe
+from compilers.llvm.recipes import PROFILE_OPTIONS, Parts, Recipe
 from compilers.native import digest
 from compilers.policy_file import policy_with
 from compilers.runtime.library import runtime_library
@@ -25,7 +25,9 @@ from timing.workload import runner
 from warehouse.files import key_of
 
 PGO, IN_CONTEXT = "pgo", "context"
-PROFILING = Variant("profiling", ["-fprofile-generate", *PROFILE_NAMES])
+PROFILING = Variant("profiling", ["-fprofile-generate", *PROFILE_OPTIONS])
+# Compiled code passes far more counters than this in a second. A shorter run says nothing either way.
+_LEAST_COUNTS_A_SECOND, _TELLING_SECONDS = 100_000, 0.02
 
 
 @dataclass(frozen=True)
@@ -38,8 +40,10 @@ class Built:
     def binary(self) -> str:
         return digest(self.linked.binary, repr(self.recipe.env))
 
-    def side(self, layout: int) -> Side:
-        return Side(self.linked.layout(layout), self.recipe.env, is_plain=self.linked.build.variant.label == "plain")
+    def side(self, layout: int | None = None) -> Side:
+        """Without a layout it is the program that the user's build gives."""
+        exe = self.linked.exe if layout is None else self.linked.layout(layout)
+        return Side(exe, self.recipe.env, is_plain=self.linked.build.variant.label == "plain")
 
     def trial(self, choices: Choices, strategy: str) -> Trial:
         costs: dict[str, Any] = {"code_bytes": self.linked.code_bytes, "build_seconds": self.seconds}
@@ -71,7 +75,7 @@ def prepare(lab: Lab, models: Mapping[tuple[str, ...], bytes]) -> Parts:
 
 class Builds:
     def __init__(self, bench: Bench, parts: Parts, offered: Mapping[str, options.Option]) -> None:
-        self._bench, self._parts, self._offered, self._builder = bench, parts, offered, bench.builder
+        self._bench, self._parts, self.offered, self._builder = bench, parts, offered, bench.builder
 
     def build(self, choices: Choices, *, whole: bool, logged: bool = False) -> Built:
         """Raises ProgramError."""
@@ -86,8 +90,8 @@ class Builds:
         linked = self._builder.build(folder, variant, None if logged else recipe.key, whole=whole)
         return Built(recipe, linked, time.monotonic() - started)
 
-    def recipe(self, choices: Choices, *, whole: bool) -> Recipe:
-        recipe = self._recipe(choices)
+    def recipe(self, choices: Choices, *, whole: bool, counts_selects: bool = False) -> Recipe:
+        recipe = replace(self._recipe(choices), counts_selects=counts_selects)
         if PGO not in dict(choices):
             return recipe
         counted = replace(recipe, settings=[s for s in recipe.settings if s.own_profile], passes=(), sites=[])
@@ -98,7 +102,7 @@ class Builds:
         return recipe
 
     def _recipe(self, choices: Choices) -> Recipe:
-        settings = [self._offered[name].values[value] for name, value in choices if name in self._offered]
+        settings = [self.offered[name].values[value] for name, value in choices if name in self.offered]
         sites = [
             {"name": name, "unit": site.unit, "symbol": site.symbol, "shape": site.shape, "actions": value.split(",")}
             for name, value in choices
@@ -112,22 +116,41 @@ class Builds:
 
         def count(kept: Path) -> None:
             variant = recipe.write(folder := self._builder.new_folder())
-            variant = replace(variant, label="profiling", flags=[*variant.flags, flag, *PROFILE_NAMES])
-            linked = self._builder.build(folder, variant, lambda _: repr(variant.flags), whole=whole)
+            flags = [*variant.flags, flag, *(() if recipe.profile else recipe.profile_options)]
+            link = [*variant.link_flags, *pgo.early_exit_flags(self._parts.runtime)]
+            variant = replace(variant, label="profiling", flags=flags, link_flags=link)
+            linked = self._builder.build(folder, variant, lambda _: repr([*flags, *variant.exe_flags]), whole=whole)
             # Other threads are building, and the bench's own copy of the files is for one run at a time.
-            with lab.timer.cores.one(), runner(program.manifest, self._builder.plain.build.tree) as workload:
-                finished = workload.run(
-                    linked.layout(1), "train", pgo.environment(kept), INSTRUMENTED_SLOWDOWN
-                ).finished
+            cores = lab.timer.cores.all() if self._bench.is_parallel else lab.timer.cores.one()
+            with cores, runner(program.manifest, self._builder.plain.build.tree) as workload:
+                outcome = workload.run(linked.exe, "train", pgo.environment(kept), INSTRUMENTED_SLOWDOWN)
             self._builder.discard(linked)
-            where = f"{program.manifest.path}: [run] train"
-            if not finished.ok:
+            where, finished = f"{program.manifest.path}: [run] train", outcome.finished
+            if not outcome.ok:
                 raise ProgramError(f"{where} {finished.ending()} in the profiling build.{finished.excerpt()}")
-            if not pgo.merged(lab.llvm.toolchain, toolchains.workshop(), kept, *filter(None, [recipe.profile])):
-                raise ProgramError(f"{where} left no profile. It must return from main or call exit(), not _exit().")
+            profile = pgo.merged(lab.llvm.toolchain, toolchains.workshop(), kept, *filter(None, [recipe.profile]))
+            if not profile or (whole and self._misses_the_work(profile)):
+                raise ProgramError(
+                    f"{where} left a profile of almost none of its work. A process that is killed writes no counts,"
+                    " and neither do other programs and the system's libraries."
+                )
 
-        key = key_of(program.key, lab.llvm.toolchain.identity, recipe.key(""), recipe.sites, flag, whole)
+        key = key_of(
+            program.key,
+            lab.llvm.toolchain.identity,
+            recipe.key(""),
+            recipe.sites,
+            flag,
+            whole,
+            self._parts.runtime.name,
+        )
         return lab.store.artefacts.ensure("profiles", key, count) / pgo.PROFILE_FILE
+
+    def _misses_the_work(self, profile: Path) -> bool:
+        """Such a profile would have the hot code compiled as cold."""
+        plain = self._bench.reference["train"].finished
+        seconds, counts = plain.cpu_seconds - plain.system_seconds, pgo.counts(self._bench.lab.llvm.toolchain, profile)
+        return seconds > _TELLING_SECONDS and sum(counts.values()) < _LEAST_COUNTS_A_SECOND * seconds
 
     def instrumented(
         self, recipe: Recipe, extra: Callable[[Path, Path], Variant], units: set[str] | None = None
@@ -135,7 +158,9 @@ class Builds:
         """`extra` gets the build's folder and the top of its sources. Files outside `units` are built as usual."""
         folder = self._builder.new_folder()
         own, added = recipe.write(folder), extra(folder, self._builder.top(folder, whole=False))
-        variant = replace(added, flags=[*own.flags, *added.flags], link_flags=own.link_flags)
+        variant = replace(
+            own, label=added.label, flags=[*own.flags, *added.flags], libraries=added.libraries, env=added.env
+        )
 
         def key(unit: str) -> str:
             return recipe.key(unit) if units is not None and unit not in units else str(folder)

@@ -36,9 +36,9 @@ class Clock:
         self._start += time.monotonic() - before
 
     @contextmanager
-    def phase(self, end: float) -> Iterator[None]:
+    def phase(self, end: float, grace: float = 0) -> Iterator[None]:
         """The block is left, and its child processes are ended, at that time or on an interrupt."""
-        with process.until(self._start + min(end, self.end)):
+        with process.until(self._start + min(end, self.end) + grace):
             if self.stopping:
                 process.stop_now()
             yield

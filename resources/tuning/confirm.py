@@ -1,53 +1,50 @@
-"""Times the chosen build against the plain one on the validation workload, which the search never saw."""
+"""Times the program that the user gets against the user's own build, on the workload that the search never saw."""
 
 import random
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Mapping
 
-from learning.statistics import MIN_PAIRS, paired_speedup, verdict
 from learning.validation import BASELINE, CANDIDATE, CONTROL
-from resources.tuning.bench import Bench, Rejection
-from resources.tuning.builds import Built
-from timing.process import in_parallel
-from timing.workload import Outcome
+from learning.verdict import Comparison, compared
+from resources.tuning.bench import Bench, Rejection, Side
 
-_LEAST_PAIRS, _MOST_PAIRS, _UNBUDGETED_PAIRS = 8, 48, 12
-# Runs that take turns differ much less.
-_BUDGET_SHARE, _BUDGET_SHARE_IN_TURNS = 0.1, 0.07
-_LINKING_SECONDS = 0.25
+LEAST_PAIRS, UNBUDGETED_PAIRS, MOST_PAIRS = 8, 24, 120
+_BUDGET_SHARE = 0.22
+# More pairs add nothing once the interval's ends are this close.
+_NARROW = 1.01
 
 
-def pair_seconds(bench: Bench) -> float:
-    return 3 * bench.wall("validate") + max(_LINKING_SECONDS, 2 * bench.builder.plain.link_seconds)
+def reserved_seconds(pair_seconds: float, budget: float) -> float:
+    return min(max(_BUDGET_SHARE * budget, 1.15 * LEAST_PAIRS * pair_seconds), MOST_PAIRS * pair_seconds)
 
 
-def planned_pairs(bench: Bench, budget: float) -> int:
-    """Fixed beforehand: stopping when the result looks good would make the interval lie."""
-    share = _BUDGET_SHARE_IN_TURNS if bench.lanes.takes_turns else _BUDGET_SHARE
-    affordable = int(share * budget / pair_seconds(bench)) if budget else _UNBUDGETED_PAIRS
-    return min(max(affordable, _LEAST_PAIRS), _MOST_PAIRS)
-
-
-@dataclass
 class Confirmation:
-    """It keeps the pairs that were finished when time ran out."""
+    """It keeps the pairs that were finished when time ran out. `others` run in the same rounds."""
 
-    times: dict[str, list[float]] = field(default_factory=lambda: {BASELINE: [], CONTROL: [], CANDIDATE: []})
+    def __init__(self, bench: Bench, candidate: Side, others: Mapping[str, Side] | None = None) -> None:
+        plain = Side(bench.builder.plain.exe, is_plain=True)
+        self._bench, self._sides = bench, {BASELINE: plain, CONTROL: plain, CANDIDATE: candidate, **(others or {})}
+        self.times: dict[str, list[float]] = {name: [] for name in self._sides}
 
-    def run(self, bench: Bench, plain: Built, built: Built, pairs: int, chance: random.Random) -> None:
-        """Goes on until there are so many pairs. Raises Rejection."""
-        builds = {BASELINE: plain, CONTROL: plain, CANDIDATE: built}
-        while len(self.times[CANDIDATE]) < pairs:
-            seeds = dict(zip(chance.sample(list(builds), 3), chance.sample(range(100, 2**31), 3), strict=True))
-            outcomes = bench.race(in_parallel(lambda pair: builds[pair[0]].side(pair[1]), seeds.items()), "validate")
-            if rejected := [outcome for outcome in outcomes if isinstance(outcome, Rejection)]:
-                raise rejected[0]
-            for name, outcome in zip(seeds, outcomes, strict=True):
-                assert isinstance(outcome, Outcome)
-                self.times[name].append(bench.seconds(outcome))
+    @property
+    def pairs(self) -> int:
+        return len(self.times[CANDIDATE])
 
-    def figures(self) -> dict[str, Any] | None:
-        if len(self.times[CANDIDATE]) < MIN_PAIRS:
-            return None
-        effect, control = (paired_speedup(self.times[BASELINE], self.times[side]) for side in (CANDIDATE, CONTROL))
-        return vars(effect) | {"control": control.speedup, "verdict": verdict(effect, control)}
+    def run(self, pairs: int, chance: random.Random) -> None:
+        """Goes on until there are so many pairs. Raises Rejection if the candidate fails; another side drops out.
+
+        It ends sooner if the interval is narrow, but never because of where that lies, which would make it lie.
+        """
+        for found in self._bench.paired(self._sides, self._sides.__getitem__, "validate", pairs - self.pairs, chance):
+            if isinstance(failed := found[CANDIDATE], Rejection):
+                raise failed
+            for name, outcome in found.items():
+                if isinstance(outcome, Rejection):
+                    del self.times[name], self._sides[name]
+                else:
+                    self.times[name].append(outcome.seconds)
+            so_far = self.comparison() if self.pairs % LEAST_PAIRS == 0 else None
+            if so_far and so_far.effect.ci_high < _NARROW * so_far.effect.ci_low:
+                return
+
+    def comparison(self) -> Comparison | None:
+        return compared(self.times[BASELINE], self.times[CONTROL], self.times[CANDIDATE])

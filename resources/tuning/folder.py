@@ -1,108 +1,131 @@
-"""The folder that a tuning leaves: all that plain clang needs to build the winner again."""
+"""The folder that a tuning leaves: all that plain clang needs to build the winner again, wherever it is moved."""
 
 import json
+import os
 import re
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
-from compilers.llvm.builds import COMMON_FLAGS, Build
-from compilers.llvm.rebuilds import Rebuilder
-from compilers.llvm.recipes import Recipe
+from compilers.llvm.delivery import COMPILERS, CONFIG, FLAGS
 from corpus.errors import ProgramError
-from corpus.units import Unit
+from corpus.fetch import file_sha256
+from resources.tuning.inputs import Inputs
 from warehouse.files import replacing
 
-FORMAT = 1
-_RESULT, _FLAGS, _ENVIRONMENT = "result.json", "flags", "environment"
-_WRAPPERS = {"cc": "clang", "c++": "clang++"}
+# Version 1 had no configuration file, no inputs and no hashes, and its compilers work only where they were written.
+FORMAT = 2
+RESULT, _ENVIRONMENT, _INPUTS = "result.json", "environment", "inputs.json"
+_FIRST_NAMES = (FLAGS, _ENVIRONMENT, *COMPILERS)
+_NAMES = (*_FIRST_NAMES, CONFIG, _INPUTS)
 # It keeps the folder out of the program's files, if it lies among them.
 _MARKER = ".forkwise-tuning"
 _HASHED = re.compile(r"(decisions|profile|runtime|forkwise-llvm[\d.]+)-[0-9a-f]{20}\.(so|json|profdata|a)")
+_FIGURES = ("speedup", "ci_low", "ci_high", "p_value", "control", "outputs_match", "not_surely_better", "portable_cost")
 
 
 class Folder:
-    """Making one creates the folder, and checks that nothing of the user's would be overwritten."""
+    """`earlier` and `inputs` are those of the tuning that it holds."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        try:
-            path.mkdir(parents=True, exist_ok=True)
-            was_marked = (path / _MARKER).exists()
-            with replacing(path / _MARKER) as draft:
-                draft.touch()
-            # It must not hide the user's own files.
-            if not was_marked and not self._is_only_ours():
-                (path / _MARKER).unlink()
-        except OSError as error:
-            raise ProgramError(f"--out {path}: cannot be written: {error.strerror}. Name a folder.") from error
         self.earlier = self._read()
-        taken = [name for name in (_RESULT, _FLAGS, _ENVIRONMENT, *_WRAPPERS) if (path / name).exists()]
-        if taken and not self.earlier:
-            (path / _MARKER).unlink(missing_ok=True)
-            raise ProgramError(f"--out {path}: has a file {taken[0]} that is not from a tuning. Name another folder.")
+        try:
+            self.inputs = Inputs.model_validate(json.loads((path / _INPUTS).read_text())) if self.earlier else None
+        except (OSError, ValueError):
+            self.inputs = None
 
-    def _is_only_ours(self) -> bool:
-        ours = (_MARKER, _RESULT, _FLAGS, _ENVIRONMENT, *_WRAPPERS)
-        return all(path.name in ours or _HASHED.fullmatch(path.name) for path in self.path.iterdir())
+    @property
+    def choices(self) -> dict[str, str]:
+        return {entry["choice"]: entry["value"] for entry in self.earlier["choices"]} if self.earlier else {}
+
+    @property
+    def own_names(self) -> set[str]:
+        """The files that a tuning wrote here."""
+        if not self.earlier:
+            return set()
+        if self.earlier["format"] == 1:
+            return {RESULT, *_FIRST_NAMES, *(path.name for path in self.path.iterdir() if _HASHED.fullmatch(path.name))}
+        return {RESULT, *self.earlier["files"]}
+
+    def altered(self) -> list[str]:
+        """Those of them that are gone, or that someone has edited."""
+        hashes = self.earlier.get("files", {}) if self.earlier else {}
+        return [name for name, digest in hashes.items() if _hash(self.path / name) != digest]
+
+    def claim(self) -> None:
+        """Creates it, and checks that nothing of the user's would be overwritten."""
+        ours = self.own_names - set(self.altered())
+        if taken := [name for name in (RESULT, *_NAMES) if os.path.lexists(self.path / name) and name not in ours]:
+            what = "was edited since the last tuning" if taken[0] in self.own_names else "is not from a tuning"
+            raise ProgramError(
+                f"--out {self.path}: has a file {taken[0]} that {what}. Move it, or name another folder."
+            )
+        try:
+            self.path.mkdir(parents=True, exist_ok=True)
+            # The marker must not hide the user's own files.
+            is_marked = (self.path / _MARKER).exists() or {path.name for path in self.path.iterdir()} <= ours
+            with replacing(self.path / _MARKER) as draft:
+                draft.touch()
+            if not is_marked:
+                (self.path / _MARKER).unlink()
+        except OSError as error:
+            raise ProgramError(f"--out {self.path}: cannot be written: {error.strerror}. Name a folder.") from error
+
+    def withdraw_figures(self) -> None:
+        """The flags stay, since they may still serve, but what was measured with them is of another state."""
+        if self.earlier and self.earlier.get("speedup") is not None:
+            unknown = dict.fromkeys(("contribution", "ci_low", "ci_high"))
+            choices = [choice | unknown for choice in self.earlier["choices"]]
+            self.earlier |= dict.fromkeys(_FIGURES) | {"verdict": "not measured", "pairs": 0, "choices": choices}
+            self._put(RESULT, json.dumps(self.earlier, indent=1) + "\n")
+
+    def write(
+        self,
+        deliver: Callable[[], Mapping[str, str]],
+        env: Mapping[str, str],
+        inputs: Inputs,
+        result: Mapping[str, Any],
+    ) -> dict[str, Any]:
+        """`deliver` puts the files that the flags name here, and gives the texts. The old flags work until then."""
+        self.claim()
+        before, texts = self.own_names, dict(deliver())
+        placed = [p.name for p in self.path.iterdir() if _HASHED.fullmatch(p.name) and p.stem in texts[FLAGS]]
+        texts[_ENVIRONMENT] = "".join(f"export {name}={shlex.quote(value)}\n" for name, value in env.items())
+        texts[_INPUTS] = json.dumps(inputs.model_dump(), indent=1) + "\n"
+        for name, text in texts.items():
+            self._put(name, text)
+        files = {name: _hash(self.path / name) for name in sorted([*texts, *placed])}
+        stored = {"format": FORMAT, **result, "environment": dict(env), "files": files}
+        self._put(RESULT, json.dumps(stored, indent=1) + "\n")
+        for name in before - set(files):
+            if _HASHED.fullmatch(name):
+                (self.path / name).unlink(missing_ok=True)
+        return stored
 
     def _read(self) -> dict[str, Any] | None:
         try:
-            found = json.loads((self.path / _RESULT).read_text())
+            found = json.loads((self.path / RESULT).read_text())
             version, choices = found["format"], {entry["choice"]: entry["value"] for entry in found["choices"]}
-        except (OSError, ValueError, LookupError, TypeError):
+            words = [
+                found["program"],
+                *choices,
+                *choices.values(),
+                *(found["files"].values() if version == FORMAT else ()),
+            ]
+        except (OSError, ValueError, LookupError, TypeError, AttributeError):
             return None
-        if version != FORMAT:
-            raise ProgramError(f"{self.path / _RESULT}: has format {version!r}, not {FORMAT}. Upgrade Forkwise.")
-        return dict(found) if all(isinstance(word, str) for pair in choices.items() for word in pair) else None
-
-    def write(self, builder: Rebuilder, recipe: Recipe | None, result: Mapping[str, Any]) -> dict[str, Any]:
-        """Without a recipe the flags are the program's own. The old ones work until the new ones are whole."""
-        plain = builder.plain.build
-        words = [*_own_flags(plain, builder.units), "-fuse-ld=lld"]
-        if recipe:
-            variant = recipe.write(self.path, copies=True)
-            words += [*COMMON_FLAGS, *variant.flags, *variant.link_flags]
-        words = ["--start-no-unused-arguments", *words, "--end-no-unused-arguments"]
-        env = recipe.env if recipe else {}
-        where = {"flags": str(self.path / _FLAGS), "clang": str(plain.toolchain.clang), "environment": env}
-        stored = {"format": FORMAT, **result, **where}
-        self._put(_RESULT, json.dumps(stored, indent=1) + "\n")
-        self._put(_FLAGS, text := "".join(re.sub(r"""([\s"'\\])""", r"\\\1", word) + "\n" for word in words))
-        self._put(_ENVIRONMENT, "".join(f"export {name}={shlex.quote(value)}\n" for name, value in env.items()))
-        for name, driver in _WRAPPERS.items():
-            # While it was tuned, the command had these in CFLAGS.
-            usual = _for_driver(plain.manifest.build.flags, driver) if plain.manifest.build.command else []
-            command = shlex.join([str(plain.toolchain.tool(driver)), *usual]), shlex.quote(f"@{self.path / _FLAGS}")
-            # Last, so that they win over the level that a makefile sets.
-            self._put(name, '#!/bin/sh\nexec {} "$@" {}\n'.format(*command))
-            (self.path / name).chmod(0o755)
-        for path in self.path.iterdir():
-            if _HASHED.fullmatch(path.name) and path.stem not in text:
-                path.unlink()
-        return stored
+        if version not in (1, FORMAT):
+            raise ProgramError(f"{self.path / RESULT}: has format {version!r}, not {FORMAT}. Upgrade Forkwise.")
+        return dict(found) if all(isinstance(word, str) for word in words) else None
 
     def _put(self, name: str, text: str) -> None:
         with replacing(self.path / name) as draft:
             draft.write_text(text, errors="surrogateescape")
+            if name in COMPILERS:
+                draft.chmod(0o755)
 
 
-def _any_language(flags: Sequence[str]) -> list[str]:
-    return [flag for flag in flags if not flag.startswith(("-std=", "--std="))]
-
-
-def _for_driver(flags: Sequence[str], driver: str) -> list[str]:
-    return [flag for flag in flags if _any_language([flag]) or ("++" in flag) == ("++" in driver)]
-
-
-def _own_flags(plain: Build, units: Sequence[Unit]) -> list[str]:
-    """A file list has no other place for its flags. The others bring their own, but the level may have been ours."""
-    build = plain.manifest.build
-    if not build.sources:
-        levels = {tuple([flag for flag in unit.flags if flag.startswith("-O")][-1:]) for unit in units}
-        added = _any_language(build.flags) if build.compile_commands and "flags" in build.model_fields_set else []
-        return [*added, *(levels.pop() if len(levels) == 1 else ()), *(build.libs if build.compile_commands else ())]
-    # C and C++ files get different -std flags, and neither accepts the other's.
-    shared = [flag for flag in units[0].flags if all(flag in unit.flags for unit in units)]
-    return [*shared, *build.libs, *["-lstdc++", "-lm"] * any(unit.cxx for unit in units)]
+def _hash(path: Path) -> str | None:
+    return file_sha256(path)[:16] if path.is_file() else None

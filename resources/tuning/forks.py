@@ -95,7 +95,7 @@ class Forks:
 
     def _run(self, linked: Linked, run: int) -> timings.Timings:
         env = timings.environment(folder := linked.build.folder / f"timings{run}", self._bench.lab.timer.seed + run)
-        self._bench.run(Side(linked.layout(1), self._recipe.env | env, patience=INSTRUMENTED_SLOWDOWN), "train")
+        self._bench.run(Side(linked.exe, self._recipe.env | env, patience=INSTRUMENTED_SLOWDOWN), "train")
         return timings.read_timings(folder)
 
 

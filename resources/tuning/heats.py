@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from compilers.llvm.options import Option
 from corpus.errors import ProgramError
 from learning.tuning.space import Choices
-from learning.tuning.trials import Trial
+from learning.tuning.trials import BUILD_FAILED, Trial
 from resources.lab import Lab
 from resources.programs import Program
 from resources.tuning.bench import Bench, Rejection
@@ -27,6 +27,7 @@ class Course:
     offered: Mapping[str, Option]
     models: Mapping[tuple[str, ...], bytes]
     hot_files: Sequence[str] | None
+    shuffles: bool
 
 
 def run_heat(
@@ -40,6 +41,7 @@ def run_heat(
 class _Track:
     def __init__(self, lab: Lab, program: Program, course: Course, cleanup: ExitStack) -> None:
         self.bench, self.chance = Bench(lab, program, cleanup), random.Random(course.tuning)
+        self.bench.builder.plain.shuffles = course.shuffles
         self.bench.builder.focus_on(course.hot_files)
         self._builds = Builds(self.bench, prepare(lab, course.models), course.offered)
         self._built: dict[Choices, Built] = {}
@@ -64,20 +66,21 @@ def _on_worker(lab: Lab, program: Program, course: Course, entrants: Sequence[Ch
     from resources.cluster.worker import kept
 
     with kept(course.tuning, functools.partial(_Track, lab, program, course)) as track:
-        bench, trials, field = track.bench, [], []
+        bench, trials, field = track.bench, {}, {}
         for choices, built in track.build(entrants, whole).items():
             if isinstance(built, ProgramError):
-                trials.append(Trial(choices, "", "build failed", str(built)))
+                trials[choices] = Trial(choices, "", BUILD_FAILED, str(built))
             else:
-                trials.append(built.trial(choices, ""))
-                field.append((trials[-1], built))
-        for number in range(ROUNDS):
-            field = track.chance.sample(racing := [pair for pair in field if pair[0].passed], len(racing))
-            outcomes = bench.race([built.side(track.chance.randrange(1, 9)) for _, built in field], "train")
-            for (trial, _), outcome in zip(field, outcomes, strict=True):
+                trials[choices], field[choices] = built.trial(choices, ""), built
+        rounds = bench.paired(
+            field, lambda c: field[c].side(track.chance.randrange(1, 9)), "train", ROUNDS, track.chance
+        )
+        for number, found in enumerate(rounds):
+            for choices, outcome in found.items():
+                trial = trials[choices]
                 if isinstance(outcome, Rejection):
                     trial.outcome, trial.cause = outcome.outcome, str(outcome)
                 else:
                     trial.rounds.append(number)
-                    trial.seconds.append(bench.seconds(outcome))
-    return trials
+                    trial.seconds.append(bench.seconds(outcome, "train"))
+    return list(trials.values())

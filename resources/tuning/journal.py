@@ -18,7 +18,7 @@ from timing.machine import machine
 from warehouse.files import key_of
 
 # Raise it when the meaning of a choice or the way of timing changes, so that no search resumes from such trials.
-REVISION = 1
+REVISION = 2
 
 
 class Journal:

@@ -1,7 +1,8 @@
 """Builds proposals, and times them against the leader. Losers run once; close ones run until they part."""
 
 import random
-from collections.abc import Mapping, Sequence
+import threading
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 from corpus.errors import ProgramError
@@ -9,7 +10,7 @@ from learning.tuning.effects import Prior
 from learning.tuning.space import PLAIN, Choices, Space
 from learning.tuning.standing import Goal, Objective, Standing
 from learning.tuning.trials import BUILD_FAILED, Trial
-from resources.tuning.bench import Bench, Rejection
+from resources.tuning.bench import Bench, Rejection, Side
 from resources.tuning.builds import Builds, Built
 from resources.tuning.clock import Clock
 from resources.tuning.heats import ROUNDS, Course, run_heat
@@ -40,13 +41,18 @@ class Race:
         # With one, new builds are tried on the cluster.
         self.course: Course | None = None
         self.built: dict[Choices, Built] = {}
+        # Builds that are kept however they rank.
+        self.pinned: set[Choices] = set()
         self._chance = random.Random(f"{bench.lab.timer.seed} {bench.program.key} {self.journal.resumed}")
         self._standing: Standing | None = None
         self._saved_at = 0.0
+        self.warnings: list[str] = []
+        self._probed: set[tuple[str, str]] = set()
+        self._probing = threading.Lock()
         plain = self.enter(PLAIN, "baseline", builds.build(PLAIN, whole=True))
         # The runs that showed what the output must be have timed it too.
         plain.rounds.append(self.journal.next_round())
-        plain.seconds.append(bench.seconds(bench.reference["train"]))
+        plain.seconds.append(bench.seconds(bench.reference["train"], "train"))
 
     @property
     def standing(self) -> Standing:
@@ -58,6 +64,30 @@ class Race:
         """Add decisions at sites to the space."""
         more = {name: [*dict.fromkeys([*self.space.values.get(name, ()), value])] for name, value in values.items()}
         self.space, self._standing = replace(self.space, values={**self.space.values, **more}), None
+
+    def narrow(self, keeps: Callable[[str, str], bool]) -> None:
+        """Take values out of the space, and with them the builds that have them out of the ranking."""
+        self.space, self._standing = self.space.narrowed(keeps), None
+
+    def drop_what_cannot_link(self, failed: Choices) -> None:
+        """A choice that changes the link may not suit this build at all. It is built alone to find that out."""
+        with self._probing:
+            for name, value in failed:
+                option = self.builds.offered.get(name)
+                is_suspect = option and (option.values[value].needs_lld or option.values[value].link)
+                if is_suspect and (name, value) not in self._probed and value in self.space.values.get(name, ()):
+                    self._probe(name, value)
+
+    def _probe(self, name: str, value: str) -> None:
+        try:
+            self.bench.builder.discard(self.builds.build(((name, value),), whole=True).linked)
+        except ProgramError as error:
+            values = self.builds.offered[name].values
+            dropped = [v for v in values if v == value or (values[v].needs_lld and values[value].needs_lld)]
+            self.narrow(lambda other, v: other != name or v not in dropped)
+            shown = name if len(dropped) == len(values) else f"{name}={value}"
+            self.warnings.append(f"{shown} is left out, because the build fails with it: {error}")
+        self._probed.add((name, value))
 
     def is_tried(self, choices: Choices) -> bool:
         trial = self.journal.trials.get(choices)
@@ -71,20 +101,21 @@ class Race:
         return trial
 
     def build(self, proposals: Mapping[Choices, str], *, whole: bool = False) -> list[Trial]:
-        """Those that could be built."""
+        """Those that could be built, if need be without a choice that this build turns out not to allow."""
         whole = whole or self.goal.needs_sizes
 
-        def obtain(choices: Choices) -> Trial | None:
+        def obtain(choices: Choices, strategy: str) -> Trial | None:
             if (built := self.built.get(choices)) and (built.linked.is_whole or not whole):
                 return self.journal.trials[choices]
             try:
-                return self.enter(choices, proposals[choices], self.builds.build(choices, whole=whole))
+                return self.enter(choices, strategy, self.builds.build(choices, whole=whole))
             except ProgramError as error:
-                trial = self.journal.note(Trial(choices, proposals[choices], at_seconds=self.clock.now))
+                trial = self.journal.note(Trial(choices, strategy, at_seconds=self.clock.now))
                 self.reject(trial, Rejection(BUILD_FAILED, str(error)))
-                return None
+            self.drop_what_cannot_link(choices)
+            return obtain(rest, strategy) if (rest := self.space.of(dict(choices))) != choices else None
 
-        return [trial for trial in in_parallel(obtain, proposals) if trial]
+        return [trial for trial in in_parallel(lambda item: obtain(*item), proposals.items()) if trial]
 
     def reject(self, trial: Trial, why: Rejection) -> None:
         for same in self.journal.trials.values():
@@ -134,6 +165,8 @@ class Race:
                 trial.seconds += result.seconds
                 if not result.passed:
                     trial.outcome, trial.cause = result.outcome, result.cause
+                if result.outcome == BUILD_FAILED:
+                    self.drop_what_cannot_link(result.choices)
         self._standing = None
         self._tidy()
 
@@ -141,15 +174,17 @@ class Race:
         """One run of each, in a random order, and each in another layout than last time."""
         number = self.journal.next_round()
         wanted = [*trials, *[self.standing.plain] * (number % _PLAIN_EVERY == 1)]
-        field = self.build({trial.choices: trial.strategy for trial in wanted if trial.passed})
-        self._chance.shuffle(field)
-        sides = in_parallel(lambda t: self.built[t.choices].side(1 + len(t.seconds) % _LAYOUTS), field)
-        for trial, outcome in zip(field, self.bench.race(sides, "train"), strict=True):
+        field = {t.choices: t for t in self.build({trial.choices: trial.strategy for trial in wanted if trial.passed})}
+
+        def side(choices: Choices) -> Side:
+            return self.built[choices].side(1 + len(field[choices].seconds) % _LAYOUTS)
+
+        for choices, outcome in next(self.bench.paired(field, side, "train", 1, self._chance)).items():
             if isinstance(outcome, Rejection):
-                self.reject(trial, outcome)
+                self.reject(field[choices], outcome)
             else:
-                trial.rounds.append(number)
-                trial.seconds.append(self.bench.seconds(outcome))
+                field[choices].rounds.append(number)
+                field[choices].seconds.append(self.bench.seconds(outcome, "train"))
         self._standing = None
 
     def save(self) -> None:
@@ -162,6 +197,6 @@ class Race:
             self.save()
         if len(self.built) > 2 * _KEPT_BUILDS:
             whole = [trial for trial in self.standing.ranked if trial.is_whole][:1]
-            kept = {PLAIN, *(trial.choices for trial in (*self.standing.ranked[:_KEPT_BUILDS], *whole))}
+            kept = {PLAIN, *self.pinned, *(trial.choices for trial in (*self.standing.ranked[:_KEPT_BUILDS], *whole))}
             for choices in set(self.built) - kept:
                 self.bench.builder.discard(self.built.pop(choices).linked)

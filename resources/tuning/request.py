@@ -30,11 +30,15 @@ class Request:
     adapt: bool = False
     knowledge: str = "all"
     started: float | None = None
+    allow: Sequence[str] = ()
+    portable: bool = False
 
     def __post_init__(self) -> None:
         budget_seconds(self.budget)
         self.goal(1)
-        check_names(self.without)
+        check_names(self.without, self.allow)
+        if self.adapt and self.portable:
+            raise ProgramError("--adapt needs Forkwise's plugin, which --portable does without. Give one of them.")
         if self.knowledge not in KNOWLEDGE:
             raise ProgramError(f"--knowledge is {self.knowledge!r}. The choices are {', '.join(KNOWLEDGE)}.")
         if self.adapt and (FORKS in self.without or self.objective == "size" or not budget_seconds(self.budget)):
@@ -44,7 +48,7 @@ class Request:
 
     @property
     def opted_in(self) -> list[str]:
-        return [*[options.NATIVE] * self.march_native, *[options.REORDERING] * self.reorder_floats]
+        return [*[options.NATIVE] * self.march_native, *[options.REORDERING] * self.reorder_floats, *self.allow]
 
     def goal(self, plain_bytes: int) -> Goal:
         if self.objective not in ("time", "size"):
@@ -59,16 +63,38 @@ class Request:
         return Goal(objective, max(1, int(min(float(found[1]) * unit, 2**62))))
 
 
-def check_names(without: Sequence[str]) -> None:
-    if unknown := [name for name in without if name not in (*options.OPTIONS, PASSES, FORKS)]:
+def check_names(without: Sequence[str], allow: Sequence[str] = ()) -> None:
+    settings = {(name, value): s for name, option in options.OPTIONS.items() for value, s in option.values.items()}
+    every = [*settings, *((PASSES, step) for step in options.PASSES)]
+    known = {FORKS, *options.WITHDRAWN, *(f"{PASSES}={name}" for name in options.WITHDRAWN)}
+    known |= {word for choice in every for word in _names(*choice)}
+    known |= {name.partition("=")[0] for name in options.WITHDRAWN}
+    if unknown := [name for name in without if name not in known]:
         raise ProgramError(f"--without {unknown[0]}: there is no such choice. `forkwise tune --list` shows them.")
+    guarded = [choice for choice, setting in settings.items() if setting.weakens_security]
+    if unknown := [name for name in allow if not any(name in _names(*choice) for choice in guarded)]:
+        listed = " and ".join(f"{name}={value}" for name, value in guarded)
+        raise ProgramError(f"--allow {unknown[0]}: the choices that need it are {listed}.")
+
+
+def is_left_out(name: str, value: str, without: Sequence[str]) -> bool:
+    return any(word in without for word in _names(name, value))
+
+
+def _names(name: str, value: str) -> list[str]:
+    return [name, f"{name}={value}", *[value] * (name == PASSES)]
 
 
 def space_of(offered: Mapping[str, options.Option], without: Sequence[str]) -> Space:
-    kept = {name: option for name, option in offered.items() if name not in without}
-    return Space(
-        {name: list(option.values) for name, option in kept.items()},
-        {name: option.needs for name, option in kept.items() if option.needs},
-        {name: option.unless for name, option in kept.items() if option.unless},
-        () if PASSES in without else options.PASSES,
+    whole = Space(
+        {name: list(option.values) for name, option in offered.items()},
+        {name: option.needs for name, option in offered.items() if option.needs},
+        {name: option.unless for name, option in offered.items() if option.unless},
+        options.PASSES,
     )
+    return whole.narrowed(lambda name, value: not is_left_out(name, value, without))
+
+
+def is_portable(name: str, value: str) -> bool:
+    """Passes and decisions at sites need the plugin."""
+    return name in options.OPTIONS and options.OPTIONS[name].values[value].is_portable

@@ -2,13 +2,11 @@
 
 import itertools
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
 
 import numpy as np
 
 from compilers.timer.timings import TimingsError
 from corpus.errors import ProgramError
-from learning.statistics import MIN_PAIRS
 from learning.tuning.effects import Belief
 from learning.tuning.proposals import EARLY_TRIALS, propose
 from learning.tuning.space import Choices, Site, Space, terms
@@ -31,17 +29,24 @@ _BATCH, _QUICK_SHARE = 2, 0.01
 
 
 class Search:
-    """`local` receives what forks suggest of each decision, for the race's prior."""
+    """`local` receives what forks suggest of each decision, for the race's prior.
 
-    def __init__(self, race: Race, whole_seconds: float, local: dict[str, Belief], tick: Callable[[], None]) -> None:
+    The confirmation will time so many `sides`.
+    """
+
+    def __init__(
+        self, race: Race, whole_seconds: float, local: dict[str, Belief], tick: Callable[[], None], sides: int
+    ) -> None:
         self._race, self._clock, self._whole_seconds = race, race.clock, whole_seconds
         self._local, self._tick = local, tick
         self._rng = np.random.default_rng([race.bench.lab.timer.seed, race.journal.resumed])
         self._trial_seconds = whole_seconds * race.bench.builder.hot_share + 2 * race.bench.wall("train")
         self._slots = race.bench.lab.cluster.slots if race.course else len(CORES)
-        self.warnings: list[str] = []
+        self._pair_seconds, self._share = sides * race.bench.wall("validate"), 1.0
 
-    def run(self, seeds: Proposals, *, fork: bool, adapt: bool, settled: Mapping[str, str]) -> None:
+    def run(self, seeds: Proposals, *, fork: bool, adapt: bool, settled: Mapping[str, str], share: float = 1) -> None:
+        """It ends when this share of the time for searching has passed."""
+        self._share = share
         # The description has made these, so they cost only their runs.
         with self._clock.phase(self._clock.end - self._least_confirming_seconds):
             self._race.attempt({trial.choices: trial.strategy for trial in self._race.journal.own}, rounds=0)
@@ -74,7 +79,11 @@ class Search:
     def finalists(self) -> list[Trial]:
         """The best builds, made whole and timed again if there is time. The best comes first."""
         race, standing = self._race, self._race.standing
-        field = [standing.leader, *standing.rivals(self._finalists - 1)][: 1 if self._clock.was_interrupted else None]
+        # A few runs may have favoured the plain build, so the best other one is always confirmed.
+        count = max(
+            1 if self._clock.was_interrupted else self._finalists, 1 + (standing.leader.binary == standing.plain.binary)
+        )
+        field = [standing.leader, *standing.rivals(count - 1)]
         wanted = {trial.choices: trial.strategy for trial in field}
         self._clock.insist(self._clock.end - self._least_confirming_seconds, lambda: race.build(wanted, whole=True))
         with self._clock.phase(self._clock.end - self._confirming_seconds):
@@ -85,12 +94,11 @@ class Search:
 
     @property
     def _least_confirming_seconds(self) -> float:
-        return confirm.pair_seconds(self._race.bench) * MIN_PAIRS + self._race.bench.wall("train")
+        return self._pair_seconds * confirm.LEAST_PAIRS + self._race.bench.wall("train")
 
     @property
     def _confirming_seconds(self) -> float:
-        bench = self._race.bench
-        return 1.1 * confirm.pair_seconds(bench) * confirm.planned_pairs(bench, self._clock.budget)
+        return confirm.reserved_seconds(self._pair_seconds, self._clock.budget) + self._race.bench.wall("train")
 
     @property
     def _final_seconds(self) -> float:
@@ -111,7 +119,9 @@ class Search:
     @property
     def _end(self) -> float:
         racing = _FINAL_ROUNDS * self._race.bench.wall("train") * (self._finalists > 1)
-        return self._clock.end - self._confirming_seconds - self._finalists * (self._final_seconds + racing)
+        return self._share * (
+            self._clock.end - self._confirming_seconds - self._finalists * (self._final_seconds + racing)
+        )
 
     def _time_to_simplify(self) -> float:
         wanted = (len(self._race.standing.leader.choices) + 2) * self._trial_seconds
@@ -132,8 +142,7 @@ class Search:
         space = self._race.space
         if dict(self._race.standing.leader.choices).get(PGO) == IN_CONTEXT:
             return space
-        values = {name: [v for v in values if (name, v) != (PGO, IN_CONTEXT)] for name, values in space.values.items()}
-        return replace(space, values=values)
+        return space.narrowed(lambda name, value: (name, value) != (PGO, IN_CONTEXT))
 
     def _simplifying(self) -> Iterator[tuple[Choices, str]]:
         """The leader without each of its choices, the most doubtful first. That also measures what each contributes."""
@@ -162,11 +171,11 @@ class Search:
                     recipe = race.builds.recipe(race.space.changed(base, "lto", None), whole=False)
                     found = forks.Forks(race.bench, race.builds, recipe).decisions(adapt=adapt, settled=settled)
                 except (ProgramError, Rejection, TimingsError) as error:
-                    self.warnings.append(f"no loop or function was tuned, because forking failed: {error}")
+                    race.warnings.append(f"no loop or function was tuned, because forking failed: {error}")
                     return
         if found is None:
             if not self._clock.stopping:
-                self.warnings.append(
+                race.warnings.append(
                     "the budget was too short to fork loops and functions. A longer --budget tunes them."
                 )
             return

@@ -3,28 +3,28 @@
 import functools
 import json
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from dataclasses import replace
 
-from compilers.llvm import options, pgo
+from compilers.llvm import offering, options, pgo, system
 from compilers.llvm.builds import Variant
 from compilers.llvm.recipes import Parts
 from corpus.errors import ProgramError
 from learning.tuning.effects import Belief, Prior
 from learning.tuning.focus import Focus
 from learning.tuning.proposals import prediction
-from learning.tuning.space import FORKS, PLAIN, Choices, Site
+from learning.tuning.space import FORKS, PASSES, PLAIN, Choices, Site
 from learning.tuning.standing import Objective
 from resources.lab import Lab
 from resources.programs import Program
 from resources.tuning import characterise, knowledge
-from resources.tuning.bench import Bench
+from resources.tuning.bench import Bench, Rejection, Side
 from resources.tuning.builds import IN_CONTEXT, PGO, PROFILING, Builds, Built, model_files
 from resources.tuning.characterise import Description
 from resources.tuning.clock import Clock
 from resources.tuning.heats import Course
 from resources.tuning.race import Race
-from resources.tuning.request import Request, space_of
+from resources.tuning.request import Request, is_portable, space_of
 from timing.process import in_parallel
 from warehouse.files import replacing
 
@@ -51,9 +51,22 @@ class Setup:
         bench, toolchain = self.bench, lab.llvm.toolchain
         goal = request.goal(bench.builder.plain.code_bytes)
         self.warnings = bench.judge_workloads() if goal.objective == "time" else []
-        self.offered = options.offered(toolchain, request.opted_in, bench.builder.flags, bench.symbols)
-        built = {v: s for v, s in self.offered["models"].values.items() if tuple(s.models) in parts.models}
-        self.offered["models"] = replace(self.offered["models"], values=built)
+        self.offered = offering.offered(toolchain, request.opted_in, bench.builder.flags, bench.symbols)
+        if models := self.offered.get("models"):
+            built = {value: s for value, s in models.values.items() if tuple(s.models) in parts.models}
+            self.offered["models"] = replace(models, values=built)
+        self.without = list(request.without)
+        if flag := offering.reordering_flag(bench.builder.flags, request.opted_in):
+            self.without += [PASSES, FORKS]
+            self.warnings.append(
+                f"{flag} lets any change of the code change its rounding. The choices that reorder arithmetic, such as"
+                " versions and vectorisation, are left out. --reorder-floats brings back all but versions."
+            )
+        if options.OPENMP in bench.symbols and system.borrowed_openmp(toolchain.drivers):
+            self.warnings.append(
+                "programs that clang builds with OpenMP need LLVM's OpenMP runtime, which this machine lacks. Before"
+                f" you build with the tuned folder, install {system.OPENMP_PACKAGES}, and run `forkwise doctor`."
+            )
         self.local: dict[str, Belief] = {}
         self.description = Description({}, "none", [], 2 * bench.build_seconds)
         self.stale = 0
@@ -61,13 +74,15 @@ class Setup:
         self.settled = knowledge.settled_actions(self._knowledge, program.name)
         self._focus = functools.cache(self._focused)
         priors: dict[Objective, Prior] = {name: functools.partial(self.prior, name) for name in _USUAL}
-        space = space_of({name: option for name, option in self.offered.items() if option.values}, request.without)
+        space = space_of(self.offered, self.without)
         self.race = Race(bench, Builds(bench, parts, self.offered), clock, goal, space, priors)
         for trial in list(self.race.journal.trials.values()):
             self._offer(trial.choices)
+        self.ready_at = clock.now
 
     def describe(self) -> None:
         race, bench = self.race, self.bench
+        self.warnings += bench.try_layouts()
         if PGO in race.space.values:
             try:
                 if not pgo.is_available(bench.lab.llvm.toolchain):
@@ -75,7 +90,7 @@ class Setup:
                 race.builds.recipe(race.space.of(_USUAL["time"]), whole=True)
             except ProgramError as error:
                 self.warnings.append(f"profiles are left out: {error}")
-                race.space = replace(race.space, values={n: v for n, v in race.space.values.items() if n != PGO})
+                race.narrow(lambda name, _: name != PGO)
         file = characterise.description_file(bench.lab, bench.program, profiled=PGO in race.space.values)
         try:
             self.description = Description(**json.loads(file.read_text()))
@@ -87,6 +102,9 @@ class Setup:
             self.description = characterise.describe_program(bench, built)
             with replacing(file) as draft:
                 draft.write_text(json.dumps(vars(self.description)))
+        if bench.program.manifest.build.command:
+            # Trials may skip the command, so only a whole build shows whether it allows these.
+            race.build({self.usual(): "usual"}, whole=True)
         characterise.store_description(bench, self.description)
         self._focus.cache_clear()
         race.offer({})
@@ -95,17 +113,20 @@ class Setup:
         if bench.lab.cluster.takes(bench.program):
             hot = self.description.hot_files if bench.builder.hot_share < 1 else None
             models = model_files() if "models" in race.space.values else {}
-            race.course = Course(race.journal.tuning, self.offered, models, hot)
+            race.course = Course(race.journal.tuning, self.offered, models, hot, bench.builder.plain.shuffles)
 
     def _logged_build(self) -> Built | None:
         """The usual build, or the nearest to it that works."""
         usual = self.race.space.of(_USUAL["time"])
         for choices in dict.fromkeys([usual, self.race.space.changed(usual, "lto", None), PLAIN]):
-            with suppress(ProgramError):
+            try:
                 built = self.race.builds.build(choices, whole=True, logged=True)
-                if choices:
-                    self.race.enter(choices, "usual", built)
-                return built
+            except ProgramError:
+                self.race.drop_what_cannot_link(choices)
+                continue
+            if choices:
+                self.race.enter(choices, "usual", built)
+            return built
         return None
 
     def _first_guess(self) -> None:
@@ -119,8 +140,9 @@ class Setup:
         if builder.hot_share < 1 and self.bench.program.manifest.build.command:
             # The command may do more to its objects than link them. Then it has to run for every trial.
             try:
-                builder.build(builder.new_folder(), Variant("replayed"), None, whole=False)
-            except ProgramError:
+                replayed = builder.build(builder.new_folder(), Variant("replayed"), None, whole=False)
+                self.bench.run(Side(replayed.exe), "train")
+            except (ProgramError, Rejection):
                 builder.focus_on(None)
 
     def carried_over(self, earlier: Mapping[str, str]) -> Choices:
@@ -139,10 +161,16 @@ class Setup:
 
     def allows(self, choices: Choices) -> bool:
         self._offer(choices)
-        return self.race.space.of(dict(choices)) == choices
+        is_refused = self._request.portable and not all(
+            is_portable(*choice) for choice in self.race.space.of(dict(choices))
+        )
+        return self.race.space.of(dict(choices)) == choices and not is_refused
+
+    def usual(self) -> Choices:
+        return self.race.space.of(_USUAL[self.race.goal.objective])
 
     def predicted(self) -> Choices:
-        choices = prediction(self.race.standing) or self.race.space.of(_USUAL[self.race.goal.objective])
+        choices = prediction(self.race.standing) or self.usual()
         return self._affordable(choices) if self.race.clock.budget else choices
 
     def _affordable(self, choices: Choices) -> Choices:
@@ -152,7 +180,7 @@ class Setup:
     def seeds(self, earlier: Choices) -> Iterator[tuple[Choices, str]]:
         race, objective = self.race, self.race.goal.objective
         yield earlier, "earlier winner"
-        yield race.space.of(_USUAL[objective]), "usual"
+        yield self.usual(), "usual"
         yield self.predicted(), "predicted"
         if race.goal.cap:
             yield race.space.of(_USUAL["size"]), "usual"
@@ -170,7 +198,7 @@ class Setup:
         allowed = {
             name: value
             for name, value in choices
-            if Site.named(name) and FORKS not in self._request.without and (self._request.adapt or "," not in value)
+            if Site.named(name) and FORKS not in self.without and (self._request.adapt or "," not in value)
         }
         self.race.offer(allowed)
         return allowed
