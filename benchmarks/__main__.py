@@ -4,7 +4,7 @@ import typer
 
 from benchmarks import decisions, fresh_run, graal_probes, throughput, timer_cost
 from benchmarks.daily import csmith, faults, projects, scale, together, wrapper
-from benchmarks.tuning import adapt, figures, survey
+from benchmarks.tuning import accuracy, adapt, figures, survey
 
 BENCHMARKS = {
     "timer": timer_cost.main,
@@ -16,9 +16,9 @@ BENCHMARKS = {
     "fresh": fresh_run.main,
     "throughput": throughput.main,
 }
-# These are long, so they run only by name. The first four go on where they were stopped.
+# These are long, so they run only by name. All but the last two go on where they were stopped.
 LONG = {"survey": survey.main, "tuning": figures.main, "csmith": csmith.main, "together": together.main}
-LONG |= {"faults": faults.main, "scale": scale.main}
+LONG |= {"accuracy": accuracy.main, "faults": faults.main, "scale": scale.main}
 EVERY = BENCHMARKS | LONG
 
 

@@ -2,18 +2,13 @@
 
 import json
 import math
-import os
 import random
-import shutil
-import subprocess
-import sys
-import tempfile
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from benchmarks.tuning import rivals, summary
-from benchmarks.tuning.programs import RIVALLED, TUNED, real_programs, set_up
+from benchmarks.tuning.programs import RIVALLED, TUNED, kept, real_programs, set_up, tuned_afresh
 from benchmarks.tuning.summary import CONTROL, EARLY, FIFTH, FOCUSED, MARKS, PLAIN, PREDICTED, RIVALS, USUAL, WINNER
 from compilers.llvm.builds import Variant
 from compilers.llvm.linked import Linked
@@ -25,9 +20,7 @@ from resources.tuning.setup import Setup
 from timing.machine import machine
 from timing.process import in_parallel
 from timing.workload import Outcome
-from warehouse.files import replacing
-from warehouse.knowledge import read_knowledge, stored_knowledge, together, write_knowledge
-from warehouse.store import open_store
+from warehouse.knowledge import read_knowledge, together, write_knowledge
 
 _SECONDS = 300
 _PAIRS, _CURVE_PAIRS = 12, 6
@@ -44,31 +37,22 @@ def main() -> None:
     summary.report(dict(sorted(found.items())), folder / "search.svg")
 
 
-def _kept(path: Path, make: Callable[[], Any]) -> Any:
-    if not path.exists():
-        value = make()
-        with replacing(path) as draft:
-            draft.write_text(json.dumps(value))
-        print(f"{path.parent.name}: {path.stem}", flush=True)
-    return json.loads(path.read_text())
-
-
 def _program(manifest: Path, folder: Path, is_rivalled: bool) -> dict[str, Any]:
     budgets = {WINNER: _SECONDS, PREDICTED: 0, **({FIFTH: _SECONDS // 5} if is_rivalled else {})}
     outs = {name: folder / str(budget) for name, budget in budgets.items()}
     tunings = {
-        name: _kept(folder / f"{budget}.json", lambda: _tune(manifest, budget, outs[name]))  # noqa: B023
+        name: kept(folder / f"{budget}.json", lambda: _tune(manifest, budget, outs[name]))  # noqa: B023
         for name, budget in budgets.items()
     }
     histories = {FOCUSED: tunings[WINNER]["history"]}
     for name, searcher in zip(RIVALS, (rivals.opentuner, rivals.at_random) * is_rivalled, strict=False):
-        histories[name] = _kept(folder / f"{name}.json", lambda: rivals.search(searcher, manifest, _SECONDS))  # noqa: B023
+        histories[name] = kept(folder / f"{name}.json", lambda: rivals.search(searcher, manifest, _SECONDS))  # noqa: B023
     others = {USUAL: {"pgo": "on", "lto": "full"}} | {n: histories[n][-1]["leader"] for n in RIVALS * is_rivalled}
     if is_rivalled:
         # A trial's time is that of its build, so the leader is only sure to be known when the next one is built.
         early = [trial["leader"] for trial in histories[FOCUSED] if trial["seconds"] <= _SECONDS // 5]
         others[EARLY] = early[-2] if len(early) > 1 else {}
-    found = {"tunings": tunings, **_kept(folder / "race.json", lambda: _race(manifest, outs, others, _PAIRS))}
+    found = {"tunings": tunings, **kept(folder / "race.json", lambda: _race(manifest, outs, others, _PAIRS))}
     if not is_rivalled:
         return found
     marks = {
@@ -78,21 +62,12 @@ def _program(manifest: Path, folder: Path, is_rivalled: bool) -> dict[str, Any]:
     }
     return found | {
         "trials": {name: len(history) for name, history in histories.items()},
-        "marks": _kept(folder / "marks.json", lambda: _race(manifest, {}, marks, _CURVE_PAIRS))["seconds"],
+        "marks": kept(folder / "marks.json", lambda: _race(manifest, {}, marks, _CURVE_PAIRS))["seconds"],
     }
 
 
 def _tune(manifest: Path, budget: int, out: Path) -> dict[str, Any]:
-    """In a home of its own, so that it resumes nothing and knows only the shipped base."""
-    with tempfile.TemporaryDirectory(prefix="forkwise-") as home:
-        words = ["tune", manifest, "--budget", str(budget), "--out", out, "--knowledge", "others", "--json"]
-        shutil.rmtree(out, ignore_errors=True)
-        command = [sys.executable, "-m", "forkwise", *map(str, words)]
-        done = subprocess.run(command, env=os.environ | {"FORKWISE_HOME": home}, capture_output=True, text=True)
-        if done.returncode:
-            raise SystemExit(done.stderr)
-        result = json.loads(done.stdout)
-        knowledge = stored_knowledge(open_store(Path(home)).tables)
+    result, knowledge = tuned_afresh(manifest, budget, out)
     if budget == _SECONDS:
         write_knowledge(SHIPPED_FILE, together(read_knowledge(SHIPPED_FILE), knowledge))
     rows = knowledge["trials"].sort("number")[1:]

@@ -1,9 +1,16 @@
 """Which programs are tuned, and how a benchmark gets at one."""
 
 import hashlib
-from collections.abc import Iterator
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import Any
 
 from corpus.catalogue import SHIPPED, find_manifests
 from corpus.manifest import load_manifest
@@ -14,24 +21,47 @@ from resources.tuning.characterise import describe_machine
 from resources.tuning.clock import Clock
 from resources.tuning.request import Request
 from resources.tuning.setup import Setup
+from warehouse.files import replacing
+from warehouse.knowledge import Knowledge, stored_knowledge
+from warehouse.store import open_store
 
 # The first so many get the figures, and the rival searches.
 TUNED, RIVALLED = 15, 6
 
 
-def real_programs() -> dict[str, Path]:
+def real_programs(role: str = "train") -> dict[str, Path]:
     """In the order of their names' hashes, which nobody chose."""
-    found = {
-        name: path for name, path in find_manifests(SHIPPED).items() if load_manifest(path).learning.role == "train"
-    }
+    found = {name: path for name, path in find_manifests(SHIPPED).items() if load_manifest(path).learning.role == role}
     return dict(sorted(found.items(), key=lambda item: hashlib.sha256(item[0].encode()).digest()))
 
 
 @contextmanager
-def set_up(manifest: Path, budget: float = 0, knowledge: str = "none") -> Iterator[Setup]:
+def set_up(manifest: Path, budget: float = 0, knowledge: str = "none", allow: Sequence[str] = ()) -> Iterator[Setup]:
     """The plain build and the whole-program space."""
-    lab, request = new_lab(), Request(manifest, Path(), knowledge=knowledge)
+    lab, request = new_lab(), Request(manifest, Path(), knowledge=knowledge, allow=allow)
     parts = prepare(lab, model_files())
     describe_machine(lab)
     with ExitStack() as cleanup:
         yield Setup(lab, load_program(manifest), request, parts, Clock(budget), cleanup)
+
+
+def kept(path: Path, make: Callable[[], Any]) -> Any:
+    """A result that is made once, so that a benchmark goes on where it was stopped."""
+    if not path.exists():
+        value = make()
+        with replacing(path) as draft:
+            draft.write_text(json.dumps(value))
+        print(f"{path.parent.name}: {path.stem}", flush=True)
+    return json.loads(path.read_text())
+
+
+def tuned_afresh(manifest: Path, budget: int, out: Path) -> tuple[dict[str, Any], Knowledge]:
+    """In a home of its own, so that it resumes nothing and knows only the shipped base."""
+    with tempfile.TemporaryDirectory(prefix="forkwise-") as home:
+        words = ["tune", manifest, "--budget", str(budget), "--out", out, "--knowledge", "others", "--json"]
+        shutil.rmtree(out, ignore_errors=True)
+        command = [sys.executable, "-m", "forkwise", *map(str, words)]
+        done = subprocess.run(command, env=os.environ | {"FORKWISE_HOME": home}, capture_output=True, text=True)
+        if done.returncode:
+            raise SystemExit(done.stderr)
+        return json.loads(done.stdout), stored_knowledge(open_store(Path(home)).tables)

@@ -80,9 +80,8 @@ def _describe(found: dict[str, Any]) -> None:
             f"The speedup was not measured: {'the tuning was interrupted' if found['interrupted'] else 'time ran out'}."
         )
     else:
-        print(
-            f"No build is significantly {'smaller' if found['objective'] == 'size' else 'faster'}, so the plain one stands."
-        )
+        better = "smaller" if found["objective"] == "size" else "faster"
+        print(f"No build is significantly {better}, so the plain one stands.")
         if best := found["not_surely_better"]:
             print(f"The best was {interval.format(**best)}.")
     if cost := found["portable_cost"]:

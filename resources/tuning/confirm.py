@@ -14,7 +14,7 @@ _NARROW = 1.01
 
 
 def reserved_seconds(pair_seconds: float, budget: float) -> float:
-    return min(max(_BUDGET_SHARE * budget, 1.15 * LEAST_PAIRS * pair_seconds), MOST_PAIRS * pair_seconds)
+    return min(max(_BUDGET_SHARE * budget, 1.4 * LEAST_PAIRS * pair_seconds), MOST_PAIRS * pair_seconds)
 
 
 class Confirmation:

@@ -12,7 +12,6 @@ import pytest
 
 from benchmarks.tuning.programs import set_up
 from compilers import conda
-from compilers.llvm.options import OPTIONS
 from corpus.errors import ProgramError
 from corpus.manifest import load_manifest
 from corpus.tree import source_key
@@ -21,37 +20,7 @@ from resources.budgets import budget_seconds
 from resources.tuning.folder import Folder
 from resources.tuning.forks import Forks
 from resources.tuning.request import Request
-
-SOURCE = r"""
-#include <stdio.h>
-#include <stdlib.h>
-#include <unistd.h>
-int main(int argc, char **argv) {
-  long nanoseconds = 100000000;
-  int is_validating = argc > 1;
-  BODY
-  FILE *times = fopen("times", "w");
-  fprintf(times, "all\t%ld\n", nanoseconds);
-  fclose(times);
-  printf("done %d\n", is_validating);
-}
-"""
-FASTER_WITHOUT_PIE = "\n#ifndef __PIE__\n nanoseconds -= 20000000;\n#endif\n"
-
-
-def only(*names):
-    return [word for name in (*OPTIONS, "passes", "forks") if name not in names for word in ("--without", name)]
-
-
-def program(session, body, name="app"):
-    manifest = session.program(name, SOURCE.replace("BODY", body), 'regions = "times"\n')
-    manifest.write_text(manifest.read_text().replace('validate = ["{exe}"]', 'validate = ["{exe}", "1"]'))
-    return manifest
-
-
-def tune(session, manifest, *words, budget="10m"):
-    """A small space ends the search long before this budget."""
-    return session.json("tune", manifest, "--budget", budget, "--out", session.folder / "out dir", *words)
+from tests.tuning import FASTER_WITHOUT_PIE, only, program, tune
 
 
 def test_the_winner_is_confirmed_explained_rebuilt_by_plain_clang_and_resumed(session):
@@ -107,6 +76,7 @@ def test_builds_that_misbehave_are_recorded_and_never_win(session):
 def test_an_interrupt_gives_the_best_so_far(session):
     manifest = program(session, FASTER_WITHOUT_PIE)
     words = ["tune", manifest, "--budget", "1h", "--out", session.folder / "out", "--json", "--without", "models"]
+    words += ["--allow", "pie"]
     with subprocess.Popen(session.command(*words), env=session.env, stdout=subprocess.PIPE, text=True) as call:
         try:
             while call.poll() is None:
@@ -163,16 +133,21 @@ def test_cmakes_shared_library_is_tuned_under_a_size_cap_and_the_result_outlasts
     assert (found["speedup"], found["choices"][0]["choice"]) == (2, "level")
     assert found["code_size"] <= 1.05
     spoiler.touch()
+    # As if the first call had needed more pairs than the second will have.
+    stored = session.folder / "out dir" / "result.json"
+    stored.write_text(json.dumps(json.loads(stored.read_text()) | {"pairs": 99}))
     again = tune(session, manifest, *only("level"), budget="0")
-    assert (again["tuning"], again["speedup"]) == (found["tuning"], 2)
-    assert "keeps its earlier result" in again["warnings"][-1]
+    assert (again["winner"], again["speedup"], again["kept"]) == ("baseline", 1, found["tuning"])
+    assert "keeps its earlier flags" in again["warnings"][-1]
+    assert json.loads((session.folder / "out dir" / "result.json").read_text())["speedup"] == 2
 
 
 def test_a_build_in_the_folder_does_not_make_it_part_of_the_program(session):
     manifest = program(session, "")
     before = source_key(load_manifest(manifest))
-    (Folder(manifest.parent / "tuned").path / "app").touch()
-    Folder(manifest.parent / "tuned")
+    Folder(manifest.parent / "tuned").claim()
+    (manifest.parent / "tuned" / "app").touch()
+    Folder(manifest.parent / "tuned").claim()
     assert source_key(load_manifest(manifest)) == before
 
 
@@ -259,23 +234,32 @@ def test_a_short_workload_or_a_foreign_file_gets_a_message(session):
 
 def test_a_noisy_workload_gets_advice_and_a_build_without_its_regions_is_rejected(session):
     body = r"""
-  FILE *runs = fopen("runs", "a");
+  FILE *runs = fopen("RUNS", "a");
   fputc('.', runs);
   nanoseconds <<= ftell(runs) % 3;
 #ifdef __OPTIMIZE_SIZE__
   return !printf("done 0\n");
 #endif
 """
-    with patch.dict(os.environ, session.env), set_up(program(session, body)) as setup:
+    with (
+        patch.dict(os.environ, session.env),
+        set_up(program(session, body.replace("RUNS", str(session.folder / "runs")))) as setup,
+    ):
         assert "train is too noisy to judge" in setup.warnings[0]
         setup.race.attempt({(small := (("level", "Os"),)): "test"})
         assert setup.race.journal.trials[small].outcome == "wrong output"
 
 
-def test_the_list_shows_what_is_opt_in(session):
-    on = {row["choice"]: row["on"] for row in session.json("tune", "--list", "--without", "pie")}
-    assert {name for name in on if not on[name]} == {"march", "floats"}
-    assert "pie" not in on
+def test_the_list_shows_what_is_opt_in_and_takes_the_names_of_withdrawn_choices(session):
+    withdrawn = [word for name in ("threading=states", "flatten-cfg", "loop-flatten") for word in ("--without", name)]
+    rows = {row["choice"]: row for row in session.json("tune", "--list", "--without", "plt", *withdrawn)}
+    assert {name for name in rows if not rows[name]["on"]} == {"march", "floats", "pie"}
+    assert "plt" not in rows
+    assert (rows["selects"]["values"], rows["threading"]["values"]) == (["moves"], ["more"])
+    assert not {"flatten-cfg", "loop-flatten"} & set(rows["passes"]["values"])
+    rows = {row["choice"]: row for row in session.json("tune", "--list", "--portable", "--allow", "selects=branches")}
+    assert rows["selects"]["values"] == ["branches"]
+    assert not {"versions", "heap", "passes", "forks", "models"} & set(rows)
 
 
 def test_budgets_and_caps_are_read_as_people_write_them(tmp_path):
@@ -284,6 +268,7 @@ def test_budgets_and_caps_are_read_as_people_write_them(tmp_path):
     assert caps == [1100, 1500, 2048, 900]
     wrong = [{"budget": text} for text in ("", "-5m", "5 days", "nan", "9" * 400)]
     wrong += [{"max_size": "1.1"}, {"objective": "speed"}, {"without": ["ltos"]}, {"adapt": True}, {"knowledge": "x"}]
+    wrong += [{"allow": ["lto"]}]
     for settings in wrong:
         with pytest.raises(ProgramError, match=f"--{next(iter(settings)).replace('_', '-')}"):
             Request(tmp_path, tmp_path, **settings)

@@ -134,11 +134,11 @@ def test_the_pareto_front_has_what_nothing_beats():
     assert fitness.pareto_front([(1, 3), (2, 2), (2, 3), (3, 1), (3, 1)]) == [True, True, False, True, True]
 
 
-def test_a_policy_is_on_only_where_it_is_surely_better():
-    mean = {"speedup": 1.03, "ci_low": 1.01, "ci_high": 1.05, "size": 1.05, "failure": None}
+def test_a_policy_is_on_only_where_it_is_significantly_better():
+    mean = {"speedup": 1.03, "ci_low": 1.01, "ci_high": 1.05, "verdict": "faster", "size": 1.05, "failure": None}
     assert objection("O3", mean, [{"program": "a", "ci_high": 0.98}]) is None
-    assert "surely below" in objection("O3", mean, [{"program": "a", "ci_high": 0.96}])
-    assert "not surely faster" in objection("O3", mean | {"ci_low": 0.99}, [])
+    assert "significantly below" in objection("O3", mean, [{"program": "a", "ci_high": 0.96}])
+    assert "not significantly faster" in objection("O3", mean | {"verdict": "no difference"}, [])
     assert "as large" in objection("O3", mean | {"size": 1.2}, [])
     assert "as large" in objection("Oz", mean, [])
     assert objection("Oz", mean | {"size": 0.96, "ci_low": 0.9}, []) is None

@@ -6,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import wilcoxon
 
-from learning.statistics import Speedup, geomean_speedup, paired_speedup, verdict
+from learning.statistics import Speedup, geomean_speedup, paired_speedup
+from learning.verdict import compared, verdict
 
 
 def timings(rng, pairs, speedup=1.0, interrupted=0.1):
@@ -100,3 +101,9 @@ def test_geomean_repeats_and_needs_programs():
     assert geomean_speedup(ratios, seed=1) == geomean_speedup(ratios, seed=1)
     with pytest.raises(ValueError, match="at least one program"):
         geomean_speedup([], seed=1)
+
+
+def test_too_few_pairs_are_not_measured():
+    assert compared([2] * 5, [2] * 5, [1] * 5) is None
+    assert verdict(None, None) == "not measured"
+    assert compared([2] * 6, [2] * 6, [1] * 6).verdict == "faster"

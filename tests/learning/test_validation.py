@@ -5,6 +5,7 @@ import pytest
 from learning.promotion import branch_objection, duel, objection
 from learning.statistics import Speedup
 from learning.validation import CHAMPION, over, overall, summarise
+from learning.verdict import Comparison
 
 
 def runs(speedup, program="p", difference=None, regions=(None,)):
@@ -49,14 +50,14 @@ def test_two_candidates_of_one_race_are_compared_with_each_other():
     ("speedups", "fault", "reason", "regression"),
     [
         ((1.2, 1.2), {}, None, False),
-        ((1.1, 1.1), {}, "not surely faster than the champion", False),
+        ((1.1, 1.1), {}, "not significantly faster than the champion", False),
         ((1.5, 1.0), {}, "p1 ran more than 3% slower than with the champion", True),
         ((1.2,), {}, "validated on 1 programs, and 2 are needed", False),
         ((1.2, 1.2), {"code_bytes": pl.col("code_bytes") ** 2}, "its code size is 1.10 times", False),
         ((1.2, 1.2), {"difference": pl.when(side="candidate", program="p0").then(pl.lit("x"))}, "results of p0", True),
     ],
 )
-def test_a_challenger_must_surely_beat_the_champion_and_harm_nothing(speedups, fault, reason, regression):
+def test_a_challenger_must_significantly_beat_the_champion_and_harm_nothing(speedups, fault, reason, regression):
     races = [runs(speedup, f"p{index}").with_columns(**fault) for index, speedup in enumerate(speedups)]
     races += [runs(1.1, f"p{index}").with_columns(policy=pl.lit(CHAMPION)) for index in range(len(speedups))]
     rows = pl.DataFrame([summarise(race) | {"program": race["program"][0]} for race in races])
@@ -65,15 +66,23 @@ def test_a_challenger_must_surely_beat_the_champion_and_harm_nothing(speedups, f
     assert outcome.objection is None if reason is None else reason in outcome.objection
 
 
-GOOD = {"programs": 6, "speedup": 1.1, "ci_low": 1.08, "code_size": 1.02, "compile_time": 1.02}
+GOOD = {
+    "programs": 6,
+    "speedup": 1.1,
+    "ci_low": 1.08,
+    "ci_high": 1.2,
+    "verdict": "faster",
+    "code_size": 1.02,
+    "compile_time": 1.02,
+}
 
 
 @pytest.mark.parametrize(
     ("program", "gain", "champion", "reason"),
     [
         ({}, {}, {"speedup": 1.05}, None),
-        ({}, {"ci_low": 0.99}, {"speedup": 0.9}, "not surely above 1.000"),
-        ({}, {}, {"speedup": 1.09}, "not surely above 1.090"),
+        ({}, {"verdict": "no difference"}, {"speedup": 0.9}, "not significantly faster than the plain compiler"),
+        ({}, {}, {"speedup": 1.09}, "not significantly above 1.090"),
         ({}, {}, {"speedup": 1.0, "programs": 28}, "validated on 6 programs, and the model in use on 28"),
         ({}, {"code_size": 1.06}, {"speedup": 1.0}, "code size is more than 5% up"),
         ({"ci_high": 0.96}, {}, {"speedup": 1.0}, "made p more than 3% slower"),
@@ -90,14 +99,14 @@ def test_only_a_sure_and_harmless_gain_is_promoted(program, gain, champion, reas
     ("program", "together", "added_low", "reason"),
     [
         ({}, {}, 1.01, None),
-        ({}, {}, 0.999, "not surely faster than with the other models alone"),
-        ({}, {"ci_low": 0.99}, 1.01, "not surely faster than with plain clang"),
+        ({}, {}, 0.999, "not significantly faster than with the other models alone"),
+        ({}, {"verdict": "no difference"}, 1.01, "not significantly faster than with plain clang"),
         ({}, {"compile_time": 1.06}, 1.01, "more than 3% to compile time"),
         ({"ci_high": 0.96}, {}, 1.01, "made p more than 3% slower"),
     ],
 )
-def test_the_branch_model_is_on_only_if_it_surely_adds_to_the_others(program, together, added_low, reason):
+def test_the_branch_model_is_on_only_if_it_significantly_adds_to_the_others(program, together, added_low, reason):
     validations = pl.DataFrame([{"program": "p", "outputs_match": True, "ci_high": 1.2} | program])
-    added = Speedup(1.02, added_low, 1.03, 0.01, 16)
-    found = branch_objection(validations, GOOD | {"ci_high": 1.2} | together, GOOD, added)
+    added = Comparison(Speedup(1.02, added_low, 1.03, 0.01, 16), Speedup(1, 0.99, 1.01, 1, 16))
+    found = branch_objection(validations, GOOD | together, GOOD, added)
     assert found is None if reason is None else reason in found

@@ -5,7 +5,7 @@ import time
 from pathlib import Path
 
 from timing import process
-from timing.cores import CORES, Cores
+from timing.cores import Cores
 from timing.turns import Turns
 
 
@@ -37,7 +37,7 @@ def test_no_core_is_leased_twice(tmp_path):
             holders.difference_update(mine)
         return int(seen)
 
-    assert process.in_parallel(work, range(12)) == [len(CORES), 1, 1] * 4
+    assert process.in_parallel(work, range(12)) == [len(os.sched_getaffinity(0)), 1, 1] * 4
     assert not clashes
 
 
