@@ -142,7 +142,9 @@ def test_an_old_figure_never_comes_back_and_a_short_budget_names_a_longer_one(se
         assert json.loads(stored.read_text())["speedup"] == (None if is_edited else 2)
     budget = re.search(r"Give --budget (\w+)", " ".join(short["warnings"]))[1]
     # Other tests hold the cores meanwhile, which a budget does not foresee.
-    assert tune(session, manifest, *only("level"), budget=f"{20 * int(budget.rstrip('s'))}")["speedup"] == 4
+    assert tune(session, manifest, *only("level"), budget=f"{20 * int(budget.rstrip('s'))}")[
+        "speedup"
+    ] == pytest.approx(4)
 
 
 @pytest.mark.parametrize("name", ["cc", "clang.cfg", "result.json"])
