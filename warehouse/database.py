@@ -7,6 +7,7 @@ import duckdb
 from filelock import FileLock
 
 from warehouse.files import WarehouseError, key_of, replacing
+from warehouse.queries import require_reading
 from warehouse.tables import SCHEMA, Tables, declared_tables
 
 VIEWS = Path(__file__).parent / "views.sql"
@@ -48,10 +49,7 @@ class Database:
         """Column names and rows. The query cannot change anything."""
         try:
             with self._connect() as database:
-                statements = database.extract_statements(sql)
-                readable = (duckdb.StatementType.SELECT, duckdb.StatementType.EXPLAIN)
-                if len(statements) != 1 or statements[0].type not in readable:
-                    raise WarehouseError("the warehouse is read-only here: give exactly one SELECT, SHOW or DESCRIBE.")
+                require_reading(database, sql)
                 # Without this, a query could make DuckDB download an extension.
                 database.execute("SET autoinstall_known_extensions = false")
                 result = database.execute(sql)

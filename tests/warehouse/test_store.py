@@ -85,10 +85,53 @@ def test_a_moved_home_still_opens(store, tmp_path):
     assert causes(open_store(store.home.rename(tmp_path / "elsewhere"))) == [("kept",)]
 
 
-@pytest.mark.parametrize("query", ["DROP VIEW programs", "SELECT 1; SELECT 2", "COPY (SELECT 1) TO 'x.csv'", "SELEC"])
-def test_only_one_reading_statement_runs(store, query):
+@pytest.mark.parametrize("wrapper", ["{}", "EXPLAIN ANALYZE {}", "/* é */ explain (analyze, format json) {};"])
+@pytest.mark.parametrize(
+    "query",
+    [
+        "DROP VIEW programs",
+        "SELECT 1; SELECT 2",
+        "SELEC",
+        "COPY (SELECT 1) TO 'x.csv'",
+        "WITH x AS (COPY (SELECT 1) TO 'x.csv') SELECT 1",
+        "FROM (WITH x AS (COPY (SELECT 1) TO 'x.csv') FROM x)",
+        "PREPARE p AS COPY (SELECT 1) TO 'x.csv'",
+        "EXECUTE p",
+        "EXPORT DATABASE 'x'",
+        "ATTACH 'x.duckdb' (READ_WRITE)",
+        "INSTALL './absent.duckdb_extension'",
+        "CREATE TEMP TABLE x AS SELECT 1",
+        "SET log_query_path = 'x.log'",
+        "PRAGMA enable_profiling",
+        "CALL enable_logging(storage = 'file', storage_path = 'x')",
+        "FROM range(1), (FROM main.\"Enable_Logging\"(storage = 'file', storage_path = 'x'))",
+        "SUMMARIZE FROM enable_profiling(save_location = 'x.json')",
+        "FROM query('FROM enable_logging(storage = ''file'', storage_path = ''x'')')",
+        "FROM json_execute_serialized_sql(json_serialize_sql('FROM checkpoint()'))",
+    ],
+)
+def test_no_query_writes_or_changes_anything(store, tmp_path, monkeypatch, wrapper, query):
+    monkeypatch.chdir(tmp_path)
     with pytest.raises(WarehouseError, match=r"read-only|syntax error"):
-        store.database.query(query)
+        store.database.query(wrapper.format(query))
+    assert list(tmp_path.iterdir()) == [store.home]
+
+
+@pytest.mark.parametrize("wrapper", ["{}", "EXPLAIN {}", "-- é\nEXPLAIN ANALYZE {};", "EXPLAIN (FORMAT json) {}"])
+def test_every_kind_of_reading_query_runs(store, tmp_path, wrapper):
+    store.tables.write("failures", "p", "one", failure("COPY"))
+    (tmp_path / "own.csv").write_text("name\np\n")
+    for query in (
+        "SHOW TABLES",
+        "DESCRIBE programs",
+        "SUMMARIZE stored.failures",
+        "(FROM programs WHERE error = 'COPY') UNION ALL FROM programs",
+        "WITH RECURSIVE n(i) AS (SELECT 1 UNION SELECT i + 1 FROM n WHERE i < 3) FROM n, range(2), unnest([1])",
+        "PIVOT programs ON status IN ('ok', 'failed') USING count(*)",
+        "FROM duckdb_views(), information_schema.tables LIMIT 1",
+        f"FROM programs JOIN read_csv('{tmp_path}/own.csv') USING (name)",
+    ):
+        assert store.database.query(wrapper.format(query))[1]
 
 
 def test_a_newer_format_is_refused(store):
