@@ -1,9 +1,11 @@
 """The `forkwise` command. Each subcommand imports what it needs when it runs, so that the light ones stay quick."""
 
 import sys
+from typing import Annotated
 
 import typer
 
+from forkwise import __version__
 from forkwise.commands import (
     audit,
     check,
@@ -35,6 +37,21 @@ for command in (*_BUILDING, sql.sql, report.report, ui.ui, ui.daemon, clean.clea
 app.add_typer(knowledge.app, name="knowledge")
 app.add_typer(models.app, name="models")
 app.add_typer(mx.app, name="mx")
+
+
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        print(f"forkwise {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version and exit.")
+    ] = False,
+) -> None:
+    pass
 
 
 def main() -> None:

@@ -1,5 +1,6 @@
 import json
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -114,6 +115,12 @@ def test_doctor_reports_the_toolchain_and_the_noise(session, toolchain):
     assert found["noise_between_runs"] >= 0
     broken = session.json("doctor", status=1, env={"FORKWISE_LLVM": str(session.folder)})
     assert "has no bin/clang" in broken["problems"][0]
+
+
+def test_the_version_is_that_of_the_package(session):
+    command = [sys.executable, "-m", "hatchling", "version"]
+    packaged = subprocess.check_output(command, cwd=Path(__file__).parents[2], text=True)
+    assert session.forkwise("--version").stdout == f"forkwise {packaged}"
 
 
 def test_sql_prints_values_as_text_or_as_json(session):
