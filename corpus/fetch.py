@@ -4,6 +4,7 @@ import hashlib
 import os
 import re
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 from urllib.parse import quote
 
@@ -21,6 +22,10 @@ from corpus.errors import ProgramError
 from corpus.manifest import Manifest, Source
 
 DEBIAN_MIRROR = "http://deb.debian.org/debian"
+# The first has the releases that were archived. The second is the pool on the day of the corpus's pins, so it also has
+# the versions that were superseded since.
+DEBIAN_ARCHIVES = "http://archive.debian.org/debian http://snapshot.debian.org/archive/debian/20261226T000000Z"
+DOWNLOAD_ATTEMPTS = 3
 MAX_DOWNLOAD_BYTES = 1_000_000_000
 TIMEOUT_SECONDS = 120
 
@@ -45,9 +50,9 @@ def fetch_archive(manifest: Manifest, source: Source, downloads: Path) -> Path:
     downloads.mkdir(parents=True, exist_ok=True)
     try:
         with _session() as session, tempfile.TemporaryDirectory(dir=downloads, prefix="partial-") as scratch:
-            url = _pypi_url(manifest, source, session) if source.pypi else _debian_url(source)
+            urls = [_pypi_url(manifest, source, session)] if source.pypi else _debian_urls(source)
             partial = Path(scratch) / "archive"
-            _download(manifest, session, url, partial)
+            _download_any(manifest, session, urls, partial)
             _check_hash(manifest, source, partial)
             partial.replace(cached)
     except (requests.RequestException, UnsupportedContentTypeError, UnsupportedRepoVersionError) as error:
@@ -86,17 +91,45 @@ def _pypi_url(manifest: Manifest, source: Source, session: requests.Session) -> 
     return max(archives, key=lambda package: package.digests.get("sha256") == source.sha256).url
 
 
-def _debian_url(source: Source) -> str:
+def _debian_urls(source: Source) -> list[str]:
     mirror = os.environ.get("FORKWISE_DEBIAN_MIRROR") or DEBIAN_MIRROR
-    return f"{mirror.rstrip('/')}/pool/{quote(str(source.debian))}"
+    archives = os.environ.get("FORKWISE_DEBIAN_ARCHIVES", DEBIAN_ARCHIVES).split()
+    return [f"{base.rstrip('/')}/pool/{quote(str(source.debian))}" for base in (mirror, *archives)]
+
+
+def _download_any(manifest: Manifest, session: requests.Session, urls: Sequence[str], target: Path) -> None:
+    """From the first address that gives the whole file."""
+    causes = []
+    for url in urls:
+        try:
+            _download(manifest, session, url, target)
+            return
+        except requests.RequestException as error:
+            causes.append(str(error))
+    raise requests.RequestException("\n  ".join(causes))
 
 
 def _download(manifest: Manifest, session: requests.Session, url: str, target: Path) -> None:
-    headers = {"Accept-Encoding": "identity"}
-    with session.get(url, headers=headers, stream=True, timeout=TIMEOUT_SECONDS) as response, target.open("wb") as file:
-        response.raise_for_status()
-        # Some mirrors label a .tar.gz as gzip-encoded, and decoding it would change its hash.
-        response.raw.headers.pop("Content-Encoding", None)
+    # The session's Retry covers a request only until its headers have come.
+    for _ in range(DOWNLOAD_ATTEMPTS):
+        with session.get(
+            url, headers={"Accept-Encoding": "identity"}, stream=True, timeout=TIMEOUT_SECONDS
+        ) as response:
+            response.raise_for_status()
+            try:
+                _save(manifest, response, target)
+                return
+            except requests.RequestException as error:
+                cause = str(error)
+    raise requests.ConnectionError(f"{url} broke off {DOWNLOAD_ATTEMPTS} times: {cause}")
+
+
+def _save(manifest: Manifest, response: requests.Response, target: Path) -> None:
+    # Some mirrors label a .tar.gz as gzip-encoded, and decoding it would change its hash.
+    response.raw.headers.pop("Content-Encoding", None)
+    # Before urllib3 2, a body that ended early passed as whole.
+    response.raw.enforce_content_length = True
+    with target.open("wb") as file:
         for chunk in response.iter_content(1 << 20):
             file.write(chunk)
             if file.tell() > MAX_DOWNLOAD_BYTES:

@@ -54,14 +54,19 @@ def make_tar():
 
 @pytest.fixture
 def mirror(tmp_path, monkeypatch):
-    """A loopback server that stands in for both the package index and the Debian mirror."""
+    """A loopback server that stands in for the package index, and for Debian's mirror and archives."""
     folder = tmp_path / "mirror"
     folder.mkdir()
     requests = []
+    # Each download of an archive takes one item, and then ends after so many bytes.
+    breaks = []
 
     class Handler(SimpleHTTPRequestHandler):
         def log_request(self, *_):
             requests.append(self.path)
+
+        def copyfile(self, source, target):
+            target.write(source.read(breaks.pop() if breaks and self.path.endswith(".gz") else -1))
 
         def end_headers(self):
             # As some real mirrors do.
@@ -75,7 +80,8 @@ def mirror(tmp_path, monkeypatch):
         address = f"127.0.0.1:{server.server_port}"
         monkeypatch.setenv("PIP_INDEX_URL", f"http://{address}/simple")
         monkeypatch.setenv("FORKWISE_DEBIAN_MIRROR", f"http://{address}")
+        monkeypatch.setenv("FORKWISE_DEBIAN_ARCHIVES", f"http://{address}/archive http://{address}/snapshot/")
         monkeypatch.setenv("no_proxy", "127.0.0.1")
-        yield SimpleNamespace(folder=folder, requests=requests, address=address)
+        yield SimpleNamespace(folder=folder, requests=requests, breaks=breaks, address=address)
         server.shutdown()
         thread.join()

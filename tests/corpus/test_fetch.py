@@ -72,3 +72,31 @@ def test_an_oversized_download_is_stopped(digest, get, monkeypatch):
     monkeypatch.setattr(fetch, "MAX_DOWNLOAD_BYTES", 10)
     with pytest.raises(ProgramError, match="larger than 10 bytes"):
         get(DEBIAN, digest)
+
+
+@pytest.mark.parametrize("archive", ["archive", "snapshot"])
+def test_a_file_that_left_debians_pool_comes_from_an_archive_and_its_hash_is_checked(mirror, digest, get, archive):
+    (mirror.folder / archive).mkdir()
+    (mirror.folder / "pool").rename(mirror.folder / archive / "pool")
+    assert get(DEBIAN, digest) == "int a;"
+    assert mirror.requests[0] == "/pool/main/lib-1.0.tar.gz"
+    with pytest.raises(ProgramError, match=f"has sha256 {digest}"):
+        get(DEBIAN, "0" * 64)
+
+
+def test_the_archives_can_be_switched_off(mirror, digest, get, monkeypatch):
+    monkeypatch.setattr(fetch, "DEBIAN_ARCHIVES", f"http://{mirror.address}/archive")
+    monkeypatch.setenv("FORKWISE_DEBIAN_ARCHIVES", "")
+    with pytest.raises(ProgramError, match="404"):
+        get('debian = "main/absent.tar.xz"', digest)
+    assert mirror.requests == ["/pool/main/absent.tar.xz"]
+
+
+@pytest.mark.parametrize("origin", [PYPI, DEBIAN])
+def test_a_download_that_breaks_off_is_tried_three_times(tmp_path, mirror, digest, get, origin):
+    mirror.breaks += [0, 20, 40]
+    with pytest.raises(ProgramError, match="broke off 3 times"):
+        get(origin, digest)
+    assert list((tmp_path / "downloads").iterdir()) == []
+    mirror.breaks += [0, 20]
+    assert get(origin, digest) == "int a;"
