@@ -4,9 +4,9 @@ import glob
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 from pathlib import Path
 
+from corpus.clang_options import options_of
 from corpus.compile_database import Entry, read_database
 from corpus.errors import ProgramError
 from corpus.manifest import Manifest
@@ -23,6 +23,8 @@ class Unit:
     directory: Path
     flags: tuple[str, ...]
     cxx: bool
+    # Their words are in `flags`.
+    response_files: tuple[Path, ...] = ()
 
 
 def compile_units(manifest: Manifest, root: Path) -> list[Unit]:
@@ -86,7 +88,11 @@ def matches(pattern: str, root: Path) -> list[str]:
 def _database_units(manifest: Manifest, database: Path) -> list[Unit]:
     if database.is_dir():
         database /= "compile_commands.json"
-    entries = [entry for entry in read_database(database) if Path(entry.file).suffix in SOURCE_SUFFIXES]
+    entries = [
+        entry
+        for entry in read_database(database)
+        if Path(entry.file).suffix in SOURCE_SUFFIXES and not entry.precompiles
+    ]
     if not entries:
         raise ProgramError(f"{database}: lists no C or C++ compilation. Generate it again from a clean build.")
     folder = manifest.path.parent
@@ -100,20 +106,27 @@ def _database_units(manifest: Manifest, database: Path) -> list[Unit]:
         for needed in (entry.directory, path):
             if not needed.exists():
                 raise ProgramError(f"{database}: names {needed}, which does not exist. Generate the file again.")
+        if gone := [file for file in entry.response_files if not file.is_file()]:
+            raise ProgramError(
+                f"{database}: the command for {entry.file} reads the response file {gone[0]}, which does not exist. "
+                "Build again so that it is kept (with Ninja: -d keeprsp), or use [build] command."
+            )
         cxx = _is_cxx(entry.file, entry.flags, entry.compiler)
-        units[path] = Unit(entry.file, entry.directory, entry.flags + _added_flags(manifest, entry, cxx), cxx)
+        flags = entry.flags + _added_flags(manifest, entry, cxx)
+        units[path] = Unit(entry.file, entry.directory, flags, cxx, entry.response_files)
     return list(units.values())
 
 
 def _added_flags(manifest: Manifest, entry: Entry, cxx: bool) -> tuple[str, ...]:
     """Flags that the manifest spells out always apply; the default -O3 only where the database sets no level."""
-    if "flags" not in manifest.build.model_fields_set and any(flag.startswith("-O") for flag in entry.flags):
+    if "flags" not in manifest.build.model_fields_set and any(o.name.startswith("-O") for o in options_of(entry.flags)):
         return ()
     return _for_language(manifest.build.flags, cxx)
 
 
 def _is_cxx(source: str, flags: Sequence[str], compiler: str = "") -> bool:
-    languages = [flag[2:] or following for flag, following in pairwise((*flags, "")) if flag.startswith("-x")]
+    own = (option for option in options_of(flags) if not option.passed_by)
+    languages = [option.value or option.name[2:] for option in own if option.name.startswith("-x")]
     if languages and languages[-1] != "none":
         return languages[-1].startswith("c++")
     return Path(source).suffix in _CXX_SUFFIXES or "++" in Path(compiler).name
