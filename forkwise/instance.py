@@ -1,7 +1,7 @@
 """The Dagster instance under FORKWISE_HOME, where every command's run is recorded."""
 
 from resources import locations
-from warehouse.files import replacing
+from warehouse.files import plain_name, replacing
 from warehouse.store import open_store
 
 _SETTINGS = """\
@@ -21,4 +21,5 @@ def dagster_environment() -> dict[str, str]:
     if not (folder / "dagster.yaml").exists():
         with replacing(folder / "dagster.yaml") as draft:
             draft.write_text(_SETTINGS)
-    return {"DAGSTER_HOME": str(folder), "DAGSTER_DISABLE_TELEMETRY": "1", "GX_ANALYTICS_ENABLED": "false"}
+    # Dagster finds its settings by a pattern, and its databases by a URL.
+    return {"DAGSTER_HOME": str(plain_name(folder)), "DAGSTER_DISABLE_TELEMETRY": "1", "GX_ANALYTICS_ENABLED": "false"}

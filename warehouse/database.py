@@ -1,5 +1,8 @@
 """The DuckDB file: views over the current Parquet files, replaced as a whole so that readers never block a run."""
 
+import shutil
+import tempfile
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -34,15 +37,10 @@ class Database:
             if self.path.exists() and self._stamp.exists() and self._stamp.read_text() == stamp:
                 return
             self._stamp.unlink(missing_ok=True)
-            with replacing(self.path) as draft, duckdb.connect(draft) as database:
-                database.execute(f"CREATE SCHEMA stored; USE stored; {SCHEMA.read_text()}")
-                database.execute("CREATE TABLE observation_history AS FROM raw_observations")
-                for table, paths in files.items():
-                    if paths:
-                        listed = ", ".join(_literal(str(path)) for path in paths)
-                        source = f"read_parquet([{listed}], hive_partitioning = false)"
-                        database.execute(f"DROP TABLE {table}; CREATE VIEW {table} AS FROM {source}")
-                database.execute(f"USE main; {VIEWS.read_text()}")
+            # DuckDB cannot write under a path with a question mark.
+            with tempfile.TemporaryDirectory(prefix="forkwise-") as scratch, replacing(self.path) as draft:
+                _create(created := Path(scratch, self.path.name), files)
+                shutil.copyfile(created, draft)
             self._stamp.write_text(stamp)
 
     def query(self, sql: str) -> tuple[list[str], list[tuple[Any, ...]]]:
@@ -66,6 +64,18 @@ class Database:
             self._stamp.unlink(missing_ok=True)
             self.publish()
             return duckdb.connect(self.path, read_only=True)
+
+
+def _create(target: Path, files: Mapping[str, Sequence[Path]]) -> None:
+    with duckdb.connect(target) as database:
+        database.execute(f"CREATE SCHEMA stored; USE stored; {SCHEMA.read_text()}")
+        database.execute("CREATE TABLE observation_history AS FROM raw_observations")
+        for table, paths in files.items():
+            if paths:
+                listed = ", ".join(_literal(str(path)) for path in paths)
+                source = f"read_parquet([{listed}], hive_partitioning = false)"
+                database.execute(f"DROP TABLE {table}; CREATE VIEW {table} AS FROM {source}")
+        database.execute(f"USE main; {VIEWS.read_text()}")
 
 
 def _literal(path: str) -> str:

@@ -4,12 +4,16 @@ import functools
 import hashlib
 import json
 import os
+import re
+import stat
+import tempfile
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 _CODE_SUFFIXES = (".py", ".c", ".cpp", ".def", ".h", ".java", ".sql", ".html")
+_PATTERN_OR_URL = re.compile(r"[*?[%]")
 
 
 class WarehouseError(Exception):
@@ -33,6 +37,20 @@ def replacing(target: Path) -> Iterator[Path]:
         draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def plain_name(folder: Path) -> Path:
+    """The folder, or a link to it, for a library that reads a path as a pattern or as a URL."""
+    if not _PATTERN_OR_URL.search(str(folder)):
+        return folder
+    # The cache will not do, as it usually lies under the same name.
+    temporary = "/tmp" if _PATTERN_OR_URL.search(tempfile.gettempdir()) else tempfile.gettempdir()
+    (links := Path(temporary, f"forkwise-links-{os.getuid()}")).mkdir(mode=0o700, exist_ok=True)
+    if (status := links.lstat()).st_uid != os.getuid() or status.st_mode & (stat.S_IWGRP | stat.S_IWOTH):
+        raise WarehouseError(f"{links} is not yours alone. Remove it, or set TMPDIR to another folder.")
+    with suppress(FileExistsError):
+        (links / key_of(folder)).symlink_to(folder)
+    return links / key_of(folder)
 
 
 @functools.cache

@@ -53,6 +53,8 @@ class Store:
 
 
 def open_store(home: Path) -> Store:
+    if "\\" in str(home):
+        raise WarehouseError(f"cannot use {home} as FORKWISE_HOME: DuckDB reads its backslash as a slash. Rename it.")
     marker = home / _FORMAT_FILE
     try:
         if not marker.exists():

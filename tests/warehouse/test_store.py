@@ -10,7 +10,7 @@ from warehouse.store import open_store
 
 @pytest.fixture
 def store(tmp_path):
-    return open_store(tmp_path / "it's a [home]*")
+    return open_store(tmp_path / "it's a [home]*? %20")
 
 
 def failure(cause):
@@ -138,3 +138,8 @@ def test_a_newer_format_is_refused(store):
     (store.home / ".forkwise-home").write_text("99")
     with pytest.raises(WarehouseError, match="format '99'"):
         open_store(store.home)
+
+
+def test_a_home_that_duckdb_cannot_name_is_refused(tmp_path):
+    with pytest.raises(WarehouseError, match="backslash"):
+        open_store(tmp_path / "a\\b")
