@@ -56,9 +56,10 @@ def _options(
 
 def main() -> None:
     from forkwise.output import JobError
+    from resources import locations
     from resources.errors import USER_ERRORS
 
     try:
         app(prog_name="forkwise")
     except (*USER_ERRORS, JobError) as error:
-        sys.exit(f"error: {error}")
+        sys.exit(f"error: {locations.explained(error)}")

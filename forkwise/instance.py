@@ -17,7 +17,9 @@ compute_logs:
 
 
 def dagster_environment() -> dict[str, str]:
+    """Whatever runs in Dagster writes to the home and the cache, so this also checks that it can."""
     folder = open_store(locations.home()).home / "dagster"
+    locations.require_writable(locations.home(), folder, folder / "history", locations.cache())
     if not (folder / "dagster.yaml").exists():
         with replacing(folder / "dagster.yaml") as draft:
             draft.write_text(_SETTINGS)

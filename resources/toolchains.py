@@ -23,6 +23,7 @@ def workshop() -> Workshop:
 def _found_or_installed(prefix: str | None, cache: Path) -> toolchain.Toolchain:
     if found := toolchain.find(prefix, cache):
         return found
+    locations.require_writable(cache)
     print(f"No complete clang 19 to 22 was found, so one is being installed under {cache}.", file=sys.stderr)
     return toolchain.install(cache)
 
@@ -35,5 +36,6 @@ def graal(home: str | None = None) -> graalvm.GraalToolchain:
 def _graal_found_or_installed(home: str | None, cache: Path) -> graalvm.GraalToolchain:
     if found := graalvm.find(home, cache):
         return found
+    locations.require_writable(cache)
     print(f"GRAALVM_HOME is not set, so GraalVM is being installed under {cache}.", file=sys.stderr)
     return graalvm.install(cache)

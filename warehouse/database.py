@@ -30,18 +30,28 @@ class Database:
             raise WarehouseError(f"cannot write {self.path}: {error}. See whether the disk is full.") from error
 
     def _publish(self) -> None:
+        # Without the lock, so that a home that cannot be written can still be read.
+        if self._is_published(self._files()):
+            return
         with FileLock(f"{self.path}.lock"):
-            files = {table: self._tables.current_files(table) for table in declared_tables()}
-            files["observation_history"] = self._tables.all_files("raw_observations")
-            stamp = key_of(files, SCHEMA.read_text(), VIEWS.read_text())
-            if self.path.exists() and self._stamp.exists() and self._stamp.read_text() == stamp:
+            if self._is_published(files := self._files()):
                 return
             self._stamp.unlink(missing_ok=True)
             # DuckDB cannot write under a path with a question mark.
             with tempfile.TemporaryDirectory(prefix="forkwise-") as scratch, replacing(self.path) as draft:
                 _create(created := Path(scratch, self.path.name), files)
                 shutil.copyfile(created, draft)
-            self._stamp.write_text(stamp)
+            self._stamp.write_text(_stamp_of(files))
+
+    def _files(self) -> dict[str, list[Path]]:
+        files = {table: self._tables.current_files(table) for table in declared_tables()}
+        return files | {"observation_history": self._tables.all_files("raw_observations")}
+
+    def _is_published(self, files: Mapping[str, Sequence[Path]]) -> bool:
+        try:
+            return self.path.exists() and self._stamp.read_text() == _stamp_of(files)
+        except FileNotFoundError:
+            return False
 
     def query(self, sql: str) -> tuple[list[str], list[tuple[Any, ...]]]:
         """Column names and rows. The query cannot change anything."""
@@ -64,6 +74,10 @@ class Database:
             self._stamp.unlink(missing_ok=True)
             self.publish()
             return duckdb.connect(self.path, read_only=True)
+
+
+def _stamp_of(files: Mapping[str, Sequence[Path]]) -> str:
+    return key_of(files, SCHEMA.read_text(), VIEWS.read_text())
 
 
 def _create(target: Path, files: Mapping[str, Sequence[Path]]) -> None:

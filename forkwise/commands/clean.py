@@ -14,6 +14,8 @@ def clean(
     from resources import cleaning, locations
     from warehouse.store import open_store
 
+    if not dry_run:
+        locations.require_writable(locations.home(), *[locations.cache()] * cache)
     rows = cleaning.clean(open_store(locations.home()), cache=cache, dry_run=dry_run)
     total = sum(int(row["bytes"]) for row in rows)
     if as_json:

@@ -20,6 +20,7 @@ def doctor(as_json: AsJson = False) -> None:
     problems = []
     for probe in (
         lambda: {"warehouse": open_store(locations.home()).database.path},
+        _writable,
         _model,
         _toolchain,
         _graal,
@@ -27,7 +28,8 @@ def doctor(as_json: AsJson = False) -> None:
         try:
             found |= probe()
         except USER_ERRORS as error:
-            problems.append(str(error))
+            problems.append(locations.explained(error))
+    problems = list(dict.fromkeys(problems))
     if as_json:
         print_json(found | {"ok": not problems, "problems": problems})
     else:
@@ -37,6 +39,13 @@ def doctor(as_json: AsJson = False) -> None:
         typer.echo(f"error: {problem}", err=True)
     if problems:
         raise typer.Exit(1)
+
+
+def _writable() -> dict[str, Any]:
+    from resources import locations
+
+    locations.require_writable(locations.home(), locations.cache())
+    return {}
 
 
 def _model() -> dict[str, Any]:

@@ -53,3 +53,51 @@ def test_the_ui_and_a_job_use_the_settings_of_a_home_with_brackets(session):
                 answer = requests.post(f"http://127.0.0.1:{port}/graphql", json=query).json()["data"]
     assert "telemetry:\n  enabled: false" in answer["instance"]["info"]
     assert answer["runsOrError"] == {"count": 1}
+
+
+def unprivileged(session, words, env):
+    """Root writes where it may not, unless it gives up this capability."""
+    dropping = ["setpriv", "--bounding-set=-dac_override", "--inh-caps=-dac_override"] * (os.geteuid() == 0)
+    command = [*dropping, *session.command(*words)]
+    return subprocess.run(command, env=session.env | env, capture_output=True, text=True, timeout=600)
+
+
+@pytest.fixture
+def read_only():
+    folders = []
+
+    def read_only(folder):
+        folder.mkdir(exist_ok=True)
+        subprocess.run(["chmod", "-R", "a-w", folder], check=True)
+        folders.append(folder)
+        return str(folder)
+
+    yield read_only
+    for folder in folders:
+        subprocess.run(["chmod", "-R", "u+w", folder], check=True)
+
+
+def assert_names(variable, done):
+    assert (done.returncode, "Traceback" in done.stderr) == (1, False), done.stderr
+    assert done.stderr.startswith("error: cannot ") and variable in done.stderr, done.stderr
+
+
+def test_a_read_only_home_can_be_read_and_what_must_write_says_so(session, read_only):
+    session.forkwise("knowledge", "export", session.folder / "known.json")
+    session.promote("unroll2")
+    read_only(session.home)
+    for words in (["sql", "FROM promotions"], ["models"], ["flags"], ["clean", "--dry-run"]):
+        assert (done := unprivileged(session, words, {})).returncode == 0, done.stderr
+    for words in (["run"], ["daemon"], ["models", "rollback"], ["clean"], ["doctor"]):
+        assert_names("FORKWISE_HOME", unprivileged(session, words, {}))
+
+
+def test_a_home_that_cannot_be_made_is_named(session, read_only):
+    env = {"FORKWISE_HOME": f"{read_only(session.home)}/new"}
+    assert_names("FORKWISE_HOME", unprivileged(session, ["sql", "SELECT 1"], env))
+
+
+def test_a_read_only_cache_is_named(session, read_only, toolchain):
+    env = {"FORKWISE_CACHE": read_only(session.folder / "cache"), "FORKWISE_LLVM": str(toolchain.prefix)}
+    for words in (["run"], ["flags"], ["flags", "--compiler", "graal", "--settle", "5"], ["doctor"]):
+        assert_names("FORKWISE_CACHE", unprivileged(session, words, env))
