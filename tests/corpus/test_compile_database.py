@@ -102,7 +102,7 @@ def test_cmakes_precompiled_header_is_included_as_text(tmp_path, write, units, p
 )
 def test_a_precompiled_header_is_included_as_text(tmp_path, database, write, units, toolchain, output, use, is_listed):
     write({"out/main.c": MAIN, "out/all.h": "#include <inner.h>\n", "out/inc/inner.h": HEADER.replace("42", "N")})
-    making = ["-Iinc", "-DN=42", "-x", "c-header", "all.h", "-o", output]
+    making = ["-Iinc", "-DN=42", "-x", "c-header", "-c", "all.h", "-o", output]
     subprocess.run([toolchain.clang, *making], cwd=tmp_path / "out", check=True)
     database({"main.c": f"clang {use} -c main.c"} | ({"all.h": shlex.join(["clang", *making])} if is_listed else {}))
     assert_runs_with_other_flags(units(), toolchain, tmp_path)
