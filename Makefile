@@ -34,12 +34,11 @@ full: .venv/installed-dev
 benchmark: .venv/installed-dev
 	@$(BIN)/python -m benchmarks
 
-# Puts the latest model and its card into the package.
+# Puts the latest model and its card into the package, switched off unless it has passed promotion.
 COMPILER ?= llvm
 MODEL ?= latest
 ship: .venv/installed
-	cp "$$($(BIN)/python -c 'from resources import locations; print(locations.model("$(MODEL)", "$(COMPILER)"))')"/*.json* \
-		compilers/$(COMPILER)/shipped/
+	@$(BIN)/python -m resources.shipping $(MODEL) $(COMPILER)
 
 .venv/installed: pyproject.toml constraints.txt $(wildcard scripts/*)
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("error: Forkwise needs Python 3.11. Name one with: make PYTHON=...")'

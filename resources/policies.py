@@ -14,6 +14,7 @@ from compilers.inline_policy import INLINE, INLINE_CARD, INLINE_FILE, InlinePoli
 from compilers.llvm import policy as llvm
 from compilers.llvm.toolchain import Toolchain
 from compilers.policy_file import CARD_FILE, FOLDS_FOLDER, POLICY_FILE, heuristics_of, narrowed
+from learning.inlining.promotion import SIZE_LEVELS
 from resources import locations, toolchains
 from resources.job_names import JOBS
 
@@ -41,6 +42,16 @@ class Selection:
     on: list[str]
     off: list[str]
     card: dict[str, Any]
+
+    @property
+    def note(self) -> str | None:
+        """For a user who expects a model to act on a build for speed, if none does."""
+        if set(self.on) - {INLINE} or set(self.networks) - set(SIZE_LEVELS):
+            return None
+        levels = " and ".join(f"-{level}" for level in SIZE_LEVELS if level in self.networks)
+        state = f"only inlining at {levels} is on, so other builds are" if levels else "no model is on, so builds are"
+        way_out = f" Switch a model on with --with {' or --with '.join(self.off)}." if self.off else ""
+        return f"{state} the plain compiler's.{way_out}"
 
 
 def policy_folder(compiler: str, name: str | None = None) -> tuple[str, Path]:
@@ -102,8 +113,9 @@ def clang_flags(toolchain: Toolchain, policy: Path, networks: Networks | None) -
         from compilers.llvm.inlining import inlining_plugin
 
         inliner = inlining_plugin(toolchain, workshop, networks)
-    plugin = llvm.policy_plugin(toolchain, workshop, policy)
-    return llvm.plugin_flags(plugin, heuristics_of(workshop, policy, "llvm"), inliner)
+    if heuristics := heuristics_of(workshop, policy, "llvm"):
+        return llvm.plugin_flags(llvm.policy_plugin(toolchain, workshop, policy), heuristics, inliner)
+    return ["--start-no-unused-arguments", f"-fpass-plugin={inliner}", "--end-no-unused-arguments"] if inliner else []
 
 
 def java_flags(toolchain: GraalToolchain, policy: Path, networks: Networks | None) -> list[str]:

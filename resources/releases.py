@@ -18,6 +18,7 @@ KIND = "releases"
 Family = Literal["trained", "inline"]
 Action = Literal["made", "promoted", "rolled back"]
 _ID_LENGTH = 8
+_BY_COMMAND = "by command"
 
 
 def link(compiler: str, family: str, which: str) -> Path:
@@ -59,7 +60,7 @@ def roll_back(store: Store, compiler: str, family: str) -> str | None:
             if event["release"] == after:
                 replaced = [*replaced, event["previous"]] if event["action"] == "promoted" else replaced[:-1]
         previous = replaced[-1] if replaced else None
-        switch(store, compiler, family, "rolled back", previous and _whole(store, previous), "by command")
+        switch(store, compiler, family, "rolled back", previous and _whole(store, previous), _BY_COMMAND)
     return previous and previous[:_ID_LENGTH]
 
 
@@ -68,7 +69,7 @@ def use(store: Store, start: str) -> dict[str, Any]:
     if len(found := [row for row in listing(store) if start and row["release"].startswith(start)]) != 1:
         raise ToolchainError(f"{len(found) or 'no'} models have the id {start!r}. `forkwise models list` shows them.")
     (row,) = found
-    switch(store, row["compiler"], row["family"], "promoted", _whole(store, row["release"]), "by command")
+    switch(store, row["compiler"], row["family"], "promoted", _whole(store, row["release"]), _BY_COMMAND)
     return row | {"in_use": True, "rolled_back": False}
 
 
@@ -76,6 +77,13 @@ def was_rolled_back(store: Store, policy: Path) -> bool:
     """The same policy must not be promoted again the next night."""
     files = (store.artefacts.path(KIND, release) / policy.name for release in _rolled_back(_history(store)))
     return any(file.exists() and file.read_bytes() == policy.read_bytes() for file in files)
+
+
+def has_passed(store: Store, release: str) -> bool:
+    """Whether a run promoted it on its figures, and nobody rolled it back."""
+    history = _history(store)
+    earned = history.filter(pl.col("reason") != _BY_COMMAND, action="promoted", release=release)
+    return not earned.is_empty() and release not in _rolled_back(history)
 
 
 def listing(store: Store) -> list[dict[str, Any]]:

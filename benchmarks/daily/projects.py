@@ -35,6 +35,7 @@ def main() -> None:
             folder = shutil.copytree(fetched(**source, sha256=sha256), Path(scratch, "project"))
             # In CFLAGS, libtool would take -Rpass for its own option.
             env = os.environ | build_environment() | {"CFLAGS": "-O3", "CCC_OVERRIDE_OPTIONS": "# +-Rpass=forkwise"}
+            env["FORKWISE_OPTIONS"] = "--with unroll"
             done = subprocess.run(
                 command, shell=True, cwd=folder, env=env, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
             )

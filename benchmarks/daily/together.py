@@ -13,7 +13,7 @@ from resources.steps.own_program import compare
 def main() -> None:
     os.environ["FORKWISE_HOME"] = str(locations.home() / "benchmarks" / "together")
     lab = new_lab(layouts=6, repeats=1)
-    rows = [compare(lab, manifest, "shipped", ["branch", "inline"]) for manifest in real_programs().values()]
+    rows = [compare(lab, manifest, "shipped", ["unroll", "branch", "inline"]) for manifest in real_programs().values()]
     print_validations(rows)
     runs, validations = (lab.store.tables.read(table) for table in ("validation_runs", "validations"))
     mean = geomeans(runs, validations, rows[0]["policy"])

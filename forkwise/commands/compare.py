@@ -22,6 +22,8 @@ def compare(
     config = {"manifest": str(manifest.absolute()), "model": model, "enable": enable or [], "disable": disable or []}
     timer = {"layouts": layouts, "jvm_pairs": layouts, "seed": seed}
     found = execute("compare", {"compare_program": config}, timer).output_for_node("compare_program")
+    if found["note"]:
+        warn(found["note"])
     if found["compiler"] == "graal" and not found["self_timed"]:
         warn("these times include the JVM's start and all compiling. Set [run] calls to time the compiled code.")
     elif found["compiler"] == "llvm" and found["seconds"] < _SHORT_SECONDS:

@@ -52,7 +52,8 @@ def _model() -> dict[str, Any]:
     from resources import policies
 
     policy = policies.selected("llvm")
-    return {"model": policy.name, "on": ", ".join(policy.on) or None, "off": ", ".join(policy.off) or None}
+    found = {"model": policy.name, "on": ", ".join(policy.on) or None, "off": ", ".join(policy.off) or None}
+    return found | ({"note": policy.note} if policy.note else {})
 
 
 def _graal() -> dict[str, Any]:

@@ -1,9 +1,10 @@
+import sys
 from typing import Annotated, Any
 
 import typer
 
 from forkwise.commands.options import Compiler, CompilerName, Disable, Enable, Model
-from forkwise.output import AsJson, JobError, print_json
+from forkwise.output import AsJson, JobError, print_json, warn
 
 Settle = Annotated[
     int | None,
@@ -44,11 +45,16 @@ def flags(
         chosen = policies.selected(compiler.value, model, enable or (), disable or ())
         if compiler == CompilerName.graal:
             graal = toolchains.graal()
-            found = {"flags": policies.java_flags(graal, chosen.file, chosen.networks), "java": graal.java}
+            # Even without a model, the plug-in would slow the JVM's warm-up.
+            words = policies.java_flags(graal, chosen.file, chosen.networks) if chosen.on else []
+            found = {"flags": words, "java": graal.java}
         else:
             llvm = toolchains.llvm()
             found = {"flags": policies.clang_flags(llvm, chosen.file, chosen.networks), "clang": llvm.clang}
         found |= {"model": chosen.name, "on": chosen.on, "off": chosen.off, "card": chosen.card}
+        # A build may ask for the flags once for each file, and configure scripts take any warning for a failure.
+        if chosen.note and wrapper_note is None and (not chosen.on or sys.stdout.isatty()):
+            warn(chosen.note)
     if wrapper_note is not None:
         print(wrappers.write_note(wrapper_note, conditions, found["clang"], found["flags"]))
     elif as_json:

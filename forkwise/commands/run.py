@@ -70,13 +70,13 @@ def run(
             print_breakdown(found["kernels"])
         if counts := found["compilations"]:
             print(f"Forked compilations of real code: {counts['forked']}. Fell back to plain: {counts['fell back']}.")
-        print(f"Models that are on: {', '.join(found['on']) or 'none'}.")
+        print(f"Models in these figures: {', '.join(found['on']) or 'none'}.")
         for heuristic, reason in found["off"].items():
             print(f"The {heuristic} model is off: {reason}.")
         print(
             "The model was promoted."
             if promotion["promoted"]
-            else f"The model was not promoted: {promotion['reason']}."
+            else f"The model was not promoted: {promotion['reason']}. It is off unless you ask with --model latest."
         )
         print(f"Report: {report['path']}")
     if not all(row["outputs_match"] for row in found["programs"]):

@@ -60,7 +60,11 @@ def _champion(backend: Backend, challenger: Path) -> dict[str, float] | None:
     _, folder = policies.policy_folder(backend.name)
     if not (folder / POLICY_FILE).exists() or (folder / POLICY_FILE).read_bytes() == challenger.read_bytes():
         return None
-    return dict(policies.card(folder)["held_out"]["real_programs"] or {}) or None
+    card = policies.card(folder)
+    if not (figures := card["held_out"]["real_programs"]):
+        return None
+    # With every model off, builds are the plain compiler's. A challenger still needs as many programs.
+    return dict(figures) | ({"speedup": 1.0} if card.get("on") == [] else {})
 
 
 def _card(lab: Lab, backend: Backend, found: dict[str, Any], job: str) -> dict[str, Any]:

@@ -32,7 +32,7 @@ def compare(
         self_timed = program.manifest.run.regions_file is not None
         row = lab.read("validations", program).row(0, named=True)
     reporting.update_part(lab.store, f"compare-{program.name}", row, lambda: part("compare.html", {"row": row}))
-    return row | {"seconds": seconds, "self_timed": self_timed}
+    return row | {"seconds": seconds, "self_timed": self_timed, "note": chosen.note}
 
 
 def audit(lab: Lab, manifest: Path) -> dict[str, Any]:

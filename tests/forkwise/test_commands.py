@@ -98,15 +98,28 @@ def test_each_shipped_model_can_be_switched(session, toolchain):
         command = [toolchain.clang, "-O3", *found["flags"], "-Rpass=forkwise", "-Rpass-missed=forkwise", "-c"]
         done = subprocess.run([*command, session.corpus / "sums" / "sums.c", "-o", "/dev/null"], capture_output=True)
         assert (b"the branch model" in done.stderr) == ("branch" in found["on"])
-        assert b"the unroll model" not in done.stderr or "unroll" in found["on"]
+        assert (b"the unroll model" in done.stderr) == ("unroll" in found["on"])
         return found["on"]
 
-    assert models_that_act() == [*session.json("flags")["card"]["on"], "inline"]
-    assert models_that_act("--with", "branch") == ["unroll", "branch", "inline"]
+    assert models_that_act() == ["inline"]
+    assert models_that_act("--with", "unroll") == ["unroll", "inline"]
+    assert models_that_act("--with", "branch", "--with", "unroll") == ["unroll", "branch", "inline"]
     assert models_that_act("--with", "branch", "--without", "unroll", "--without", "inline") == ["branch"]
     switches = "--with", "branch", "--without", "unroll", "--without", "inline", "--layouts", 6
     found = session.json("compare", session.corpus / "sums" / "program.toml", *switches)
     assert (found["heuristic"], found["outputs_match"]) == ("branch", True)
+
+
+def test_commands_say_when_no_model_is_on(session):
+    for words in (["--without", "inline"], ["--compiler", "graal"]):
+        done = session.forkwise("flags", *words)
+        assert done.stdout == "\n"
+        assert "no model is on" in done.stderr
+        assert "--with unroll" in done.stderr
+    done = session.forkwise("compare", session.corpus / "sums" / "program.toml", "--layouts", 6, "--json")
+    assert "only inlining at -Os and -Oz is on" in done.stderr
+    assert json.loads(done.stdout)["code_size"] == 1
+    assert "only inlining" in session.json("doctor")["note"]
 
 
 def test_doctor_reports_the_toolchain_and_the_noise(session, toolchain):

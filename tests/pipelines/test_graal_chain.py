@@ -71,7 +71,7 @@ def test_audit_and_compare_take_a_users_jar(session, jar):
     audit = session.json("audit", jar, "--runs", 2)
     assert (audit["compiler"], audit["outputs_match"]) == ("graal", True)
     assert audit["measured"] + len(audit["unmeasured"]) >= 2
-    found = session.json("compare", jar, "--layouts", 6)
+    found = session.json("compare", jar, "--layouts", 6, "--with", "peel", "--with", "unroll")
     assert (found["compiler"], found["heuristic"], found["outputs_match"]) == ("graal", "peel+unroll", True)
     assert found["ci_low"] <= found["speedup"] <= found["ci_high"]
     assert sorted(path.name for path in jar.parent.iterdir()) == ["app.jar", "app.toml"]
