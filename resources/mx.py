@@ -1,3 +1,4 @@
+import shlex
 import shutil
 from collections.abc import Sequence
 from pathlib import Path
@@ -35,7 +36,8 @@ class Mx(ConfigurableResource["Mx"]):
             finished = process.run(
                 [*command, "--", *arguments], cwd=Path(self.directory), env=self.env, timeout=self.timeout
             )
+        shown = shlex.join(["mx", "benchmark", name])
         if not finished.ok:
-            raise ProgramError(f"mx benchmark {name} {finished.ending()}.{finished.excerpt()}")
+            raise ProgramError(f"{shown} {finished.ending()}.{finished.excerpt()}")
         if not results.is_file():
-            raise ProgramError(f"mx benchmark {name} wrote no results.{finished.excerpt()}")
+            raise ProgramError(f"{shown} wrote no results.{finished.excerpt()}")

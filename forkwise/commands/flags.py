@@ -1,3 +1,4 @@
+import shlex
 import sys
 from typing import Annotated, Any
 
@@ -23,6 +24,7 @@ def flags(
     disable: Disable = None,
     compiler: Compiler = CompilerName.llvm,
     settle: Settle = None,
+    quoted: Annotated[bool, typer.Option("--quoted", help="Quote for a shell, as eval and Make need.")] = False,
     wrapper_note: Annotated[int | None, typer.Option(hidden=True)] = None,
     as_json: AsJson = False,
 ) -> None:
@@ -60,4 +62,15 @@ def flags(
     elif as_json:
         print_json(found)
     else:
-        print(" ".join(found["flags"]))
+        print(_line(found["flags"], quoted or sys.stdout.isatty()))
+
+
+def _line(words: list[str], quoted: bool) -> str:
+    """`$(forkwise flags)` splits at spaces and removes no quotes, so it gets them only where it cannot work anyway."""
+    if not quoted and (split := [word for word in words if set(word) & set(" \t\n")]):
+        warn(
+            f"{shlex.quote(split[0])} has a space, at which $(forkwise flags) splits it."
+            " Use eval with --quoted, or set FORKWISE_CACHE to a path without spaces."
+        )
+        quoted = True
+    return shlex.join(words) if quoted else " ".join(words)

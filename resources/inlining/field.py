@@ -1,6 +1,7 @@
 """The programs of a study. Each is built when it is first needed, and one that fails is left out."""
 
 import functools
+import shlex
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -60,7 +61,7 @@ class Field:
             self.toolchain = lab.graal.toolchain.name
             self._tools = key_of(lab.graal.toolchain.identity, plugin.code_key())
         else:
-            self.toolchain = " ".join(["mx", *builder.mx.options])
+            self.toolchain = shlex.join(["mx", *builder.mx.options])
             self._tools = key_of(builder.mx.model_dump())
 
     def label(self, name: str) -> str:

@@ -1,4 +1,5 @@
 import json
+import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -108,6 +109,24 @@ def test_each_shipped_model_can_be_switched(session, toolchain):
     switches = "--with", "branch", "--without", "unroll", "--without", "inline", "--layouts", 6
     found = session.json("compare", session.corpus / "sums" / "program.toml", *switches)
     assert (found["heuristic"], found["outputs_match"]) == ("branch", True)
+
+
+@pytest.mark.parametrize("name", ["é(it's)", "a b"])
+def test_printed_flags_reach_clang_through_a_shell(session, toolchain, workshop, name):
+    session.promote("unroll2")
+    session.json("flags")
+    # Only the cache's name is new, so no plugin is built again.
+    (cache := session.folder / name).mkdir()
+    (cache / "native").symlink_to(workshop.cache / "native")
+    env = session.env | {"FORKWISE_CACHE": str(cache), "FORKWISE_LLVM": str(toolchain.prefix)}
+    flags = shlex.join(session.command("flags"))
+    clang = shlex.join([str(toolchain.clang), "-O3", "-Rpass=forkwise", "-c", "-o", "/dev/null"])
+    clang += f" {shlex.quote(str(session.corpus / 'sums' / 'sums.c'))}"
+    plain = f'eval "{clang} $({flags})"' if " " in name else f"{clang} $({flags})"
+    for command in (plain, f'eval "{clang} $({flags} --quoted)"'):
+        done = subprocess.run(command, shell=True, env=env, capture_output=True, text=True)
+        assert "the unroll model chose unroll2" in done.stderr
+        assert ("has a space" in done.stderr) == (" " in name and command == plain)
 
 
 def test_commands_say_when_no_model_is_on(session):
