@@ -85,7 +85,7 @@ def policy_with(workshop: Workshop, data: bytes) -> Path:
     def write(target: Path) -> None:
         target.write_bytes(data)
 
-    return workshop.made(f"{digest(data)}-{POLICY_FILE}", write)
+    return workshop.made(f"whole-{digest(data)}-{POLICY_FILE}", write)
 
 
 def narrowed(workshop: Workshop, path: Path, heuristics: Sequence[str], compiler: str) -> Path:
@@ -98,7 +98,7 @@ def narrowed(workshop: Workshop, path: Path, heuristics: Sequence[str], compiler
 
     if set(heuristics) >= set(heuristics_of(workshop, path, compiler)):
         return path
-    return workshop.made(f"{digest(path, *sorted(heuristics))}-{POLICY_FILE}", write)
+    return workshop.made(f"narrowed-{digest(path, *sorted(heuristics))}-{POLICY_FILE}", write)
 
 
 def _check(model: PolicyModel, compiler: str) -> None:

@@ -7,7 +7,8 @@ import polars as pl
 import pytest
 
 from compilers.inline_policy import INLINE_CARD, INLINE_FILE
-from compilers.policy_file import CARD_FILE, POLICY_FILE, PolicyModel, read_policy, write_policy
+from compilers.native import Workshop
+from compilers.policy_file import CARD_FILE, POLICY_FILE, PolicyModel, narrowed, policy_with, read_policy, write_policy
 from learning.inlining import promotion as inlining
 from learning.promotion import objection
 from resources import policies, releases
@@ -70,3 +71,10 @@ def test_a_level_of_inlining_ships_switched_on_only_if_it_was_promoted(store, tm
     store.artefacts.ensure(releases.KIND, "new", write)
     releases.switch(store, "llvm", "inline", "made", "new", "forkwise evolve")
     assert ship("inline-latest", "llvm", tmp_path) == ["Oz"]
+
+
+def test_a_policy_with_every_model_off_never_stands_in_for_the_whole_one(tmp_path):
+    write_policy(path := tmp_path / POLICY_FILE, models := [PolicyModel("unroll", ["unroll2"], 0.0)])
+    workshop = Workshop(tmp_path / "cache")
+    assert read_policy(narrowed(workshop, path, [], "llvm")) == []
+    assert read_policy(policy_with(workshop, path.read_bytes())) == models
