@@ -1,5 +1,5 @@
 # Every target sets up .venv first. Nothing needs root.
-PYTHON ?= $(shell command -v python3.11 || echo python3)
+PYTHON ?= $(shell command -v python3.11 || command -v python3.12 || command -v python3.13 || echo python3)
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --no-compile --constraint constraints.txt --editable
 
@@ -41,7 +41,7 @@ ship: .venv/installed
 	@$(BIN)/python -m resources.shipping $(MODEL) $(COMPILER)
 
 .venv/installed: pyproject.toml constraints.txt $(wildcard scripts/*)
-	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("error: Forkwise needs Python 3.11. Name one with: make PYTHON=...")'
+	@$(PYTHON) -c 'import sys; (3, 11) <= sys.version_info < (3, 14) or sys.exit("error: Forkwise needs Python 3.11 to 3.13. Name one with: make PYTHON=...")'
 	@echo "Installing Forkwise into .venv" >&2
 	@$(PYTHON) -m venv .venv
 	@$(INSTALL) .

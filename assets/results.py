@@ -14,7 +14,7 @@ def _job(context: AssetExecutionContext) -> str:
 
 @asset(group_name="validate", deps=[validations])
 def promoted_model(context: AssetExecutionContext, lab: Lab) -> Result:
-    """The final model with its card. `forkwise flags` takes it up only if it is surely better than the one in use."""
+    """The final model with its card. `forkwise flags` takes it up only if it beats the one in use."""
     with explained():
         return MaterializeResult(metadata=cards.promote(lab, backend_of(context.run.tags), _job(context)))
 

@@ -118,7 +118,7 @@ def measure() -> None:
 
 @job(name=NIGHTLY)
 def nightly() -> None:
-    """Measures within a budget, retrains, and promotes the new models if they surely beat those in use."""
+    """Measures within a budget, retrains, and promotes the new models if they significantly beat those in use."""
     measured = measure_stale()
     challenge_champion(measured, retrain(check_data(measured)))
 

@@ -1,6 +1,7 @@
 """Finds a clang that can load our plugins, or installs one without root."""
 
 import re
+import shlex
 import shutil
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -117,5 +118,7 @@ def _own_prefix(cache: Path) -> Path:
 def _ask(tool: Path, option: str) -> str:
     finished = process.run([tool, option], timeout=60)
     if not finished.ok:
-        raise ToolchainError(f"`{tool} {option}` {finished.ending()}.{finished.excerpt()}\n  {_WAY_OUT}")
+        raise ToolchainError(
+            f"`{shlex.quote(str(tool))} {option}` {finished.ending()}.{finished.excerpt()}\n  {_WAY_OUT}"
+        )
     return finished.output.strip()

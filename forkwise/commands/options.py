@@ -31,7 +31,9 @@ Layouts = Annotated[int | None, typer.Option(min=6, max=1000, help="Pairs of run
 Repeats = Annotated[int | None, typer.Option(min=1, max=100, help="Runs of each layout, of which the fastest counts.")]
 Seed = Annotated[int | None, typer.Option(min=0, help="Another seed measures again instead of reusing stored timings.")]
 Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="A Dask scheduler, whose workers do the work.")]
-FailOnRegression = Annotated[bool, typer.Option("--fail-on-regression", help="Exit with 1 if it is surely slower.")]
+FailOnRegression = Annotated[
+    bool, typer.Option("--fail-on-regression", help="Exit with 1 if it is significantly slower.")
+]
 Port = Annotated[int, typer.Option(min=0, max=65535, help="The inlining endpoint's port on loopback.")]
 MxDirectory = Annotated[Path, typer.Option("--dir", help="Where mx runs.")]
 MxEnv = Annotated[list[str] | None, typer.Option(metavar="NAME=VALUE", help="For mx. May be repeated.")]

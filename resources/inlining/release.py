@@ -1,4 +1,4 @@
-"""Writes a run's policies with their cards, and promotes the levels that are surely better."""
+"""Writes a run's policies with their cards, and promotes the levels that are significantly better."""
 
 import json
 from collections.abc import Mapping, Sequence

@@ -21,7 +21,7 @@ from warehouse.files import key_of
 
 
 def promote(lab: Lab, backend: Backend, job: str) -> dict[str, Any]:
-    """Make the final model the latest, and also the promoted one if it is surely better. Says which."""
+    """Make the final model the latest, and also the promoted one if it is significantly better. Says which."""
     store, found = lab.store, summary(lab, backend)
     folder = make_release(lab, backend, found, job)
     validations = store.tables.read("validations", validated_programs(lab, backend)).filter(policy=found["policy"])

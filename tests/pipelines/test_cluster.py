@@ -13,7 +13,10 @@ import pytest
 from distributed import Client
 
 from checks.schemas import violations
-from tests.forkwise.test_tune import FASTER_WITHOUT_PIE, only, program
+from tests.tuning import FASTER_WITHOUT_PIE, only, program
+
+# What Dask's nanny sets. These workers have none, because it would restart the one that a test kills.
+NANNYS = {"MALLOC_TRIM_THRESHOLD_": "65536", "OMP_NUM_THREADS": "1"}
 
 
 def free_port():
@@ -40,7 +43,7 @@ def cluster(session, tmp_path_factory):
         start([], "scheduler", "--port", address.rpartition(":")[2])
         for home in (tmp_path_factory.mktemp("worker") for _ in range(2)):
             words = "worker", address, "--nthreads", "1", "--no-nanny", "--local-directory", home
-            workers.append((start(hiding, *words, env=os.environ | {"FORKWISE_HOME": str(home)}), home))
+            workers.append((start(hiding, *words, env=os.environ | NANNYS | {"FORKWISE_HOME": str(home)}), home))
         with Client(address, timeout=120) as client:
             client.wait_for_workers(2, timeout=120)
         yield address, workers
@@ -53,7 +56,8 @@ def test_trials_genomes_and_the_chain_are_spread_and_a_killed_worker_loses_nothi
         return {path.name for home in (doomed_home, other_home) for path in home.glob("worker/artefacts/sources/*/")}
 
     words = "--budget", "10m", "--out", session.folder / "out", "--scheduler", address, *only("pie", "plt")
-    tuned = session.json("tune", program(session, FASTER_WITHOUT_PIE), *words)
+    same_environment = 'if (getenv("MALLOC_TRIM_THRESHOLD_")) abort();'
+    tuned = session.json("tune", program(session, FASTER_WITHOUT_PIE + same_environment), *words)
     assert (tuned["speedup"], [choice["choice"] for choice in tuned["choices"]]) == (pytest.approx(1.25), ["pie"])
     assert "<svg" in Path(session.json("report")["report"]).read_text().partition('id="search"')[2]
     assert len(sent()) == 1
