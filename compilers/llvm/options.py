@@ -157,11 +157,7 @@ OPTIONS = {
         _numbers("llvm", "-force-target-max-vector-interleave={}", 1, 4),
         moves_floats=True,
     ),
-    "slp": Option(
-        "vectorisation of straight code",
-        _flags(off="-fno-slp-vectorize") | _llvm(eager="-slp-threshold=-4"),
-        moves_floats=True,
-    ),
+    "slp": Option("vectorisation of straight code", _flags(off="-fno-slp-vectorize"), moves_floats=True),
     "unroll": Option(
         "loop unrolling",
         _flags(off="-fno-unroll-loops")
@@ -206,9 +202,7 @@ OPTIONS = {
     ),
     "redundancy": Option("partial redundancy elimination", _llvm(off="-enable-pre=false -enable-load-pre=false")),
     "strength": Option("loop strength reduction", _llvm(off="-disable-lsr", registers="-lsr-insns-cost=false")),
-    "hoisting": Option(
-        "moving machine code out of loops", _llvm(off="-disable-machine-licm", undone="-sink-insts-to-avoid-spills")
-    ),
+    "hoisting": Option("moving machine code out of loops", _llvm(off="-disable-machine-licm")),
     "scheduler": Option("instruction scheduling", _llvm(off="-enable-misched=false", parallel="-misched=ilpmax")),
     "spills": Option("where registers are spilled", _llvm(seldom="-split-spill-mode=size")),
     "pie": Option(
@@ -265,17 +259,18 @@ OPTIONS = {
 }
 
 # Function passes that may run after inlining, in any order. None reorders floating point.
-PASSES = (
-    "gvn-hoist",
-    "gvn-sink",
-    "gvn",
-    "sink",
-    "irce",
-    "loop-versioning-licm",
-    "nary-reassociate",
-    "slsr",
-    "jump-threading",
-    "reassociate",
-)
+PASSES = ("gvn", "sink", "jump-threading", "reassociate")
 # Earlier releases searched these, so --without and stored trials may name them. Each has its reports in llvm-project.
-WITHDRAWN = {"threading=states": (211090,), "flatten-cfg": (217313,), "loop-flatten": (212176,)}
+WITHDRAWN = {
+    "threading=states": (211090,),
+    "slp=eager": (165878,),
+    "hoisting=undone": (77971,),
+    "flatten-cfg": (217313,),
+    "loop-flatten": (212176,),
+    "gvn-hoist": (49410, 138345),
+    "gvn-sink": (138345, 155184),
+    "irce": (57523,),
+    "loop-versioning-licm": (116443, 135168),
+    "nary-reassociate": (56335,),
+    "slsr": (162930,),
+}
