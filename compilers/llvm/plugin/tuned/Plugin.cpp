@@ -67,8 +67,11 @@ void registerPasses(PassBuilder &PB) {
     if (Level != OptimizationLevel::O0)
       Passes.addPass(TunePass{{}, PB});
   });
-  PB.registerOptimizerLastEPCallback([](ModulePassManager &Passes, auto...) {
+  PB.registerOptimizerLastEPCallback([](ModulePassManager &Passes, OptimizationLevel, auto... Phase) {
     Passes.addPass(createModuleToFunctionPassAdaptor(ClearRequestsPass()));
+    // ThinLTO vectorises in the linker, whose code generator fuses only what flags allow. LLVM 19 gives no phase.
+    if ((... && (Phase != ThinOrFullLTOPhase::ThinLTOPreLink)))
+      Passes.addPass(createModuleToFunctionPassAdaptor(FenceProductsPass()));
   });
 }
 

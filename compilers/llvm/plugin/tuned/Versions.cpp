@@ -3,6 +3,7 @@
 
 #include "common/Copies.h"
 #include "llvm/ADT/MapVector.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Analysis/BlockFrequencyInfo.h"
 #include "llvm/Analysis/ProfileSummaryInfo.h"
 #include "llvm/IR/IRBuilder.h"
@@ -25,22 +26,18 @@ constexpr char Avx512[] = ",+avx512f,+avx512vl,+avx512bw,+avx512dq,+avx512cd"
 // A shorter function without a loop could not earn the dispatch back.
 constexpr unsigned MinStraightSize = 40;
 
-static StringRef featuresOf(const Function &F) { return F.getFnAttribute("target-features").getValueAsString(); }
+StringRef featuresOf(const Function &F) { return F.getFnAttribute("target-features").getValueAsString(); }
 
-static bool hasFusedMultiplyAdd(const Function &F) {
-  return featuresOf(F).contains("+fma") || featuresOf(F).contains("+avx512f");
+static std::string addedFeatures(StringRef Instructions) {
+  return std::string(Avx2) + (Instructions == "avx512" ? Avx512 : "");
 }
 
-/// Rounds twice, as this function would have. Link-time inlining may move any function into a version.
-static void forbidFusing(Function &F) {
-  for (Instruction &I : make_early_inc_range(instructions(F)))
-    if (auto *Call = dyn_cast<IntrinsicInst>(&I); Call && Call->getIntrinsicID() == Intrinsic::fmuladd) {
-      IRBuilder<> Build(Call);
-      Build.setFastMathFlags(Call->getFastMathFlags());
-      Value *Product = Build.CreateFMul(Call->getArgOperand(0), Call->getArgOperand(1));
-      Call->replaceAllUsesWith(Build.CreateFAdd(Product, Call->getArgOperand(2)));
-      Call->eraseFromParent();
-    }
+/// Whether flags such as -mno-bmi2 or -mgeneral-regs-only rule out one of the instructions.
+static bool forbids(StringRef Features, StringRef Instructions) {
+  std::string Added = addedFeatures(Instructions);
+  return any_of(split(Features, ','), [&](StringRef Feature) {
+    return Feature.consume_front("-") && is_contained(split(Added, ','), ("+" + Feature).str());
+  });
 }
 
 /// With AVX, these travel in other registers.
@@ -54,7 +51,7 @@ static bool passesWideVector(const FunctionType *Signature) {
 static bool canHaveVersion(const Function &F, StringRef Instructions) {
   StringRef Features = featuresOf(F);
   if (F.isDeclaration() || F.hasAvailableExternallyLinkage() || F.hasOptNone() || F.isVarArg() || F.hasSection() ||
-      Features.empty() || Features.contains("-avx") || Features.contains("-sse") ||
+      Features.empty() || Features.contains("-avx") || Features.contains("-sse") || forbids(Features, Instructions) ||
       Features.contains(("+" + Instructions).str()))
     return false;
   return canForkFunction(F) && !passesWideVector(F.getFunctionType()) &&
@@ -70,6 +67,11 @@ static bool isWorthVersion(Function &F, ProfileSummaryInfo &Summary, FunctionAna
   return F.getInstructionCount() >= MinStraightSize || !FAM.getResult<LoopAnalysis>(F).empty();
 }
 
+static void forbidInlining(Function &F) {
+  F.removeFnAttr(Attribute::AlwaysInline);
+  F.addFnAttr(Attribute::NoInline);
+}
+
 void addVersions(Module &M, StringRef Instructions, ModuleAnalysisManager &MAM) {
   if (Triple(M.getTargetTriple()).getArch() != Triple::x86_64)
     return;
@@ -78,8 +80,14 @@ void addVersions(Module &M, StringRef Instructions, ModuleAnalysisManager &MAM) 
   // Indexed by the runtime's flag: the plain version, and the new one.
   MapVector<Function *, std::array<Function *, 2>> Versions;
   for (Function &F : M) {
-    if (!hasFusedMultiplyAdd(F))
-      forbidFusing(F);
+    if (F.isDeclaration())
+      continue;
+    // Link-time inlining may move any function into a version, so each must be safe there or stay out.
+    if (roundsByProcessor(F, FAM)) {
+      forbidInlining(F);
+      continue;
+    }
+    forbidFusing(F);
     FAM.invalidate(F, PreservedAnalyses::allInSet<CFGAnalyses>());
     if (canHaveVersion(F, Instructions) && isWorthVersion(F, Summary, FAM))
       Versions[&F] = {};
@@ -95,14 +103,14 @@ void addVersions(Module &M, StringRef Instructions, ModuleAnalysisManager &MAM) 
       ValueToValueMapTy Copies;
       Version = copyFunction(*F, Copies);
       Version->setName(F->getName() + "." + Suffix);
+      Version->addFnAttr(VersionMark);
     }
-    Pair[1]->addFnAttr("target-features", (featuresOf(*F) + Avx2 + (Instructions == "avx512" ? Avx512 : "")).str());
+    Pair[1]->addFnAttr("target-features", featuresOf(*F).str() + addedFeatures(Instructions));
     // Wider vectors slow many processors down, so they must be asked for.
     if (!F->hasFnAttribute("prefer-vector-width"))
       Pair[1]->addFnAttr("prefer-vector-width", "256");
     // Inlining the plain version would make the dispatch too large to be inlined itself.
-    Pair[0]->removeFnAttr(Attribute::AlwaysInline);
-    Pair[0]->addFnAttr(Attribute::NoInline);
+    forbidInlining(*Pair[0]);
     Pair[1]->removeFnAttr(Attribute::AlwaysInline);
     SwitchInst *Dispatch = forwardToCopies(*F, Pair, FAM);
     Dispatch->setCondition(IRBuilder<>(Dispatch).CreateLoad(Int, Flag));
