@@ -76,7 +76,8 @@ _THREADS = [1 << power for power in range((len(CORES) - 1).bit_length())]
 _FOLDING = "-two-entry-phi-node-folding-threshold={} -phi-node-folding-threshold={}"
 _BRANCH_PADDING = "-x86-branches-within-32B-boundaries"
 _ROUNDING = "-fassociative-math -freciprocal-math -fno-signed-zeros -fno-trapping-math -fno-math-errno"
-_KEPT = "the program keeps the memory that it frees"
+_KEPT = "memory that the program frees may stay resident until it ends, and no limit holds for how much"
+_HEAPS = {"keep": _KEPT, "huge": f"{_KEPT}; 257 MB of its heap may also be resident when little of that is in use"}
 _THIS_PROCESSOR = "the program may not run on other processors"
 # Without the second option, lld drops entries that the program finds between __start_ and __stop_ symbols.
 _COLLECTING = "-Wl,--gc-sections,-z,nostart-stop-gc"
@@ -222,8 +223,8 @@ OPTIONS = {
     "heap": Option(
         "glibc's malloc keeps freed memory, or also asks for huge pages",
         {
-            name: Setting(link=[f"-Wl,-u,forkwise_heap_{name}"], needs_runtime=True, executables_only=True, price=_KEPT)
-            for name in ("keep", "huge")
+            name: Setting(link=[f"-Wl,-u,forkwise_heap_{name}"], needs_runtime=True, executables_only=True, price=price)
+            for name, price in _HEAPS.items()
         },
         settled_by="-fsanitize=",
     ),
