@@ -29,7 +29,7 @@ class Setting:
     executables_only: bool = False
     # What the user gives up for it.
     price: str | None = None
-    # It is searched only with --allow.
+    # It is searched only with --allow, since it can undo a protection or break code that relies on its layout.
     weakens_security: bool = False
 
     @property
@@ -78,9 +78,15 @@ _BRANCH_PADDING = "-x86-branches-within-32B-boundaries"
 _ROUNDING = "-fassociative-math -freciprocal-math -fno-signed-zeros -fno-trapping-math -fno-math-errno"
 _KEPT = "memory that the program frees may stay resident until it ends, and no limit holds for how much"
 _HEAPS = {"keep": _KEPT, "huge": f"{_KEPT}; 257 MB of its heap may also be resident when little of that is in use"}
+_SECRETS = "code that was written to take constant time may branch on its secrets"
+_LAYOUT = "assembly that counts on the length of its own instructions, such as a table of jumps, may go wrong"
 _THIS_PROCESSOR = "the program may not run on other processors"
 # Without the second option, lld drops entries that the program finds between __start_ and __stop_ symbols.
 _COLLECTING = "-Wl,--gc-sections,-z,nostart-stop-gc"
+# Once a mask from another file is inlined into a loop, these two passes would turn it into a branch on its secret.
+_KEEP_MOVES, _NO_LATE_UNSWITCHING = "-x86-cmov-converter=false", "-Wl,-plugin-opt=-unswitch-threshold=0"
+# With a profile, LoopSink moves calls that write memory past stores (llvm-project 191581, 213025).
+_NO_LOOP_SINKING = "-max-uses-for-sinking=0"
 
 OPTIONS = {
     "level": Option(
@@ -91,13 +97,21 @@ OPTIONS = {
     ),
     "lto": Option(
         "link-time optimisation",
-        {"full": Setting(["-flto"], needs_lld=True), "thin": Setting(["-flto=thin"], needs_lld=True)},
-        settled_by="-f(no-)?lto",
+        {
+            "full": Setting(["-flto"], llvm=[_KEEP_MOVES], needs_lld=True),
+            "thin": Setting(["-flto=thin"], llvm=[_KEEP_MOVES], link=[_NO_LATE_UNSWITCHING], needs_lld=True),
+        },
+        # The linker would generate the code without the program's own options for LLVM.
+        settled_by="-f(no-)?lto|-mllvm",
     ),
     "pgo": Option(
         "a profile of the training workload: on, for inlining only, or counted again in context after inlining",
-        {"on": Setting(), "inlining": Setting(decisions={"everywhere": ["unprofiled"]}), "context": Setting()},
-        settled_by="-fprofile-(instr-|sample-)?use",
+        {
+            "on": Setting(llvm=[_NO_LOOP_SINKING]),
+            "inlining": Setting(llvm=[_NO_LOOP_SINKING], decisions={"everywhere": ["unprofiled"]}),
+            "context": Setting(llvm=[_NO_LOOP_SINKING]),
+        },
+        settled_by="-f(cs-)?profile-(instr-|sample-)?(use|generate)",
     ),
     "cold-code": Option("optimise cold code for speed too", _llvm(fast="-pgso=false"), "pgo"),
     "hot-inlining": Option(
@@ -128,6 +142,7 @@ OPTIONS = {
     "vector-width": Option(
         "the preferred bits of a vector",
         _numbers("flags", "-mprefer-vector-width={}", 128, 256, 512),
+        settled_by="-mprefer-vector-width=",
         x86=True,
         moves_floats=True,
     ),
@@ -137,15 +152,23 @@ OPTIONS = {
         settled_by="-mtune=",
         moves_floats=True,
     ),
-    "align-functions": Option("function alignment", _numbers("flags", "-falign-functions={}", 32, 64)),
-    "align-loops": Option("loop alignment", _numbers("flags", "-falign-loops={}", 1, 32, 64)),
+    "align-functions": Option(
+        "function alignment", _numbers("flags", "-falign-functions={}", 32, 64), settled_by="-falign-functions="
+    ),
+    "align-loops": Option(
+        "loop alignment", _numbers("flags", "-falign-loops={}", 1, 32, 64), settled_by="-falign-loops="
+    ),
     "align-jumps": Option(
         "the alignment of blocks that only jumps reach",
         _llvm(**{str(1 << power): f"-align-all-nofallthru-blocks={power}" for power in (4, 5)}),
     ),
     "align-branches": Option(
         "padding that keeps branches off 32-byte boundaries, where Skylake and its kin cannot cache them",
-        _llvm(padded=f"{_BRANCH_PADDING} -x86-pad-max-prefix-size=5", nops=_BRANCH_PADDING),
+        {
+            name: Setting(llvm=[_BRANCH_PADDING, *more], price=_LAYOUT, weakens_security=True)
+            for name, more in (("padded", ["-x86-pad-max-prefix-size=5"]), ("nops", []))
+        },
+        settled_by="-mbranches-within-32B-boundaries|-malign-branch",
         x86=True,
     ),
     "vectorise": Option(
@@ -172,14 +195,20 @@ OPTIONS = {
     "full-unroll": Option(
         "the size limit of complete unrolling", _numbers("llvm", "-unroll-threshold={}", 100, 1500), moves_floats=True
     ),
-    "unswitch": Option("the size limit of unswitching", _numbers("llvm", "-unswitch-threshold={}", 0, 400)),
+    "unswitch": Option(
+        "the size limit of unswitching",
+        {
+            "0": Setting(llvm=["-unswitch-threshold=0"]),
+            "400": Setting(llvm=["-unswitch-threshold=400"], price=_SECRETS, weakens_security=True),
+        },
+    ),
     "selects": Option(
         "conditional moves or branches",
         {
-            "moves": Setting(llvm=["-x86-cmov-converter=false"], decisions={"everywhere": ["branchless"]}),
+            "moves": Setting(llvm=[_KEEP_MOVES], decisions={"everywhere": ["branchless"]}),
             "branches": Setting(
-                llvm=["-x86-cmov-converter-force-all"],
-                price="code that was written to take constant time may branch on its secrets",
+                llvm=["-x86-cmov-converter=true", "-x86-cmov-converter-force-all"],
+                price=_SECRETS,
                 weakens_security=True,
             ),
         },
@@ -219,7 +248,12 @@ OPTIONS = {
         },
         settled_by="-f(no-)?(pic|PIC|pie|PIE)$|-(static-)?pie$",
     ),
-    "plt": Option("calls into shared libraries through a stub", _flags(off="-fno-plt")),
+    "plt": Option(
+        "calls into shared libraries through a stub",
+        # It ends lazy binding, on which a library relies if its host lacks a function that it never calls.
+        {"off": Setting(["-fno-plt"], executables_only=True)},
+        settled_by=r"-f(no-)?plt$|(-Wl,(.*,)?)?(-z)?(lazy|retpolineplt)(,|$)|.*-unresolved-symbols",
+    ),
     "heap": Option(
         "glibc's malloc keeps freed memory, or also asks for huge pages",
         {
@@ -235,7 +269,7 @@ OPTIONS = {
             "folded": Setting(link=[_COLLECTING, "-Wl,--icf=safe"], needs_lld=True),
         },
         # A linker script may gather entries from sections that nothing refers to.
-        settled_by=r"(-Wl,(.*,)?)?(-T|--script)|.*\.(ld|lds)$",
+        settled_by=r"(-Wl,(.*,)?)?(-T|--script|--no-gc-sections|--icf=)|.*\.(ld|lds)$",
     ),
     "march": Option(
         "every instruction of this processor",
