@@ -68,7 +68,7 @@ class Inventory:
         database = _join(self._folder, name)
         self._add(database / "compile_commands.json" if database.is_dir() else database, self.in_place)
         for unit in compile_units(self._manifest, self._folder):
-            for needed in (unit.source, *unit.response_files, *_flag_paths(unit.flags)):
+            for needed in (unit.source, *map(str, unit.response_files), *_flag_paths(unit.flags)):
                 self._add_named(str(unit.directory / needed))
 
     def _add_headers(self, folder: Path) -> None:

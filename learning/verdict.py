@@ -20,9 +20,10 @@ def verdict(effect: Speedup | None, control: Speedup | None) -> Verdict:
     # When identical programs differ, the set-up has a bias, and nothing says which way it pushed the effect.
     is_biased = not control.ci_low <= 1 <= control.ci_high
     bias = max(control.speedup, 1 / control.speedup) if is_biased else 1.0
-    if effect.ci_low > bias:
+    # A gain that the control has too may be the baseline's bad luck.
+    if effect.ci_low > max(bias, control.speedup):
         return FASTER
-    if effect.ci_high < 1 / bias:
+    if effect.ci_high < min(1 / bias, control.speedup):
         return SLOWER
     return NO_DIFFERENCE
 

@@ -69,7 +69,8 @@ def test_unusable_times_are_refused(baseline, candidate, message):
 @pytest.mark.parametrize(
     ("effect", "control", "expected"),
     [
-        ((1.01, 1.03), (0.99, 1.09), "faster"),
+        ((1.01, 1.03), (0.96, 1.05), "faster"),
+        ((1.01, 1.03), (0.99, 1.09), "no difference"),
         ((0.97, 0.99), (0.99, 1.01), "slower"),
         ((1.00, 1.20), (0.99, 1.01), "no difference"),
         ((1.01, 1.03), (1.02, 1.04), "no difference"),
