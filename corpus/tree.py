@@ -17,6 +17,10 @@ from corpus.manifest import UPSTREAM, Manifest
 from corpus.upstream import unpacked_upstream
 
 _BUILT_SUFFIXES = frozenset({".o", ".obj", ".lo", ".a", ".so"})
+# Objects, programs, archives and precompiled headers.
+_BUILT_MAGIC = (b"\x7fELF", b"!<arch>\n", b"BC\xc0\xde", b"CPCH", b"gpch")
+# The date of such files in a copy. They must look old, or make would use them instead of calling our compiler.
+LEFT_OVER_TIME = 1
 
 
 def source_key(manifest: Manifest) -> str:
@@ -73,6 +77,11 @@ def lay_out(manifest: Manifest, dest: Path, downloads: Path) -> Path:
     return root
 
 
+def is_built(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(8).startswith(_BUILT_MAGIC)
+
+
 def _copy(path: Path, target: Path) -> None:
     if path.is_dir():
         target.mkdir(parents=True, exist_ok=True)
@@ -81,8 +90,7 @@ def _copy(path: Path, target: Path) -> None:
     shutil.copyfile(path, target)
     status = path.stat()
     target.chmod(0o755 if status.st_mode & stat.S_IXUSR else 0o644)
-    # Left-over objects must look old, or make would link them instead of calling our compiler.
-    mtime = 1 if path.suffix in _BUILT_SUFFIXES else status.st_mtime
+    mtime = LEFT_OVER_TIME if path.suffix in _BUILT_SUFFIXES or is_built(path) else status.st_mtime
     os.utime(target, (mtime, mtime))
 
 

@@ -2,6 +2,7 @@
 
 import functools
 import hashlib
+import os
 import shlex
 import shutil
 import tempfile
@@ -15,7 +16,7 @@ from corpus.manifest import Manifest, Workload
 from timing import process
 from timing.limits import memory_bytes
 from timing.scratch import Scratch
-from timing.tree import Tree
+from timing.tree import Tree, is_library
 from timing.turns import Turns
 
 # Every build runs under one name, since a program may print it and its length moves the stack.
@@ -59,8 +60,7 @@ class Runner:
         """With the tool that timer/peak.c builds, an outcome has the workload's own peak memory."""
         self._files, root = Scratch(tree.top, scratch / "tree"), tree.moved_to(scratch / "tree").root
         self._manifest, self._tree, self._root, self._stdout = manifest, tree, root, scratch / "stdout"
-        shared = root.rglob("*.so*") if manifest.build.exe else ()
-        self._libraries = [path.relative_to(root) for path in shared if path.is_file() and not path.is_symlink()]
+        self._products = [os.path.relpath(path, tree.root) for path in tree.products()] if manifest.build.exe else []
         self._peak = scratch / "peak"
         self._prefix = [str(peak_tool), str(self._peak)] if peak_tool else []
 
@@ -82,7 +82,7 @@ class Runner:
                 raise ProgramError(f"{self._manifest.path}: [run] names the folder {name!r}. List the files in it.")
             (self._root / name).unlink(missing_ok=True)
         (self._root / _EXE_NAME).symlink_to(exe)
-        self._link_libraries(exe)
+        self._link_products(exe)
         self._files.mark()
         memory = settings.memory * _MEGABYTE if settings.memory else _machine_bytes() // 2
         finished = process.run(
@@ -163,7 +163,9 @@ class Runner:
         shutil.copytree(self._tree.top, kept.top, symlinks=True)
         (kept.root / _EXE_NAME).unlink(missing_ok=True)
         shutil.copy(exe, kept.root / _EXE_NAME)
-        folders = ":".join(sorted({str((kept.root / name).parent) for name in self._libraries}))
+        folders = ":".join(
+            sorted({str((kept.root / name).parent) for name in self._products if is_library(Path(name))})
+        )
         words = [
             word.replace(f"./{_EXE_NAME}", str(kept.root / _EXE_NAME), word.startswith("./"))
             for word in self._command(workload)
@@ -172,13 +174,14 @@ class Runner:
         stdin = f" < {shlex.quote(name)}" if (name := self._manifest.run.stdin) else ""
         return f"\n  Reproduce it with: cd {shlex.quote(str(kept.root))} && {command}{stdin}"
 
-    def _link_libraries(self, exe: Path) -> None:
-        """A workload that finds shared libraries by a relative path must get those of the build that it runs."""
-        for name in self._libraries:
-            up = [".."] * (len(Path(self._manifest.build.exe or "").parts) - 1)
-            if (own := exe.parent.joinpath(*up, name)).is_file():
-                (self._root / name).unlink(missing_ok=True)
-                (self._root / name).symlink_to(own)
+    def _link_products(self, exe: Path) -> None:
+        """A workload must get the shared libraries and helper programs of the build that it runs."""
+        main = os.path.normpath(self._manifest.build.exe or "")
+        root = exe.parent / os.path.relpath(self._tree.root, (self._tree.root / main).parent)
+        for name in self._products:
+            (self._root / name).unlink(missing_ok=True)
+            own = exe if name == main else root / name
+            (self._root / name).symlink_to(own if own.is_file() else self._tree.root / name)
 
     def _unrepeatable(self, workload: Workload) -> ProgramError:
         return ProgramError(

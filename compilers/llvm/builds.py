@@ -68,6 +68,7 @@ class Build:
     limits: process.Limits = field(default_factory=process.Limits)
     # Those that a command or a compile database gives, where they are known.
     own_flags: Sequence[str] = ()
+    unoptimised: Sequence[str] = ()
 
     @property
     def tree(self) -> Tree:
@@ -196,6 +197,7 @@ class Build:
     def _script(self, cxx: bool, before: str = "") -> str:
         build, driver = self.manifest.build, self.toolchain.clangxx if cxx else self.toolchain.clang
         added = self.variant.additions([*build.flags, *build.libs, *self.own_flags])
+        added = replace(added, unoptimised=self.unoptimised)
         if self.variant.tuned:
             added, driver = wrappers.Additions(), self.variant.tuned / ("c++" if cxx else "cc")
         openmp = system.borrowed_openmp(self.toolchain.drivers)
@@ -241,6 +243,8 @@ class Build:
             text = self._script(cxx, links.noting(self.folder, cxx=cxx))
             (self.folder / name).write_text(f"#!/bin/sh\n{text}", errors="surrogateescape")
             (self.folder / name).chmod(0o755)
+        for name in wrappers.ARCHIVERS:
+            (self.folder / name).symlink_to(self.toolchain.tool(name))
         return {
             # By name and not by path, because build tools split $CC at spaces.
             "CC": "clang",

@@ -15,7 +15,7 @@ from corpus.units import Unit
 FLAGS, CONFIG, COMPILERS = "flags", "clang.cfg", ("cc", "c++")
 _FINDING = """\
 #!/bin/sh
-# clang with the tuned flags, written by `forkwise tune`. FORKWISE_CLANG names another clang.
+# Written by `forkwise tune`. FORKWISE_CLANG names another clang.
 here=$(dirname "$(readlink -f "$0")")
 clang=$FORKWISE_CLANG
 for name in "${{FORKWISE_LLVM:+$FORKWISE_LLVM/bin/clang}}" {places}; do
@@ -42,6 +42,7 @@ def delivered_files(
     """Each one's text. The variant's flags name files in the `folder`, where these go too."""
     tuned, (first, last, libs) = variant.additions(own_flags), _own_flags(manifest, units)
     added = replace(tuned, first=first, flags=[*last, *tuned.flags], link=[*libs, *tuned.link])
+    added = replace(added, unoptimised=wrappers.unoptimised(units))
     placed = [
         path
         for path in folder.iterdir()
@@ -77,6 +78,8 @@ def delivered_files(
         usual = [flag for flag in manifest.build.flags if not _is_standard(flag) or ("++" in flag) == cxx]
         own = added if manifest.build.compile_commands else replace(added, first=usual)
         files[name] = finding + wrappers.script('"$clang"' + " --driver-mode=g++" * cxx, own, for_shell)
+    for name in wrappers.ARCHIVERS if added.needs_lld else ():
+        files[name] = f'{finding}exec "$("$clang" -print-prog-name={name})" "$@"\n'
     return files
 
 
@@ -107,9 +110,10 @@ def _own_flags(manifest: Manifest, units: Sequence[Unit]) -> tuple[list[str], li
         # C and C++ files get different -std flags, and neither accepts the other's.
         shared = [flag for flag in units[0].flags if all(flag in unit.flags for unit in units)]
         return shared, [], [*build.libs, *["-lstdc++", "-lm"] * any(unit.cxx for unit in units)]
-    levels = {tuple([flag for flag in unit.flags if flag.startswith("-O")][-1:]) for unit in units}
-    level = list(levels.pop()) if len(levels) == 1 else []
+    levels = set(map(wrappers.level_of, units)) - {None, "-O0"}
+    level = [str(levels.pop())] if len(levels) == 1 else []
     if build.command:
-        return level, [], []
+        # Last, since a makefile may have another default than the CFLAGS with which it was tuned.
+        return [], level, []
     stated = build.flags if "flags" in build.model_fields_set else ()
     return level, [flag for flag in stated if not _is_standard(flag)], list(build.libs)

@@ -8,8 +8,9 @@ from compilers.llvm.links import Link
 from compilers.llvm.wrappers import LLD
 from compilers.native import digest
 from corpus.units import SOURCE_SUFFIXES
+from timing.tree import is_library
 
-_BITCODE, _ELF = b"BC\xc0\xde", b"\x7fELF"
+_BITCODE = b"BC\xc0\xde"
 _NATIVE = "optimised.o"
 
 
@@ -25,9 +26,10 @@ class Linked:
         if not self.exe.exists():
             build.run_link(self._keeping if build.variant.needs_lld else link, self.exe)
         self._layouts: dict[int, Path] = {}
-        shared = sorted(build.tree.top.rglob("*.so*")) if build.manifest.build.command else []
-        self._files = [self.exe, *(path for path in shared if not path.is_symlink() and _starts_with(path, _ELF))]
-        self.binary, self.code_bytes = digest(*self._files), sum(map(build.code_bytes, self._files))
+        products = build.tree.products() if build.manifest.build.command else []
+        self._files = list(dict.fromkeys([self.exe, *products]))
+        self.binary = digest(*self._files)
+        self.code_bytes = sum(map(build.code_bytes, [self.exe, *filter(is_library, self._files[1:])]))
 
     def layout(self, seed: int) -> Path:
         """With the functions in a random order, so that a search does not chase the luck of one layout."""

@@ -12,6 +12,7 @@ from pathlib import Path
 from compilers.llvm import replay
 from compilers.llvm.builds import Build, Variant
 from compilers.llvm.linked import Linked
+from compilers.llvm.wrappers import unoptimised
 from corpus.errors import ProgramError
 from corpus.units import Unit
 from timing import process
@@ -63,7 +64,7 @@ class Rebuilder:
         compiling = [flag for unit in self.units for flag in unit.flags] or list(plain.manifest.build.flags)
         self.flags = [*self.plain.link.words, *compiling]
         limits = process.Limits(_LEAST_SECONDS + _PATIENCE * sum(self._seconds), memory_bytes() // 2)
-        self._template = replace(plain, limits=limits, own_flags=self.flags)
+        self._template = replace(plain, limits=limits, own_flags=self.flags, unoptimised=unoptimised(self.units))
 
     @property
     def hot_share(self) -> float:

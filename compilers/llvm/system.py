@@ -10,6 +10,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from compilers.errors import ToolchainError
+from compilers.llvm.wrappers import ARCHIVERS
 
 _ROOT = Path("/")
 _OPENMP = "openmp/libomp.so"
@@ -52,7 +53,8 @@ def _write_drivers(prefix: Path, folder: Path) -> None:
     (folder / _OPENMP).parent.mkdir(parents=True)
     shutil.copy(prefix / "bin" / "clang", folder)
     (folder / "clang++").symlink_to("clang")
-    (folder / "ld.lld").symlink_to("../bin/ld.lld")
+    for tool in ("ld.lld", *ARCHIVERS):
+        (folder / tool).symlink_to(f"../bin/{tool}")
     # A leading $ keeps an option for the end of a link.
     options = f"--sysroot=/\n--target={platform.machine()}-linux-gnu\n$-L<CFGDIR>/{Path(_OPENMP).parent}\n"
     for driver in ("clang", "clang++", "clang-cpp"):

@@ -14,7 +14,18 @@ from timing import process
 SUPPORTED = range(19, 23)
 _INSTALLED_VERSION = "22.1"
 PACKAGES = ("clangxx", "llvmdev", "llvm-tools", "compiler-rt", "lld")
-_TOOLS = ("clang", "clang++", "ld.lld", "llvm-config", "llvm-ar", "llvm-nm", "llvm-objcopy", "llvm-size", "opt")
+_TOOLS = (
+    "clang",
+    "clang++",
+    "ld.lld",
+    "llvm-config",
+    "llvm-ar",
+    "llvm-nm",
+    "llvm-objcopy",
+    "llvm-ranlib",
+    "llvm-size",
+    "opt",
+)
 _WAY_OUT = "Point FORKWISE_LLVM at a complete LLVM 19 to 22, or unset it to have one installed."
 
 

@@ -47,6 +47,7 @@ def _describe(folder: Path, found: dict[str, Any]) -> None:
         ["flags", same[found["flags_fit"]]],
         ["compiler", same[found["compiler_fits"]]],
         ["machine", same[found["same_machine"]]],
+        ["workloads", same[found["same_workloads"]]],
         ["output", {True: "as the plain build's", False: "WRONG", None: "not built"}[found["outputs_match"]]],
     ]
     for name, share in (("profile", found["profile_share"]), ("decisions", found["decision_share"])):

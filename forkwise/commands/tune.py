@@ -96,13 +96,9 @@ def _describe(found: dict[str, Any]) -> None:
         print("There were neither hardware counters nor a profile, so no dynamic counts describe the program.")
     folder = Path(found["flags"]).parent
     cc, cxx, environment = (shlex.quote(str(folder / name)) for name in ("cc", "c++", "environment"))
-    print(f"Build it with: {shlex.join([found['clang'], '@' + found['flags']])} SOURCES")
-    if any(character.isspace() for character in str(folder)):
-        # Make splits $(CC) at spaces.
-        cc, cxx = map(shlex.quote, (cc, cxx))
-        print(f"or, if it has a makefile, with: make CC={cc} CXX={cxx}")
-    else:
-        print(f"or, if it has a build system, with: CC={cc} CXX={cxx}")
+    print(f"Build it with: {cc} SOURCES")
+    # Make splits $(CC) at spaces, and hands it to the shell.
+    print(f"or, if it has a makefile, with: make CC={shlex.quote(cc)} CXX={shlex.quote(cxx)}")
     if found["environment"]:
         print(f"Before you run it: . {environment}")
 

@@ -32,7 +32,7 @@ def check(lab: Lab, path: Path, manifest: Path | None, *, timed: bool, min_share
     program = tunable(manifest or _manifest_of(folder))
     found: dict[str, Any] = {"program": program.name, "manifest": str(program.manifest.path)}
     found |= dict.fromkeys(("outputs_match", "profile_share", "decision_share", "timing"))
-    problems = [f"{name} in the folder is missing or was edited" for name in folder.altered()]
+    problems = [f"{name} in the folder is missing or was edited" for name in folder.altered() if name[0] != "."]
     if tuned["program"] != program.name:
         problems.append(f"it was tuned for {tuned['program']}, not for {program.name}")
     with ExitStack() as cleanup:
@@ -77,7 +77,7 @@ def _changes(lab: Lab, folder: Folder, program: Program, bench: Bench) -> dict[s
     if not (then := folder.inputs):
         # The first release kept one hash, of the sources and the flags together.
         is_same = bool(folder.earlier and folder.earlier.get("source_key") == program.key)
-        unknown = dict.fromkeys(("compiler_fits", "same_machine"))
+        unknown = dict.fromkeys(("compiler_fits", "same_machine", "same_workloads"))
         return {
             "sources_fit": is_same,
             "flags_fit": is_same or None,
@@ -86,12 +86,17 @@ def _changes(lab: Lab, folder: Folder, program: Program, bench: Bench) -> dict[s
             **unknown,
         }
     now = inputs_of(program.manifest, lab.llvm.toolchain, folder.path, folder.own_names)
-    files, settings = then.changed_files(now), then.changed_settings(now)
+    is_same_code = then.code == bench.builder.plain.code_digest()
+    files, settings = (
+        then.changed_files(now) + then.changed_libraries(now) * (not is_same_code),
+        then.changed_settings(now),
+    )
     return {
-        "sources_fit": not files or then.code == bench.builder.plain.code_digest(),
+        "sources_fit": not files or is_same_code,
         "flags_fit": not settings,
         "compiler_fits": then.compiler == now.compiler,
         "same_machine": then.machine == now.machine,
+        "same_workloads": then.run == now.run,
         "changed_files": files,
         "changed_settings": settings,
     }

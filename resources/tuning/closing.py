@@ -30,6 +30,8 @@ FULL = "full"
 # The plain build against itself.
 _UNCHANGED = {"speedup": 1.0, "ci_low": 1.0, "ci_high": 1.0, "p_value": 1.0, "pairs": 0, "control": None}
 _WIDEST_INTERVAL = 1.12
+# Fewer builds than this say nothing of a space that was not searched to its end.
+_TELLING_TRIALS = 10
 _Z = 1.96
 
 
@@ -61,10 +63,12 @@ class Closing:
             f"the --budget of {self._request.budget} ran out before the plain program was built and run."
             " Give --budget 0, which sets no limit, to measure one predicted build and to see how long that takes."
         )
+        self._notice_libraries(None)
         result = self._blank() | {"warnings": [] if self._clock.was_interrupted else [advice]}
         return self._kept(result) if self._holds_a_winner() else self._write(result, None, None)
 
     def close(self, setup: Setup, best: Confirmed | None) -> dict[str, Any]:
+        self._notice_libraries(setup)
         race, comparison = setup.race, best.comparison if best else None
         plain, own = race.standing.plain, race.journal.own
         winner = best.trial if best and _wins(setup, best) else plain
@@ -111,7 +115,7 @@ class Closing:
             f"{side}_seconds": best.confirmation.times[side] if best else [] for side in (BASELINE, CONTROL, CANDIDATE)
         }
         race.journal.close(row | times)
-        if winner is plain and self._earlier_stands(setup, is_measured, comparison):
+        if winner is plain and self._holds_a_winner() and (not is_measured or self._outweighs(setup, comparison)):
             return self._kept(result)
         return self._write(result, setup, None if winner is plain else race.built[winner.choices].recipe)
 
@@ -131,35 +135,43 @@ class Closing:
     def _inputs_now(self) -> Inputs:
         return inputs_of(self._program.manifest, self._lab.llvm.toolchain, self._folder.path, self._folder.own_names)
 
-    def _holds_a_winner(self) -> bool:
-        earlier = self._folder.earlier or {}
-        about = earlier.get("program"), earlier.get("winner"), earlier.get("objective")
-        return about == (self._program.name, "tuned", self._request.objective)
+    def _notice_libraries(self, setup: Setup | None) -> None:
+        then = self._folder.inputs
+        if (
+            then
+            and then.changed_libraries(self._inputs)
+            and not (setup and setup.bench.builder.plain.code_digest() == then.code)
+        ):
+            self._is_same_state = False
+            self._folder.withdraw_figures()
 
-    def _earlier_stands(self, setup: Setup, is_measured: bool, comparison: Comparison | None) -> bool:
+    def _holds_a_winner(self) -> bool:
+        return (self._folder.earlier or {}).get("winner") == "tuned"
+
+    def _outweighs(self, setup: Setup, comparison: Comparison | None) -> bool:
         """An earlier winner that this call allows gives way only to evidence as strong as its own."""
-        earlier, choices = self._folder.earlier, tuple(sorted(self._folder.choices.items()))
-        if not (earlier and self._holds_a_winner() and setup.allows(choices)):
+        earlier, choices = self._folder.earlier or {}, tuple(sorted(self._folder.choices.items()))
+        if not (self._is_same_state and earlier.get("objective") == self._request.objective and setup.allows(choices)):
             return False
-        trial = setup.race.journal.trials.get(choices) or Trial(choices, "", code_bytes=earlier.get("code_bytes", 0))
-        if not setup.race.goal.admits(trial):
-            return False
-        if not is_measured:
-            return True
-        is_weaker = comparison and comparison.verdict != SLOWER and comparison.effect.pairs < earlier.get("pairs", 0)
-        return self._is_same_state and bool(is_weaker)
+        trial = setup.race.journal.trials.get(choices) or Trial(choices, "", code_bytes=earlier["code_bytes"])
+        is_weaker = comparison and comparison.verdict != SLOWER and comparison.effect.pairs < earlier["pairs"]
+        return setup.race.goal.admits(trial) and bool(is_weaker)
 
     def _kept(self, result: dict[str, Any]) -> dict[str, Any]:
         earlier, path = self._folder.earlier or {}, self._folder.path
-        note = f"nothing new was confirmed, so {path} keeps its earlier flags"
+        note = f"nothing new was confirmed, so {path} keeps its earlier flags, whatever options this call had"
         if earlier.get("speedup") is None:
-            note += ", without figures: they were measured with other sources, flags, compiler or machine"
+            note += (
+                ". Their figures are withdrawn, since they were measured with other sources, flags, compiler or machine"
+            )
         kept = {
             "format": earlier["format"],
             "kept": earlier.get("tuning"),
             "environment": earlier.get("environment", {}),
         }
-        return result | kept | {"warnings": [*result["warnings"], f"{note}. `forkwise check --time` measures them."]}
+        return (
+            result | kept | {"warnings": [*result["warnings"], f"{note}. `forkwise check --time` measures the folder."]}
+        )
 
     def _write(self, result: dict[str, Any], setup: Setup | None, recipe: Recipe | None) -> dict[str, Any]:
         folder, manifest, builder = self._folder, self._program.manifest, setup.bench.builder if setup else None
@@ -215,8 +227,8 @@ def _left_nothing_to_confirm(setup: Setup) -> bool:
         and (race.goal.objective == "time" or trial.code_bytes < plain.code_bytes)
         for trial in tried
     )
-    has_searched = tried or not (race.space.values or race.space.passes) or not race.clock.budget
-    return bool(has_searched) and not any(could_win) and not race.clock.was_interrupted
+    has_searched = race.is_exhausted or len(tried) >= _TELLING_TRIALS or not race.clock.budget
+    return has_searched and not any(could_win) and not race.clock.was_interrupted
 
 
 def _sufficient_budget(setup: Setup) -> int:

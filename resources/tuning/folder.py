@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from compilers.llvm.delivery import COMPILERS, CONFIG, FLAGS
+from compilers.llvm.wrappers import ARCHIVERS
 from corpus.errors import ProgramError
 from corpus.fetch import file_sha256
 from resources.tuning.inputs import Inputs
@@ -18,7 +19,9 @@ from warehouse.files import replacing
 FORMAT = 2
 RESULT, _ENVIRONMENT, _INPUTS = "result.json", "environment", "inputs.json"
 _FIRST_NAMES = (FLAGS, _ENVIRONMENT, *COMPILERS)
-_NAMES = (*_FIRST_NAMES, CONFIG, _INPUTS)
+_NAMES = (*_FIRST_NAMES, CONFIG, _INPUTS, *ARCHIVERS)
+# Most C projects ignore such files, and a clone without them could not build.
+_IGNORE, _UNIGNORED = ".gitignore", "!runtime-*.a\n!decisions-*\n!forkwise-llvm*.so\n!profile-*.profdata\n"
 # It keeps the folder out of the program's files, if it lies among them.
 _MARKER = ".forkwise-tuning"
 _HASHED = re.compile(r"(decisions|profile|runtime|forkwise-llvm[\d.]+)-[0-9a-f]{20}\.(so|json|profdata|a)")
@@ -94,13 +97,15 @@ class Folder:
         placed = [p.name for p in self.path.iterdir() if _HASHED.fullmatch(p.name) and p.stem in texts[FLAGS]]
         texts[_ENVIRONMENT] = "".join(f"export {name}={shlex.quote(value)}\n" for name, value in env.items())
         texts[_INPUTS] = json.dumps(inputs.model_dump(), indent=1) + "\n"
+        if not os.path.lexists(self.path / _IGNORE) or _IGNORE in before - set(self.altered()):
+            texts[_IGNORE] = _UNIGNORED
         for name, text in texts.items():
             self._put(name, text)
         files = {name: _hash(self.path / name) for name in sorted([*texts, *placed])}
         stored = {"format": FORMAT, **result, "environment": dict(env), "files": files}
         self._put(RESULT, json.dumps(stored, indent=1) + "\n")
         for name in before - set(files):
-            if _HASHED.fullmatch(name):
+            if _HASHED.fullmatch(name) or name in ARCHIVERS:
                 (self.path / name).unlink(missing_ok=True)
         return stored
 
@@ -123,7 +128,7 @@ class Folder:
     def _put(self, name: str, text: str) -> None:
         with replacing(self.path / name) as draft:
             draft.write_text(text, errors="surrogateescape")
-            if name in COMPILERS:
+            if name in (*COMPILERS, *ARCHIVERS):
                 draft.chmod(0o755)
 
 

@@ -9,22 +9,23 @@ from pydantic import BaseModel
 from compilers.llvm.toolchain import Toolchain
 from corpus.fetch import file_sha256
 from corpus.manifest import Manifest
-from corpus.tree import files_of, settings
+from corpus.tree import files_of, is_built, settings
 from corpus.units import SOURCE_SUFFIXES
 from timing.machine import machine
 
-# Objects, programs, archives and precompiled headers, which a build in the user's folder leaves there.
-_BUILT = (b"\x7fELF", b"!<arch>\n", b"BC\xc0\xde", b"CPCH", b"gpch")
-
 
 class Inputs(BaseModel):
-    """`manifest` is the way to it from the tuned folder. `code` is a hash of the plain program's machine code."""
+    """`manifest` is the way to it from the tuned folder. `code` is a hash of the plain program's machine code.
+
+    `built` has the objects and libraries among the files. They may be inputs or left-overs, which only `code` tells.
+    """
 
     manifest: str
     tuned_manifest: str
     build: dict[str, Any]
     run: dict[str, Any]
     files: dict[str, str]
+    built: dict[str, str]
     compiler: str
     machine: str
     code: str | None = None
@@ -34,29 +35,31 @@ class Inputs(BaseModel):
         new = [name for name in now.files if name not in self.files and Path(name).suffix in SOURCE_SUFFIXES]
         return sorted([*new, *(name for name, digest in self.files.items() if now.files.get(name) != digest)])
 
+    def changed_libraries(self, now: "Inputs") -> list[str]:
+        return sorted(name for name, digest in self.built.items() if now.built.get(name, digest) != digest)
+
     def changed_settings(self, now: "Inputs") -> list[str]:
         return sorted(key for key in {*self.build, *now.build} if self.build.get(key) != now.build.get(key))
 
     def is_same_state(self, now: "Inputs") -> bool:
         same = all(getattr(self, name) == getattr(now, name) for name in ("build", "run", "compiler", "machine"))
-        return same and self.files.items() <= now.files.items() and not self.changed_files(now)
+        return same and not self.changed_files(now)
 
 
 def inputs_of(manifest: Manifest, toolchain: Toolchain, folder: Path, ours: set[str]) -> Inputs:
     """`ours` names the files that the tuned folder has from Forkwise."""
     stated, tuned = settings(manifest), {folder.resolve() / name for name in ours}
-    files = {name: path for name, path in files_of(manifest).items() if path not in tuned and not _is_built(path)}
+    files = {name: path for name, path in files_of(manifest).items() if path not in tuned}
+    hashes = {name: file_sha256(path)[:16] for name, path in files.items()}
+    read = set(map(os.path.normpath, (*manifest.run.train, *manifest.run.validation, manifest.run.stdin or "")))
+    built = {name for name, path in files.items() if name not in read and is_built(path)}
     return Inputs(
         manifest=os.path.relpath(manifest.path, folder.resolve()),
         tuned_manifest=str(manifest.path),
         build={**stated["build"], "source": stated["source"]},
         run=stated["run"],
-        files={name: file_sha256(path)[:16] for name, path in files.items()},
+        files={name: digest for name, digest in hashes.items() if name not in built},
+        built={name: digest for name, digest in hashes.items() if name in built},
         compiler=toolchain.identity,
         machine=machine(),
     )
-
-
-def _is_built(path: Path) -> bool:
-    with path.open("rb") as file:
-        return file.read(8).startswith(_BUILT)

@@ -47,6 +47,8 @@ class Race:
         self._standing: Standing | None = None
         self._saved_at = 0.0
         self.warnings: list[str] = []
+        # Whether the search has run out of builds to propose.
+        self.is_exhausted = False
         self._probed: set[tuple[str, str]] = set()
         self._probing = threading.Lock()
         plain = self.enter(PLAIN, "baseline", builds.build(PLAIN, whole=True))

@@ -57,6 +57,7 @@ class Search:
         self.work(self._exploring(), self._time_to_simplify)
         self.work(self._simplifying(), lambda: self._end)
         self.work(self._exploring(), lambda: self._end)
+        self._race.is_exhausted |= not (self._race.space.values or self._race.space.passes)
 
     def work(self, proposals: Proposals, end: Callable[[], float]) -> None:
         """Try proposals in batches, and start none that could not be finished by the end."""
@@ -90,7 +91,15 @@ class Search:
             for _ in range(_FINAL_ROUNDS * (len(field) > 1 and not self._clock.was_interrupted)):
                 race.round(field)
         self._tick()
-        return [t for t in race.standing.ranked if (built := race.built.get(t.choices)) and built.linked.is_whole]
+        # If time ran out before the first builds were run, the confirmation may still judge one.
+        untimed = [
+            t for t in race.journal.own if not race.is_tried(t.choices) and race.space.of(dict(t.choices)) == t.choices
+        ]
+        return [
+            t
+            for t in (*race.standing.ranked, *untimed)
+            if (built := race.built.get(t.choices)) and built.linked.is_whole
+        ]
 
     @property
     def _least_confirming_seconds(self) -> float:
@@ -133,6 +142,7 @@ class Search:
         while True:
             tried = proposed | {choices for choices in race.journal.trials if race.is_tried(choices)}
             if not (found := next(propose(race.standing, self._affordable(), tried, self._rng), None)):
+                race.is_exhausted = all(map(race.is_tried, proposed))
                 return
             proposed.add(found[0])
             yield found

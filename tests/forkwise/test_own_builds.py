@@ -60,6 +60,10 @@ def test_a_machine_without_headers_is_told_the_package(tmp_path):
         ("-r a.o", "-Os -all -exe"),
         ("-x c-header a.h -o a.out", "-Os -all -exe"),
         ("a.h -o a.h.gch", "-Os -all -exe"),
+        ("a.h -o other", "-Os -all -exe"),
+        ("-O0 a.o -Xlinker -E -Xlinker -O1", "-all -exe -link -exe-link"),
+        ("-c src/bare.c", "-all -exe"),
+        ("-O2 -c bare.c", "-Os -all -exe"),
         ("-v", "-Os -all -exe"),
         ("-flto a.o", "-Os -all -exe -fuse-ld=lld -link -exe-link"),
         ("-flto -fuse-ld=gold a.o", "-Os -all -exe -link -exe-link"),
@@ -67,7 +71,12 @@ def test_a_machine_without_headers_is_told_the_package(tmp_path):
 )
 def test_the_wrapper_adds_each_flag_only_where_it_belongs(tmp_path, words, expected):
     (tmp_path / "unoptimised").write_text('"-c" "-O0"\r\n"a.c"')
-    text = script("echo", Additions(flags=["-Os", "-all"], link=["-link"], exe_flags=["-exe"], exe_link=["-exe-link"]))
+    text = script(
+        "echo",
+        Additions(
+            flags=["-Os", "-all"], link=["-link"], exe_flags=["-exe"], exe_link=["-exe-link"], unoptimised=["bare.c"]
+        ),
+    )
     printed = subprocess.check_output(["sh", "-c", text, "cc", "-g", *words.split()], cwd=tmp_path, text=True)
     assert [
         word for word in printed.split()[1 + len(words.split()) :] if word[:2] not in ("--", "-W")
@@ -190,3 +199,30 @@ def test_a_failed_workload_can_be_run_again_and_its_status_can_be_allowed(sessio
     assert subprocess.run(re.search("Reproduce it with: (.*)", message)[1], shell=True).returncode == 7
     manifest.write_text(manifest.read_text() + "status = 7\n")
     assert tune(session, manifest, *only("level"))["speedup"] == 2
+
+
+def test_make_with_the_folders_compiler_builds_at_the_levels_that_were_timed(session, toolchain):
+    makefile = (
+        "CFLAGS ?= -Os\napp: main.o bare.o\n\t$(CC) $^ -o $@\nbare.o: bare.c\n\t$(CC) -c $<\n"
+        "main.o: main.c all.h.pch\n\t$(CC) $(CFLAGS) -include-pch all.h.pch -c $<\n"
+        "all.h.pch: all.h\n\t$(CC) $(CFLAGS) $< -o $@\n"
+    )
+    files = {"Makefile": makefile, "bare_c": "#ifdef __OPTIMIZE__\n#error\n#endif\nint bare;", "all_h": "int shared;\n"}
+    manifest = built_by(program(session, "\n#ifdef __OPTIMIZE_SIZE__\nnanoseconds *= 2;\n#endif\n"), "make", **files)
+    env = {name: value for name, value in os.environ.items() if not name.startswith(("MAKE", "CFLAGS"))}
+    # What an earlier build left, at another level, must not get into the trials.
+    subprocess.run(["make", f"CC={toolchain.clang}"], cwd=manifest.parent, env=env, check=True)
+    assert tune(session, manifest, *only("level", "dead-code"), out="out")["rejected"] == []
+    subprocess.run(f"make -B CC={session.folder}/out/cc && ./app", shell=True, cwd=manifest.parent, env=env, check=True)
+    assert manifest.with_name("times").read_text() == "all\t100000000\n"
+
+
+def test_a_helper_program_of_the_build_is_run_as_it_was_tuned(session):
+    helper = "int main(void) {\n#ifdef __OPTIMIZE_SIZE__\nreturn 1;\n#endif\n}"
+    command = "$CC $CFLAGS helper.c -o helper && $CC $CFLAGS main.c -o app"
+    manifest = built_by(
+        program(session, FASTER_WHEN_SMALL + 'if (system("./helper")) puts("wrong");'), command, helper_c=helper
+    )
+    found = tune(session, manifest, *only("level"))
+    assert found["winner"] == "baseline"
+    assert {trial["outcome"] for trial in found["rejected"]} == {"wrong output"}

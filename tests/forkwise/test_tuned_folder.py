@@ -155,3 +155,31 @@ def test_out_never_overwrites_what_forkwise_did_not_write(session, name):
     before = {path: path.read_bytes() for path in out.iterdir()}
     assert f"has a file {name}" in session.forkwise("tune", manifest, "--out", out, status=1).stderr
     assert {path: path.read_bytes() for path in out.iterdir()} == before
+
+
+def test_a_new_prebuilt_library_is_a_change_and_a_call_without_time_keeps_the_folder(session, toolchain):
+    manifest, out = (
+        program(session, FASTER_WITH_HEAP + "int vendor(void); nanoseconds += vendor();"),
+        session.folder / "out dir",
+    )
+    edit(manifest, "[run]", 'libs = "libvendor.a"\n[run]', "program.toml")
+
+    def prebuild(value):
+        (session.folder / "vendor.c").write_text(f"int vendor(void) {{ return {value}; }}")
+        subprocess.run([toolchain.clang, "-c", "vendor.c"], cwd=session.folder, check=True)
+        subprocess.run(
+            [toolchain.tool("llvm-ar"), "rcs", "app/libvendor.a", "vendor.o"], cwd=session.folder, check=True
+        )
+
+    prebuild(0)
+    first = tune(session, manifest, *only("heap"))
+    assert nanoseconds_of([first["clang"], f"@{first['flags']}"], manifest.parent) == 50000000
+    (session.folder / ".gitignore").write_text("*.a\n")
+    subprocess.run(["git", "init", "-q"], cwd=session.folder, check=True)
+    assert "runtime-" in subprocess.check_output(["git", "ls-files", "-o", "--exclude-standard"], cwd=out, text=True)
+
+    prebuild(7)
+    assert session.json("check", out, status=1)["changed_files"] == ["libvendor.a"]
+    assert tune(session, manifest, "--portable", "--objective", "size", budget="1s")["kept"] == first["tuning"]
+    assert json.loads((out / "result.json").read_text())["speedup"] is None
+    assert list(out.glob("runtime-*.a"))
