@@ -51,8 +51,7 @@ static bool passesWideVector(const FunctionType *Signature) {
 static bool canHaveVersion(const Function &F, StringRef Instructions) {
   StringRef Features = featuresOf(F);
   if (F.isDeclaration() || F.hasAvailableExternallyLinkage() || F.hasOptNone() || F.isVarArg() || F.hasSection() ||
-      Features.empty() || Features.contains("-avx") || Features.contains("-sse") || forbids(Features, Instructions) ||
-      Features.contains(("+" + Instructions).str()))
+      Features.empty() || forbids(Features, Instructions) || Features.contains(("+" + Instructions).str()))
     return false;
   return canForkFunction(F) && !passesWideVector(F.getFunctionType()) &&
          none_of(instructions(F), [](const Instruction &I) {
