@@ -8,7 +8,7 @@ import sys
 
 import pytest
 
-from compilers.llvm import options, plugins
+from compilers.llvm import offering, options, plugins
 from compilers.llvm.builds import Build, Variant
 from compilers.llvm.options import OPTIONS
 from compilers.llvm.plans import Plan, read_log
@@ -64,7 +64,8 @@ def clang(toolchain, tmp_path):
     def run(recipe, *words, env=None):
         (folder := tmp_path / str(next(numbers))).mkdir()
         variant = recipe.write(folder) if recipe else Variant()
-        added = ["--start-no-unused-arguments", *variant.flags, "-fuse-ld=lld", *variant.link_flags]
+        linking = ["-fuse-ld=lld", *variant.link_flags, *variant.exe_link_flags]
+        added = ["--start-no-unused-arguments", *variant.flags, *variant.exe_flags, *linking]
         command = [toolchain.clang, *STRICT, *added, "--end-no-unused-arguments", *words, "-o", folder / "out"]
         done = subprocess.run(command, cwd=tmp_path, env=os.environ | (env or {}), capture_output=True, text=True)
         assert done.returncode == 0, done.stderr
@@ -87,12 +88,12 @@ def output(exe, *words, env=None):
 
 
 def test_every_choice_builds_without_a_warning_and_keeps_the_output(clang, toolchain, parts):
-    offered = options.offered(toolchain, [options.NATIVE], STRICT, set())
+    offered = offering.offered(toolchain, [options.NATIVE, *OPTIONS], STRICT, set())
     assert set(OPTIONS) - set(offered) <= {"floats", "threads", "schedule", "affinity", "versions"}
     assert all(offered[name].values == OPTIONS[name].values for name in set(offered) - {"level", "tune", "versions"})
     columns = ([s for s in option.values.values() if not s.models] for option in offered.values())
     recipes = [Recipe("app", parts, list(filter(None, row))) for row in itertools.zip_longest(*columns)]
-    recipes += [Recipe("app", parts, passes=passes) for passes in (options.PASSES, ["loop-flatten"])]
+    recipes += [Recipe("app", parts, passes=passes) for passes in (options.PASSES, ["loop-versioning-licm"])]
     expected = output(clang(None, "main.c", "kernels.c")[0], "9")
     for recipe in recipes:
         exe, printed = clang(recipe, "main.c", "kernels.c")
@@ -100,7 +101,7 @@ def test_every_choice_builds_without_a_warning_and_keeps_the_output(clang, toolc
 
 
 def test_the_users_own_flags_and_the_opt_ins_narrow_the_space(toolchain):
-    offered = options.offered(toolchain, [], ["-O2", "-fPIC", "-flto=thin"], {"__kmpc_fork_call"})
+    offered = offering.offered(toolchain, [], ["-O2", "-fPIC", "-flto=thin"], {"__kmpc_fork_call"})
     assert not {"pie", "lto", "march", "floats", "schedule"} & set(offered)
     assert "affinity" in offered
     assert list(offered["level"].values) == ["O3", "Os", "Oz"]
