@@ -1,11 +1,13 @@
 """Random C programs from Csmith. With forks, and with every shipped model, each must print what -O3 does."""
 
+import functools
 import json
 import tempfile
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from benchmarks.daily.tools import fetched
 from compilers.llvm.plans import Plan, read_log
@@ -18,7 +20,7 @@ from resources.lab import Lab, new_lab
 from timing import process
 from warehouse.files import key_of, replacing
 
-_PROGRAMS, _BATCH = 1000, 20
+PROGRAMS, _BATCH = 1000, 20
 _GENERATOR = (
     "main/c/csmith/csmith_2.3.0-7_amd64.deb",
     "bb6adc7acae8719875ba44140791bba2d2d53bbdbb8c319d1edcdb65bc6e7003",
@@ -28,7 +30,7 @@ _HEADERS = (
     "dab2bd193a51c3738b8d68f211f42a36b69d2e6f0ac607d192ce43102287d0e7",
 )
 # Csmith promises no undefined behaviour, but not that a program ends.
-_SECONDS, _SLOWDOWN = 0.5, 60
+SECONDS, SLOWDOWN = 0.5, 60
 _SHAPE = ("--max-funcs", "3", "--max-block-depth", "3")
 _SITES, _ACTION_SHARE = 12, 0.25
 
@@ -42,23 +44,52 @@ class Checked:
 
 
 def main() -> None:
-    lab, found = new_lab(), list[Checked]()
+    lab = new_lab()
     folder = locations.home() / "benchmarks" / "csmith" / key_of(_SHAPE, model_flags(lab), lab.llvm.measuring_plugin())
-    for start in range(1, 10 * _PROGRAMS, _BATCH):
-        if len(found) >= _PROGRAMS:
-            break
-        if not (path := folder / f"{start}.json").exists():
-            results = process.in_parallel(lambda seed: check(lab, seed), range(start, start + _BATCH))
-            with replacing(path) as draft:
-                draft.write_text(json.dumps([vars(result) for result in results if result]))
-        found += (Checked(**row) for row in json.loads(path.read_text()))
-    found = found[:_PROGRAMS]
+    found = [Checked(**row) for row in first_results(folder, lambda seed: check(lab, seed))]
     totals = Counter({"programs": len(found), "seeds that do not end": found[-1].seed - len(found)})
     for result in found:
         totals.update(forks=result.forks, decisions=result.decisions, problems=bool(result.problem))
     print_table(list(totals), [list(totals.values())])
     if problems := [f"seed {result.seed}: {result.problem}" for result in found if result.problem]:
         raise SystemExit("\n".join(problems))
+
+
+def first_results(folder: Path, check_seed: Callable[[int], object]) -> list[dict[str, Any]]:
+    """The fields of the results of the first seeds that give one. Batches that `folder` has are not run again."""
+    found: list[dict[str, Any]] = []
+    for start in range(1, 10 * PROGRAMS, _BATCH):
+        if len(found) >= PROGRAMS:
+            break
+        if not (path := folder / f"{start}.json").exists():
+            results = process.in_parallel(check_seed, range(start, start + _BATCH))
+            with replacing(path) as draft:
+                draft.write_text(json.dumps([vars(result) for result in results if result]))
+        found += json.loads(path.read_text())
+    return found[:PROGRAMS]
+
+
+def generate(folder: Path, seed: int, shape: Sequence[str]) -> Path:
+    words = "--seed", str(seed), *shape, "--output", "main.c"
+    if not (made := process.run([_file_of(_GENERATOR, "bin/csmith"), *words], cwd=folder)).ok:
+        raise SystemExit(f"error: csmith {made.ending()}.{made.excerpt()}")
+    return folder / "main.c"
+
+
+def plain_flags() -> list[str]:
+    return ["-O3", "-w", f"-I{_file_of(_HEADERS, 'csmith.h').parent}"]
+
+
+@functools.cache
+def _file_of(package: tuple[str, str], name: str) -> Path:
+    return next(fetched(debian=package[0], sha256=package[1]).rglob(name))
+
+
+def output_at_end(exe: Path) -> str | None:
+    """None if the program does not reach its end."""
+    finished = process.run([exe], timeout=SECONDS)
+    # An endless loop without effects is undefined. With seed 582, -O3 runs off the end of main and exits with 0.
+    return finished.output if finished.ok and "checksum" in finished.output else None
 
 
 def model_flags(lab: Lab) -> list[str]:
@@ -70,27 +101,20 @@ def model_flags(lab: Lab) -> list[str]:
 
 def check(lab: Lab, seed: int) -> Checked | None:
     """None if the plain program does not reach its end. Even seeds fork loops, and odd ones functions."""
-    generator, headers = (fetched(debian=path, sha256=sha256) for path, sha256 in (_GENERATOR, _HEADERS))
     # Building these takes cores, so it cannot be done while one is held.
     plugin, timer, model = lab.llvm.measuring_plugin(), lab.timer.library(lab.llvm.toolchain), model_flags(lab)
     with tempfile.TemporaryDirectory(prefix="forkwise-") as scratch, lab.timer.cores.one():
-        top = Path(scratch)
-        words = "--seed", str(seed), *_SHAPE, "--output", "main.c"
-        if not (made := process.run([next(generator.rglob("bin/csmith")), *words], cwd=top)).ok:
-            raise SystemExit(f"error: csmith {made.ending()}.{made.excerpt()}")
+        generate(top := Path(scratch), seed, _SHAPE)
 
         def build(name: str, flags: Sequence[str | Path], env: Mapping[str, str] | None = None) -> process.Finished:
-            command: list[str | Path] = [lab.llvm.toolchain.clang, "-O3", "-w", "-fuse-ld=lld", "main.c", "-o", name]
-            return process.run([*command, "-I", next(headers.rglob("csmith.h")).parent, *flags], cwd=top, env=env)
+            command: list[str | Path] = [lab.llvm.toolchain.clang, *plain_flags(), "-fuse-ld=lld", "main.c"]
+            return process.run([*command, "-o", name, *flags], cwd=top, env=env)
 
         def planned(plan: Plan, *flags: str | Path) -> process.Finished:
             (top / plan.mode).mkdir()
             return build("forked", [f"-fpass-plugin={plugin}", *flags], plan.write(top / plan.mode, top))
 
-        if not build("plain", []).ok or not (plain := process.run([top / "plain"], timeout=_SECONDS)).ok:
-            return None
-        # An endless loop without effects is undefined. With seed 582, -O3 runs off the end of main and exits with 0.
-        if "checksum" not in plain.output:
+        if not build("plain", []).ok or not (expected := output_at_end(top / "plain")):
             return None
         steps = {"the counting build": planned(Plan("count", actions=list(HEURISTIC_OF_FORK)), "-c")}
         scope = SCOPES[seed % 2]
@@ -102,10 +126,10 @@ def check(lab: Lab, seed: int) -> Checked | None:
         steps["the model build"] = build("model", model)
         env = timings.environment(top / "timings", seed)
         runs = {
-            f"the {name} program": process.run([top / name], env=env, timeout=_SECONDS * _SLOWDOWN)
+            f"the {name} program": process.run([top / name], env=env, timeout=SECONDS * SLOWDOWN)
             for name in ("forked", "model")
         }
         problems = [f"{name} {done.ending()}{done.excerpt()}" for name, done in (steps | runs).items() if not done.ok]
-        problems += [f"{name} changed the output" for name, done in runs.items() if done.output != plain.output]
+        problems += [f"{name} changed the output" for name, done in runs.items() if done.output != expected]
         decisions = steps["the model build"].output.count("[-Rpass=forkwise")
         return Checked(seed, len(read_log(top / scope)), decisions, next(iter(problems), None))
