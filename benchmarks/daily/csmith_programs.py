@@ -14,6 +14,17 @@ from warehouse.files import key_of, replacing
 FUNCTIONS = 10
 # Blocks of the default depth, and printing that never runs, would double the time for a third more code.
 _SHAPE = ("--max-funcs", str(FUNCTIONS), "--max-block-depth", "3", "--no-hash-value-printf")
+# Csmith writes no switch, so the choices about jump tables would have nothing to act on.
+_SWITCH = """\
+#define STIR(name, how) __attribute__((noinline, how)) static unsigned name(unsigned x) { \\
+  for (unsigned step = 0; step < 300; step++) switch ((x >> 9) % 7) { \\
+    case 0: x += step; case 1: x *= 33; break; case 2: x = ~x; break; case 3: x ^= x >> 5; break; \\
+    case 4: x -= 77777; break; case 5: x = x / 3 + 999; break; default: x += x << 7; } \\
+  return x; }
+STIR(stirred, used) STIR(stirred_plainly, optnone)
+"""
+_END = "platform_main_end("
+_CHECK = "if (stirred(crc32_context) != stirred_plainly(crc32_context)) return 1;\n"
 
 
 @dataclass(frozen=True)
@@ -31,7 +42,7 @@ def random_program(toolchain: Toolchain, folder: Path, seed: int) -> RandomProgr
         with replacing(path) as draft:
             draft.write_text(json.dumps(made and vars(made)))
     fields = json.loads(path.read_text())
-    return RandomProgram(**fields) if fields else None
+    return RandomProgram(_SWITCH + fields["source"].replace(_END, _CHECK + _END), fields["output"]) if fields else None
 
 
 def _made(toolchain: Toolchain, seed: int) -> RandomProgram | None:
@@ -40,5 +51,11 @@ def _made(toolchain: Toolchain, seed: int) -> RandomProgram | None:
         text = source.read_text()
         if len(set(re.findall(r"\bfunc_\d+", text))) < FUNCTIONS:
             return None
-        output = process.run([toolchain.clang, *plain_flags(), source, "-o", exe]).ok and output_at_end(exe)
+
+        def output_at(level: str) -> str | None:
+            built = process.run([toolchain.clang, *plain_flags(), level, "-fuse-ld=lld", source, "-o", exe])
+            return output_at_end(exe) if built.ok else None
+
+        # An endless loop without effects is undefined. -O3 may delete it, where another build keeps it.
+        output = output_at("-O0") and output_at("-O3")
         return RandomProgram(text, output) if output else None
