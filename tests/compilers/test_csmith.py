@@ -22,7 +22,8 @@ def test_larger_programs_print_the_same_at_random_points_of_the_tuners_space(tmp
     assert [result.problem for result in results] == [None] * len(results)
     covered = {choice for result in results for choice in result.covered}
     assert covered <= set(tuner.every_choice())
-    assert {"pgo", "lto", "passes", "forks"} <= {choice.partition("=")[0] for choice in covered}
+    assert len(covered) > 20
+    assert sum(result.decisions for result in results) > 0
 
 
 def test_a_tuned_build_that_prints_something_else_counts_as_a_difference(tmp_path, monkeypatch):

@@ -177,11 +177,14 @@ def test_only_hot_files_whose_flags_changed_are_compiled_again(toolchain, worksh
     builder = Rebuilder(Build(toolchain, workshop.cores, manifest, Tree(source, source), Variant(), tmp_path))
     builder.focus_on(["kernels.c"])
 
+    def objects():
+        return {path.stat().st_ino for path in tmp_path.glob("*/[0-9].o")}
+
     def made(*settings):
-        recipe, folder = Recipe("app", parts, settings), builder.new_folder()
+        recipe, folder, before = Recipe("app", parts, settings), builder.new_folder(), objects()
         linked = builder.build(folder, recipe.write(folder), recipe.key, whole=False)
         assert output(linked.layout(2)) == output(builder.plain.layout(2))
-        return linked, [path.name for path in folder.glob("[0-9].o") if path.stat().st_nlink == 1]
+        return linked, objects() - before
 
     small, lto = OPTIONS["level"].values["Oz"], OPTIONS["lto"].values["full"]
     first, compiled = made(small)
