@@ -21,7 +21,11 @@ _FUSES = re.compile(r"-ffp-contract=fast.*|-frounding-math|-ftrapping-math|-ffp-
 
 def reordering_flag(flags: Sequence[str], opted_in: Collection[str]) -> str | None:
     """The program's own flag under which choices would change its rounding, unless the user accepts that."""
-    return None if REORDERING in opted_in else next(filter(_REORDERS.fullmatch, flags), None)
+    can_fuse = any(re.fullmatch(r"-mfma|-mavx512f|-march=(?!x86-64(-v2)?$).*", flag) for flag in flags)
+    found = (
+        flag for flag in flags if _REORDERS.fullmatch(flag) or (can_fuse and flag.startswith("-ffp-contract=fast"))
+    )
+    return None if REORDERING in opted_in else next(found, None)
 
 
 def is_allowed(name: str, value: str, opted_in: Collection[str]) -> bool:
@@ -45,7 +49,6 @@ def offered(
             (option.x86 and platform.machine() != "x86_64")
             or (option.symbol and not any(symbol.startswith(option.symbol) for symbol in symbols))
             or (option.settled_by and any(re.match(option.settled_by, flag) for flag in flags))
-            or (option.moves_floats and not option.opt_in and reordering_flag(flags, opted_in))
             or (name == "level" and own_levels == {"O0"})
             or (name == "versions" and reorders)
         ):

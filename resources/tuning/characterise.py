@@ -28,12 +28,16 @@ _HOT_SHARE = 0.001
 
 @dataclass(frozen=True)
 class Description:
-    """`counters` says where the dynamic features come from. `whole_seconds` is how long an optimised build took."""
+    """`counters` says where the dynamic features come from. `whole_seconds` is how long an optimised build took.
+
+    `reordering` names the files whose floating-point sums the compiler may reorder.
+    """
 
     features: dict[str, float]
     counters: str
     hot_files: list[str]
     whole_seconds: float
+    reordering: Sequence[str] = ()
 
 
 def describe_machine(lab: Lab) -> None:
@@ -70,7 +74,8 @@ def describe_program(bench: Bench, built: Built) -> Description:
         for record in records
         if record["dynamic"].get("instructions", 0) > _HOT_SHARE * ran["instructions"]
     ]
-    return Description(features, counters, sorted(hot), built.seconds)
+    reordering = sorted(Path(record["source"]).name for record in records if record["reorders"])
+    return Description(features, counters, sorted(hot), built.seconds, reordering)
 
 
 def store_description(bench: Bench, description: Description) -> None:

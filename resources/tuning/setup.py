@@ -13,7 +13,7 @@ from corpus.errors import ProgramError
 from learning.tuning.effects import Belief, Prior
 from learning.tuning.focus import Focus
 from learning.tuning.proposals import prediction
-from learning.tuning.space import FORKS, PASSES, PLAIN, Choices, Site
+from learning.tuning.space import FORKS, PLAIN, Choices, Site
 from learning.tuning.standing import Objective
 from resources.lab import Lab
 from resources.programs import Program
@@ -55,13 +55,7 @@ class Setup:
         if models := self.offered.get("models"):
             built = {value: s for value, s in models.values.items() if tuple(s.models) in parts.models}
             self.offered["models"] = replace(models, values=built)
-        self.without = list(request.without)
-        if flag := offering.reordering_flag(bench.builder.flags, request.opted_in):
-            self.without += [PASSES, FORKS]
-            self.warnings.append(
-                f"{flag} lets any change of the code change its rounding. The choices that reorder arithmetic, such as"
-                " versions and vectorisation, are left out. --reorder-floats brings back all but versions."
-            )
+        self.without, self._keeps_rounding = list(request.without), False
         if options.OPENMP in bench.symbols and system.borrowed_openmp(toolchain.drivers):
             self.warnings.append(
                 "programs that clang builds with OpenMP need LLVM's OpenMP runtime, which this machine lacks. Before"
@@ -78,6 +72,8 @@ class Setup:
         self.race = Race(bench, Builds(bench, parts, self.offered), clock, goal, space, priors)
         for trial in list(self.race.journal.trials.values()):
             self._offer(trial.choices)
+        if flag := offering.reordering_flag(bench.builder.flags, request.opted_in):
+            self._keep_rounding(flag)
         self.ready_at = clock.now
 
     def describe(self) -> None:
@@ -102,6 +98,8 @@ class Setup:
             self.description = characterise.describe_program(bench, built)
             with replacing(file) as draft:
                 draft.write_text(json.dumps(vars(self.description)))
+        if self.description.reordering and not self._request.reorder_floats and not self._keeps_rounding:
+            self._keep_rounding(f"a pragma in {self.description.reordering[0]}")
         if bench.program.manifest.build.command:
             # Trials may skip the command, so only a whole build shows whether it allows these.
             race.build({self.usual(): "usual"}, whole=True)
@@ -114,6 +112,18 @@ class Setup:
             hot = self.description.hot_files if bench.builder.hot_share < 1 else None
             models = model_files() if "models" in race.space.values else {}
             race.course = Course(race.journal.tuning, self.offered, models, hot, bench.builder.plain.shuffles)
+
+    def _keep_rounding(self, cause: str) -> None:
+        def keeps(name: str, _: str) -> bool:
+            return name in self.offered and not (self.offered[name].moves_floats and not self.offered[name].opt_in)
+
+        self.without.append(FORKS)
+        self._keeps_rounding = True
+        self.race.narrow(keeps)
+        self.warnings.append(
+            f"{cause} lets any change of the code change its rounding. The choices that reorder arithmetic, such as"
+            " versions and vectorisation, are left out. --reorder-floats allows them."
+        )
 
     def _logged_build(self) -> Built | None:
         """The usual build, or the nearest to it that works."""

@@ -12,7 +12,6 @@ import pytest
 from benchmarks.tuning.programs import set_up
 from compilers.llvm import pgo, system
 from compilers.llvm.builds import Variant
-from compilers.llvm.offering import offered
 from compilers.llvm.wrappers import Additions, script
 from resources import locations
 from tests.tuning import FASTER_WHEN_SMALL, built_by, only, program, tune
@@ -173,13 +172,18 @@ def test_the_timed_program_is_the_one_that_the_folder_builds(session):
         assert timed.code_digest() == delivered.code_digest() != builder.plain.code_digest()
 
 
-def test_flags_that_let_rounding_change_keep_the_choices_out_that_would_change_it(toolchain):
-    fast = offered(toolchain, [], ["-O3", "-ffast-math"], set())
-    assert "lto" in fast
-    assert not {"versions", "interleave", "vector-width", "level"} & set(fast)
-    assert {"versions", "interleave"} & set(offered(toolchain, ["--reorder-floats"], ["-Ofast"], set())) == {
-        "interleave"
-    }
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [("-ffast-math", "-ffast-math"), ("-fopenmp-simd", "a pragma in main.c"), ("-Wno-source-uses-openmp", None)],
+)
+def test_where_rounding_may_change_the_choices_that_would_change_it_are_left_out(session, flags, cause):
+    body = "static float parts[999]; float sum = 0; parts[rand() % 999] = argc;\n#pragma omp simd reduction(+ : sum)\n"
+    manifest = program(session, body + "for (int i = 0; i < 999; i++) sum += parts[i]; nanoseconds += sum;")
+    manifest.write_text(manifest.read_text().replace("[run]", f'flags = "-O3 {flags}"\n[run]'))
+    with described(session, manifest) as setup:
+        assert "lto" in setup.race.space.values
+        assert bool({"versions", "interleave", "level"} & set(setup.race.space.values)) == (not cause)
+        assert [warning.partition(" lets")[0] for warning in setup.warnings] == [cause] * bool(cause)
 
 
 def test_a_failed_build_shows_the_compilers_error_and_keeps_its_log(session):

@@ -18,6 +18,9 @@ llvm::StringRef featuresOf(const llvm::Function &F);
 /// Whether other instructions or another vector width could change a floating-point result of the function.
 bool roundsByProcessor(llvm::Function &F, llvm::FunctionAnalysisManager &FAM);
 
+/// Whether a pragma or a flag lets the optimiser reorder the function's floating-point sums.
+bool allowsReordering(llvm::Function &F, llvm::FunctionAnalysisManager &FAM);
+
 /// Has a function without fused multiplications round twice also where they exist.
 void forbidFusing(llvm::Function &F);
 

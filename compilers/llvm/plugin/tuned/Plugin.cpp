@@ -22,6 +22,8 @@ struct TunePass : PassInfoMixin<TunePass> {
     FunctionAnalysisManager &FAM = MAM.getResult<FunctionAnalysisManagerModuleProxy>(M).getManager();
     const char *Log = std::getenv("FORKWISE_TUNING_LOG");
     json::Object Record = Log ? describeModule(M, FAM) : json::Object();
+    if (Log)
+      Record["reorders"] = any_of(M, [&](Function &F) { return !F.isDeclaration() && allowsReordering(F, FAM); });
 
     FunctionPassManager Sequence;
     // Nested, because a pipeline may not begin with a loop pass.

@@ -51,6 +51,15 @@ bool roundsByProcessor(Function &F, FunctionAnalysisManager &FAM) {
          any_of(FAM.getResult<LoopAnalysis>(F).getLoopsInPreorder(), mayBeReordered);
 }
 
+bool allowsReordering(Function &F, FunctionAnalysisManager &FAM) {
+  auto HasSum = [](const Loop *L) {
+    return mayBeReordered(L) &&
+           any_of(L->getHeader()->phis(), [](const PHINode &Phi) { return Phi.getType()->isFPOrFPVectorTy(); });
+  };
+  return any_of(instructions(F), [](const Instruction &I) { return isa<FPMathOperator>(I) && I.hasAllowReassoc(); }) ||
+         any_of(FAM.getResult<LoopAnalysis>(F).getLoopsInPreorder(), HasSum);
+}
+
 void forbidFusing(Function &F) {
   if (hasFusedMultiplyAdd(F))
     return;
