@@ -23,7 +23,7 @@ class TuneConfig(Config):
     adapt: bool = False
     knowledge: str = Field(default="all", description="all, others or none")
     started: float | None = Field(default=None, description="When the budget began, in seconds since 1970.")
-    allow: list[str] = Field(default=[], description="Choices that weaken security: pie, selects=branches.")
+    allow: list[str] = Field(default=[], description="Choices with a risk to opt in to, such as pie.")
     portable: bool = Field(default=False, description="Deliver only flags and a profile, for a stock clang.")
 
 

@@ -4,6 +4,7 @@ import json
 import math
 import random
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from benchmarks.tuning.programs import RIVALLED, TUNED, kept, real_programs, set
 from benchmarks.tuning.summary import CONTROL, EARLY, FIFTH, FOCUSED, MARKS, PLAIN, PREDICTED, RIVALS, USUAL, WINNER
 from compilers.llvm.builds import Variant
 from compilers.llvm.linked import Linked
+from compilers.llvm.options import Setting
 from learning.tuning.space import Site
 from resources import locations
 from resources.tuning.bench import Side
@@ -47,7 +49,7 @@ def _program(manifest: Path, folder: Path, is_rivalled: bool) -> dict[str, Any]:
     histories = {FOCUSED: tunings[WINNER]["history"]}
     for name, searcher in zip(RIVALS, (rivals.opentuner, rivals.at_random) * is_rivalled, strict=False):
         histories[name] = kept(folder / f"{name}.json", lambda: rivals.search(searcher, manifest, _SECONDS))  # noqa: B023
-    others = {USUAL: {"pgo": "on", "lto": "full"}} | {n: histories[n][-1]["leader"] for n in RIVALS * is_rivalled}
+    others = {n: histories[n][-1]["leader"] for n in RIVALS * is_rivalled}
     if is_rivalled:
         # A trial's time is that of its build, so the leader is only sure to be known when the next one is built.
         early = [trial["leader"] for trial in histories[FOCUSED] if trial["seconds"] <= _SECONDS // 5]
@@ -88,6 +90,7 @@ def _race(
         sides: dict[object, Linked] = {PLAIN: bench.builder.plain, CONTROL: bench.builder.plain}
         sides |= zip(distinct, built, strict=True)
         sides |= zip(outs, in_parallel(lambda out: _from_flags(setup, out), outs.values()), strict=True)
+        sides |= {USUAL: _by_hand(setup)} if outs else {}
         seconds: dict[object, list[float]] = {side: [] for side in sides}
 
         def delivered(side: object) -> Side:
@@ -96,7 +99,7 @@ def _race(
         for found in bench.paired(sides, delivered, "validate", pairs, chance):
             for side, times in seconds.items():
                 times.append(outcome.seconds if isinstance(outcome := found.get(side), Outcome) else math.nan)
-        keys = {name: name for name in (PLAIN, CONTROL, *outs)} | {
+        keys = {name: name for name in (PLAIN, CONTROL, *outs, *[USUAL] * bool(outs))} | {
             n: race.space.of(c) or CONTROL for n, c in wanted.items()
         }
         return {
@@ -104,6 +107,14 @@ def _race(
             "seconds": {name: seconds[key] for name, key in keys.items()},
             "code_bytes": {name: sides[key].code_bytes for name, key in keys.items()},
         }
+
+
+def _by_hand(setup: Setup) -> Linked:
+    """PGO with LTO as a user would have them, without the precautions that the tuner's own choices take."""
+    builder, folder = setup.bench.builder, setup.bench.builder.new_folder()
+    profile = setup.race.builds.recipe((("pgo", "on"),), whole=True, counts_selects=True)
+    variant = replace(profile, settings=[Setting(["-flto"], needs_lld=True)]).write(folder)
+    return builder.build(folder, variant, None, whole=True)
 
 
 def _from_flags(setup: Setup, out: Path) -> Linked:

@@ -20,7 +20,6 @@ _BROAD = {
     PGO: (0.85, ["on"]),
     "lto": (0.4, ["full", "thin"]),
     "versions": (0.4, ["avx2", "avx512"]),
-    "align-branches": (0.3, ["padded", "nops"]),
 }
 # These need a profile of their own, which doubles the cost of a build.
 _COSTLY, _COSTLY_SHARE = ("level", "speculation"), 0.15

@@ -33,7 +33,7 @@ def is_allowed(name: str, value: str, opted_in: Collection[str]) -> bool:
     option = OPTIONS[name]
     if option.opt_in:
         return option.opt_in in opted_in
-    return not option.values[value].weakens_security or name in opted_in or f"{name}={value}" in opted_in
+    return not option.values[value].needs_allow or name in opted_in or f"{name}={value}" in opted_in
 
 
 def offered(

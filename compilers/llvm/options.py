@@ -30,7 +30,7 @@ class Setting:
     # What the user gives up for it.
     price: str | None = None
     # It is searched only with --allow, since it can undo a protection or break code that relies on its layout.
-    weakens_security: bool = False
+    needs_allow: bool = False
 
     @property
     def is_portable(self) -> bool:
@@ -165,7 +165,7 @@ OPTIONS = {
     "align-branches": Option(
         "padding that keeps branches off 32-byte boundaries, where Skylake and its kin cannot cache them",
         {
-            name: Setting(llvm=[_BRANCH_PADDING, *more], price=_LAYOUT, weakens_security=True)
+            name: Setting(llvm=[_BRANCH_PADDING, *more], price=_LAYOUT, needs_allow=True)
             for name, more in (("padded", ["-x86-pad-max-prefix-size=5"]), ("nops", []))
         },
         settled_by="-mbranches-within-32B-boundaries|-malign-branch",
@@ -199,7 +199,7 @@ OPTIONS = {
         "the size limit of unswitching",
         {
             "0": Setting(llvm=["-unswitch-threshold=0"]),
-            "400": Setting(llvm=["-unswitch-threshold=400"], price=_SECRETS, weakens_security=True),
+            "400": Setting(llvm=["-unswitch-threshold=400"], price=_SECRETS, needs_allow=True),
         },
     ),
     "selects": Option(
@@ -209,7 +209,7 @@ OPTIONS = {
             "branches": Setting(
                 llvm=["-x86-cmov-converter=true", "-x86-cmov-converter-force-all"],
                 price=_SECRETS,
-                weakens_security=True,
+                needs_allow=True,
             ),
         },
         x86=True,
@@ -243,7 +243,7 @@ OPTIONS = {
                 link=["-no-pie"],
                 executables_only=True,
                 price="the program's own code lies at a fixed address, which weakens address randomisation",
-                weakens_security=True,
+                needs_allow=True,
             )
         },
         settled_by="-f(no-)?(pic|PIC|pie|PIE)$|-(static-)?pie$",

@@ -17,7 +17,7 @@ def tune(
     max_size: Annotated[str | None, typer.Option(help="A cap on the machine code, such as 110% or 200k.")] = None,
     without: Annotated[list[str] | None, typer.Option(metavar="CHOICE", help="Never use it. May be repeated.")] = None,
     allow: Annotated[
-        list[str] | None, typer.Option(metavar="CHOICE", help="It may weaken security by pie or selects=branches.")
+        list[str] | None, typer.Option(metavar="CHOICE", help="Opt in to a choice with a risk, such as pie.")
     ] = None,
     portable: Annotated[bool, typer.Option("--portable", help="Only flags and a profile, for a stock clang.")] = False,
     march_native: Annotated[bool, typer.Option("--march-native", help="The winner may need this processor.")] = False,

@@ -19,7 +19,7 @@ def listing(request: Request) -> list[dict[str, Any]]:
     for name, option in options.OPTIONS.items():
         values = kept(name, list(option.values))
         allowed = [value for value in values if is_allowed(name, value, request.opted_in)]
-        guarded = (value for value in values if option.values[value].weakens_security)
+        guarded = (value for value in values if option.values[value].needs_allow)
         conditions = (
             option.opt_in and f"with {option.opt_in}",
             *(f"{value} with --allow {name}={value}" for value in guarded),

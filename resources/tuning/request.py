@@ -71,9 +71,9 @@ def check_names(without: Sequence[str], allow: Sequence[str] = ()) -> None:
     known |= {name.partition("=")[0] for name in options.WITHDRAWN}
     if unknown := [name for name in without if name not in known]:
         raise ProgramError(f"--without {unknown[0]}: there is no such choice. `forkwise tune --list` shows them.")
-    guarded = [choice for choice, setting in settings.items() if setting.weakens_security]
+    guarded = [choice for choice, setting in settings.items() if setting.needs_allow]
     if unknown := [name for name in allow if not any(name in _names(*choice) for choice in guarded)]:
-        listed = " and ".join(f"{name}={value}" for name, value in guarded)
+        listed = ", ".join(f"{name}={value}" for name, value in guarded)
         raise ProgramError(f"--allow {unknown[0]}: the choices that need it are {listed}.")
 
 
