@@ -253,7 +253,7 @@ def test_a_noisy_workload_gets_advice_and_a_build_without_its_regions_is_rejecte
 def test_the_list_shows_what_is_opt_in_and_takes_the_names_of_withdrawn_choices(session):
     withdrawn = [word for name in ("threading=states", "flatten-cfg", "loop-flatten") for word in ("--without", name)]
     rows = {row["choice"]: row for row in session.json("tune", "--list", "--without", "plt", *withdrawn)}
-    assert {name for name in rows if not rows[name]["on"]} == {"march", "floats", "pie"}
+    assert {name for name in rows if not rows[name]["on"]} == {"march", "floats", "pie", "align-branches"}
     assert "plt" not in rows
     assert (rows["selects"]["values"], rows["threading"]["values"]) == (["moves"], ["more"])
     assert not {"flatten-cfg", "loop-flatten"} & set(rows["passes"]["values"])

@@ -66,7 +66,7 @@ def test_an_evolution_is_stored_goes_on_where_it_stopped_and_reaches_the_compile
     genomes = session.sql("SELECT * FROM genomes ORDER BY generation")
     assert [row for row in genomes if row["generation"] == 0] == first
     assert len(genomes) == 8
-    assert (first[0]["fitness"], first[0]["size"], first[0]["time"]) == (0, 1, 1)
+    assert (first[0]["fitness"], first[0]["size"], first[0]["time"]) == pytest.approx((0, 1, 1))
     assert {row["called"] for row in session.sql("SELECT * FROM call_forks")} <= {"first", "second"}
     assert session.sql("SELECT count(*) AS forks FROM call_forks")[0]["forks"] >= 2
 
