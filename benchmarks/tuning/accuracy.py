@@ -22,7 +22,7 @@ from learning.verdict import shown
 from resources import locations, toolchains
 from timing.machine import machine
 
-_APPLICATIONS, _BUDGET = 8, 150
+_APPLICATIONS, _BUDGET = 8, 120
 # The manifest asks for workloads of at least a tenth of a second, and the budget needs them short.
 _SECONDS = 0.1, 1.5
 # hyperfine runs one program many times and then the other, so it is called often, to spread a drift over both.
@@ -123,7 +123,7 @@ def _command(manifest: Manifest, root: Path, workload: Workload) -> str:
 
 
 def _hyperfine(commands: Sequence[str], runs: int) -> list[list[float]]:
-    tool = installed("hyperfine=1.19") / "bin" / "hyperfine"
+    tool = installed("hyperfine=1.20") / "bin" / "hyperfine"
     with tempfile.NamedTemporaryFile() as report:
         options = "--warmup", "1", "--runs", str(runs), "--export-json", report.name
         subprocess.run([str(tool), *options, *commands], check=True, capture_output=True)
