@@ -5,7 +5,7 @@ from typing import Any
 import polars as pl
 
 from learning.statistics import Speedup, geomean_speedup
-from learning.verdict import NO_DIFFERENCE, NOT_MEASURED, Comparison, compared
+from learning.verdict import NO_DIFFERENCE, NOT_MEASURED, Comparison, compared, pooled
 
 
 def alone(heuristic: str) -> str:
@@ -52,7 +52,12 @@ def overall(runs: pl.DataFrame, side: str = CANDIDATE) -> Speedup | None:
     """The geomean over the programs whose results were right."""
     right = runs.filter(pl.col("difference").is_null().all().over("program")).sort("program")
     tables = [paired_times(part) for part in right.partition_by("program")]
-    ratios = [(times[BASELINE] / times[side]).log().to_list() for times in tables]
+
+    def plain(times: pl.DataFrame) -> pl.Series:
+        has_two = side != CONTROL and CONTROL in times.columns
+        return pl.Series(pooled(times[BASELINE].to_list(), times[CONTROL].to_list())) if has_two else times[BASELINE]
+
+    ratios = [(plain(times) / times[side]).log().to_list() for times in tables]
     return geomean_speedup(ratios, seed=0) if ratios else None
 
 

@@ -1,5 +1,6 @@
 """The one verdict on whether a build is faster: for a program or a geomean, whatever made the build."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, get_args
@@ -20,10 +21,9 @@ def verdict(effect: Speedup | None, control: Speedup | None) -> Verdict:
     # When identical programs differ, the set-up has a bias, and nothing says which way it pushed the effect.
     is_biased = not control.ci_low <= 1 <= control.ci_high
     bias = max(control.speedup, 1 / control.speedup) if is_biased else 1.0
-    # A gain that the control has too may be the baseline's bad luck.
-    if effect.ci_low > max(bias, control.speedup):
+    if effect.ci_low > bias:
         return FASTER
-    if effect.ci_high < min(1 / bias, control.speedup):
+    if effect.ci_high < 1 / bias:
         return SLOWER
     return NO_DIFFERENCE
 
@@ -43,11 +43,16 @@ class Comparison:
         return vars(self.effect) | {"control": self.control.speedup, "verdict": self.verdict}
 
 
+def pooled(baseline: Sequence[float], control: Sequence[float]) -> list[float]:
+    """The plain build's time in each round. Both of its runs count, so that one's bad luck is not taken for a gain."""
+    return [math.sqrt(first * second) for first, second in zip(baseline, control, strict=True)]
+
+
 def compared(baseline: Sequence[float], control: Sequence[float], candidate: Sequence[float]) -> Comparison | None:
     """From the times of paired rounds, if there are enough for an interval."""
     if len(candidate) < MIN_PAIRS:
         return None
-    return Comparison(paired_speedup(baseline, candidate), paired_speedup(baseline, control))
+    return Comparison(paired_speedup(pooled(baseline, control), candidate), paired_speedup(baseline, control))
 
 
 def shown(figures: Mapping[str, Any]) -> str:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ import polars as pl
 
 from learning.statistics import geomean_speedup
 from learning.validation import BASELINE, CONTROL
-from learning.verdict import Comparison, compared
+from learning.verdict import Comparison, compared, pooled
 
 # What a goal may weigh, and the column that measures it.
 METRICS = {"reachable": "functions", "time": "seconds", "size": "code_bytes", "memory": "peak_bytes"}
@@ -92,7 +93,9 @@ def speedups(runs: pl.DataFrame) -> tuple[list[dict[str, Any]], dict[str, dict[s
         plain = times.pop(BASELINE)
         for policy, seconds in times.items():
             if found := compared(plain, times[CONTROL], seconds):
-                rows.append({"program": program, "policy": policy, **found.figures()})
-                ratios.setdefault(policy, []).append(np.log(np.divide(plain, seconds)).tolist())
+                own = replace(found, effect=found.control) if policy == CONTROL else found
+                rows.append({"program": program, "policy": policy, **own.figures()})
+                against = plain if policy == CONTROL else pooled(plain, times[CONTROL])
+                ratios.setdefault(policy, []).append(np.log(np.divide(against, seconds)).tolist())
     means = {policy: geomean_speedup(logs, seed=0) for policy, logs in ratios.items()}
     return rows, {policy: Comparison(mean, means[CONTROL]).figures() for policy, mean in means.items()}

@@ -69,8 +69,7 @@ def test_unusable_times_are_refused(baseline, candidate, message):
 @pytest.mark.parametrize(
     ("effect", "control", "expected"),
     [
-        ((1.01, 1.03), (0.96, 1.05), "faster"),
-        ((1.01, 1.03), (0.99, 1.09), "no difference"),
+        ((1.01, 1.03), (0.99, 1.09), "faster"),
         ((0.97, 0.99), (0.99, 1.01), "slower"),
         ((1.00, 1.20), (0.99, 1.01), "no difference"),
         ((1.01, 1.03), (1.02, 1.04), "no difference"),
@@ -108,3 +107,7 @@ def test_too_few_pairs_are_not_measured():
     assert compared([2] * 5, [2] * 5, [1] * 5) is None
     assert verdict(None, None) == "not measured"
     assert compared([2] * 6, [2] * 6, [1] * 6).verdict == "faster"
+
+
+def test_a_candidate_is_judged_against_both_runs_of_the_plain_build():
+    assert compared([8] * 6, [2] * 6, [2] * 6).effect.speedup == pytest.approx(2)
