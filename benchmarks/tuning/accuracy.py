@@ -13,8 +13,8 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.daily.tools import installed
-from benchmarks.tuning.programs import kept, real_programs, tuned_afresh
-from corpus.manifest import Manifest, Workload, load_manifest
+from benchmarks.tuning.programs import TUNED, kept, real_programs, tuned_afresh
+from corpus.manifest import Manifest, load_manifest
 from corpus.tree import lay_out
 from corpus.units import compile_units
 from forkwise.output import print_table
@@ -22,23 +22,21 @@ from learning.verdict import shown
 from resources import locations, toolchains
 from timing.machine import machine
 
-_APPLICATIONS, _BUDGET = 8, 120
-# The manifest asks for workloads of at least a tenth of a second, and the budget needs them short.
-_SECONDS = 0.1, 1.5
+_WINNERS, _BUDGET, _OWN_BUDGET = 8, 100, 45
 # hyperfine runs one program many times and then the other, so it is called often, to spread a drift over both.
-_CALLS, _RUNS, _HYPERFINE_SECONDS = 12, 3, 40
+_CALLS, _RUNS, _HYPERFINE_SECONDS = 12, 3, 30
 _OWN = {"sleeping": ("{exe} 40", "{exe} 50"), "two threads": ("{exe} 60 2", "{exe} 70 2")}
 
 
 def main() -> None:
     folder, found = locations.home() / "benchmarks" / "accuracy", dict[str, Any]()
-    # These were never tuned, and the knowledge base has no trial of them.
-    for name, manifest in real_programs("counted").items():
-        if len(found) < _APPLICATIONS and kept(folder / name / "suits.json", partial(_suits, manifest)):
-            found[name] = _measured(manifest, folder / name)
-    own = {name: _measured(manifest, folder / name) for name, manifest in _own_programs(folder)}
+    # The tuning benchmark does not have these. Only a winner has a stated speedup.
+    for name, manifest in list(real_programs().items())[TUNED:]:
+        if sum("hyperfine" in result for result in found.values()) < _WINNERS:
+            found[name] = _measured(manifest, folder / name, _BUDGET)
+    own = {name: _measured(manifest, folder / name, _OWN_BUDGET) for name, manifest in _own_programs(folder)}
     print_table(["program", "stated", "A/A", "pairs", "hyperfine", "difference"], map(_row, (found | own).items()))
-    for title, results in (("applications", found), ("all", found | own)):
+    for title, results in (("real programs", found), ("all", found | own)):
         errors = [_error(result) for result in results.values() if "hyperfine" in result]
         sizes = list(map(abs, errors))
         print(
@@ -71,16 +69,8 @@ def _own_programs(folder: Path) -> Iterator[tuple[str, Path]]:
         yield name, sources / "program.toml"
 
 
-def _suits(path: Path) -> bool:
-    manifest = load_manifest(path)
-    with tempfile.TemporaryDirectory(prefix="forkwise-") as scratch:
-        root = _build(manifest, Path(scratch), None)
-        commands = [_command(manifest, root, workload) for workload in ("train", "validate")]
-        return all(_SECONDS[0] <= min(times) <= _SECONDS[1] for times in _hyperfine(commands, 2))
-
-
-def _measured(manifest: Path, folder: Path) -> dict[str, Any]:
-    result: dict[str, Any] = kept(folder / "tuning.json", lambda: tuned_afresh(manifest, _BUDGET, folder / "tuned")[0])
+def _measured(manifest: Path, folder: Path, budget: int) -> dict[str, Any]:
+    result: dict[str, Any] = kept(folder / "tuning.json", lambda: tuned_afresh(manifest, budget, folder / "tuned")[0])
     if result["winner"] == "tuned":
         result |= kept(folder / "hyperfine.json", partial(_by_hand, load_manifest(manifest), folder / "tuned"))
     return result
@@ -90,7 +80,7 @@ def _by_hand(manifest: Manifest, tuned: Path) -> dict[str, Any]:
     """The ratio of the mean times, as hyperfine reports it."""
     with tempfile.TemporaryDirectory(prefix="forkwise-") as scratch:
         roots = [_build(manifest, Path(scratch, name), folder) for name, folder in (("plain", None), ("tuned", tuned))]
-        commands = [_command(manifest, root, "validate") for root in roots]
+        commands = [_command(manifest, root) for root in roots]
         runs = max(_RUNS, int(_HYPERFINE_SECONDS / _CALLS / sum(map(min, _hyperfine(commands, 2)))))
         calls = [_hyperfine(commands[::step], runs)[::step] for step in (1, -1) * (_CALLS // 2)]
 
@@ -112,13 +102,15 @@ def _build(manifest: Manifest, top: Path, tuned: Path | None) -> Path:
     else:
         units = compile_units(manifest, root)
         words = [unit.source for unit in units]
-        command = [str(cxx if units[0].cxx else cc), *(words if tuned else [*build.flags, *words, *build.libs])]
+        # The C driver takes each file in its own language.
+        runtime = ["-lstdc++", "-lm"] * any(unit.cxx for unit in units)
+        command = [str(cc), *(words if tuned else [*build.flags, *words, *build.libs, *runtime])]
         subprocess.run([*command, "-o", "program"], cwd=root, check=True, capture_output=True)
     return root
 
 
-def _command(manifest: Manifest, root: Path, workload: Workload) -> str:
-    words = (word.replace("{exe}", f"./{manifest.build.exe or 'program'}") for word in manifest.run.command(workload))
+def _command(manifest: Manifest, root: Path) -> str:
+    words = (word.replace("{exe}", f"./{manifest.build.exe or 'program'}") for word in manifest.run.validation)
     return f"cd {shlex.quote(str(root))} && exec {shlex.join(words)}"
 
 

@@ -29,9 +29,11 @@ from warehouse.store import open_store
 TUNED, RIVALLED = 15, 6
 
 
-def real_programs(role: str = "train") -> dict[str, Path]:
+def real_programs() -> dict[str, Path]:
     """In the order of their names' hashes, which nobody chose."""
-    found = {name: path for name, path in find_manifests(SHIPPED).items() if load_manifest(path).learning.role == role}
+    found = {
+        name: path for name, path in find_manifests(SHIPPED).items() if load_manifest(path).learning.role == "train"
+    }
     return dict(sorted(found.items(), key=lambda item: hashlib.sha256(item[0].encode()).digest()))
 
 

@@ -8,7 +8,7 @@ from learning.verdict import Comparison, compared
 from resources.tuning.bench import Bench, Rejection, Side
 
 LEAST_PAIRS, UNBUDGETED_PAIRS, MOST_PAIRS = 8, 24, 120
-_BUDGET_SHARE = 0.22
+_BUDGET_SHARE = 0.3
 # More pairs add nothing once the interval's ends are this close.
 _NARROW = 1.01
 
