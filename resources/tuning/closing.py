@@ -32,6 +32,8 @@ _UNCHANGED = {"speedup": 1.0, "ci_low": 1.0, "ci_high": 1.0, "p_value": 1.0, "pa
 _WIDEST_INTERVAL = 1.12
 # Fewer builds than this say nothing of a space that was not searched to its end.
 _TELLING_TRIALS = 10
+# Where the scheduler puts a process and its threads can change a shorter run by a tenth.
+_SHORT_SECONDS = 0.05
 _Z = 1.96
 
 
@@ -73,7 +75,7 @@ class Closing:
         plain, own = race.standing.plain, race.journal.own
         winner = best.trial if best and _wins(setup, best) else plain
         is_measured = bool(comparison) or (not best and _left_nothing_to_confirm(setup))
-        doubts = self._doubts(setup, comparison, is_measured)
+        doubts = self._doubts(setup, comparison, is_measured) + _too_short(setup, best if winner is not plain else None)
         if not race.goal.admits(winner):
             self._lab.store.database.publish()
             smallest = min(trial.code_bytes for trial in race.journal.trials.values() if trial.passed)
@@ -214,6 +216,16 @@ def _wins(setup: Setup, best: Confirmed) -> bool:
     if not goal.admits(plain):
         return True
     return best.trial.code_bytes < plain.code_bytes if goal.objective == "size" else comparison.verdict == FASTER
+
+
+def _too_short(setup: Setup, winner: Confirmed | None) -> list[str]:
+    manifest = setup.bench.program.manifest
+    if not winner or manifest.run.regions or (seconds := min(winner.confirmation.times[CANDIDATE])) > _SHORT_SECONDS:
+        return []
+    return [
+        f"{manifest.path}: [run] validate takes the winner only {1000 * seconds:.0f} ms, so the figure may be further"
+        " off than its interval says. Give it a larger input."
+    ]
 
 
 def _left_nothing_to_confirm(setup: Setup) -> bool:
