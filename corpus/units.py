@@ -46,7 +46,7 @@ def _listed_units(manifest: Manifest, root: Path) -> list[Unit]:
         cxx = _is_cxx(source, manifest.build.flags)
         # A leading dash would make the name an option.
         name = f"./{source}" if source.startswith("-") else source
-        units.append(Unit(name, root, _for_language(manifest.build.flags, cxx), cxx))
+        units.append(Unit(name, root, for_language(manifest.build.flags, cxx), cxx))
     return units
 
 
@@ -121,7 +121,7 @@ def _added_flags(manifest: Manifest, entry: Entry, cxx: bool) -> tuple[str, ...]
     """Flags that the manifest spells out always apply; the default -O3 only where the database sets no level."""
     if "flags" not in manifest.build.model_fields_set and any(o.name.startswith("-O") for o in options_of(entry.flags)):
         return ()
-    return _for_language(manifest.build.flags, cxx)
+    return for_language(manifest.build.flags, cxx)
 
 
 def _is_cxx(source: str, flags: Sequence[str], compiler: str = "") -> bool:
@@ -132,5 +132,5 @@ def _is_cxx(source: str, flags: Sequence[str], compiler: str = "") -> bool:
     return Path(source).suffix in _CXX_SUFFIXES or "++" in Path(compiler).name
 
 
-def _for_language(flags: Sequence[str], cxx: bool) -> tuple[str, ...]:
+def for_language(flags: Sequence[str], cxx: bool) -> tuple[str, ...]:
     return tuple(flag for flag in flags if not flag.startswith(("-std=", "--std=")) or ("++" in flag) == cxx)

@@ -40,9 +40,12 @@ def summarise(runs: pl.DataFrame) -> dict[str, Any]:
         row[figure] = changed / plain if plain and changed else 1.0
     row["difference"] = runs["difference"].drop_nulls().first()
     row["outputs_match"] = row["difference"] is None
-    sides = BASELINE, CONTROL, CANDIDATE
+    found = None
     # A wrong program has no speed.
-    if not (found := row["outputs_match"] and compared(*(paired_times(runs)[side].to_list() for side in sides))):
+    if row["outputs_match"]:
+        times = paired_times(runs)
+        found = compared(*(times[side].to_list() for side in (BASELINE, CONTROL, CANDIDATE)))
+    if not found:
         figures = ("speedup", "ci_low", "ci_high", "p_value", "pairs", "control", "control_low", "control_high")
         return row | dict.fromkeys(figures) | {"verdict": NOT_MEASURED if row["outputs_match"] else NO_DIFFERENCE}
     return row | {"control_low": found.control.ci_low, "control_high": found.control.ci_high} | found.figures()

@@ -10,7 +10,7 @@ from compilers.llvm import wrappers
 from compilers.llvm.builds import Variant
 from compilers.llvm.toolchain import Toolchain
 from corpus.manifest import Manifest
-from corpus.units import Unit
+from corpus.units import Unit, for_language
 
 FLAGS, CONFIG, COMPILERS = "flags", "clang.cfg", ("cc", "c++")
 _FINDING = """\
@@ -75,7 +75,7 @@ def delivered_files(
     finding = _finding(toolchain, has_plugin=any(path.suffix == ".so" for path in placed))
     for name, cxx in zip(COMPILERS, (False, True), strict=True):
         # While it was tuned, a command had these in CFLAGS.
-        usual = [flag for flag in manifest.build.flags if not _is_standard(flag) or ("++" in flag) == cxx]
+        usual = for_language(manifest.build.flags, cxx)
         own = added if manifest.build.compile_commands else replace(added, first=usual)
         files[name] = finding + wrappers.script('"$clang"' + " --driver-mode=g++" * cxx, own, for_shell)
     for name in wrappers.ARCHIVERS if added.needs_lld else ():

@@ -69,6 +69,9 @@ class Space:
             if self.needs.get(name, name) in kept and self.unless.get(name) not in kept
         )
 
+    def holds(self, choices: Choices) -> bool:
+        return self.of(dict(choices)) == choices
+
     def changed(self, choices: Choices, name: str, value: str | None) -> Choices:
         rest = {other: chosen for other, chosen in choices if other != name}
         return self.of(rest | {name: value} if value else rest)

@@ -89,7 +89,7 @@ class Standing:
             return self.speed.gain(trial.choices, PLAIN).mean - own.error / 2 - self.goal.price(trial.choices)
 
         possible = [t for t in self.trials if self.goal.admits(t) and t.binary in self.times]
-        return sorted((t for t in possible if self.space.of(dict(t.choices)) == t.choices), key=score, reverse=True)
+        return sorted((t for t in possible if self.space.holds(t.choices)), key=score, reverse=True)
 
     @property
     def leader(self) -> Trial:

@@ -235,7 +235,7 @@ def _left_nothing_to_confirm(setup: Setup) -> bool:
     could_win = (
         race.goal.admits(trial)
         and trial.binary != plain.binary
-        and race.space.of(dict(trial.choices)) == trial.choices
+        and race.space.holds(trial.choices)
         and (race.goal.objective == "time" or trial.code_bytes < plain.code_bytes)
         for trial in tried
     )

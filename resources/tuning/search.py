@@ -92,9 +92,7 @@ class Search:
                 race.round(field)
         self._tick()
         # If time ran out before the first builds were run, the confirmation may still judge one.
-        untimed = [
-            t for t in race.journal.own if not race.is_tried(t.choices) and race.space.of(dict(t.choices)) == t.choices
-        ]
+        untimed = [t for t in race.journal.own if not race.is_tried(t.choices) and race.space.holds(t.choices)]
         return [
             t
             for t in (*race.standing.ranked, *untimed)

@@ -171,10 +171,9 @@ class Setup:
 
     def allows(self, choices: Choices) -> bool:
         self._offer(choices)
-        is_refused = self._request.portable and not all(
-            is_portable(*choice) for choice in self.race.space.of(dict(choices))
-        )
-        return self.race.space.of(dict(choices)) == choices and not is_refused
+        if not self.race.space.holds(choices):
+            return False
+        return not self._request.portable or all(is_portable(*choice) for choice in choices)
 
     def usual(self) -> Choices:
         return self.race.space.of(_USUAL[self.race.goal.objective])
