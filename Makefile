@@ -8,10 +8,12 @@ export GX_ANALYTICS_ENABLED := false
 # pip compiles nothing, so Python must keep what it compiles. Otherwise each command starts seconds later.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test pytest test-llvm19 lint full benchmark ship
+.PHONY: run test pytest test-llvm19 lint full benchmark ship rebuild
 
 run: .venv/installed
 	@$(BIN)/forkwise run
+	@echo
+	@$(BIN)/forkwise tune examples/calc/program.toml --budget 45s --out tuned --if-stale
 
 # The linters run while the first tests wait for the compilers to be installed.
 test: .venv/installed-dev
@@ -27,6 +29,7 @@ lint: .venv/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports
 
 full: .venv/installed-dev
 	@$(BIN)/forkwise run full
@@ -34,11 +37,15 @@ full: .venv/installed-dev
 benchmark: .venv/installed-dev
 	@$(BIN)/python -m benchmarks
 
-# Puts the latest model and its card into the package, switched off unless it has passed promotion.
+# Puts the latest model into the package with its card and its training tables, if it has passed promotion.
 COMPILER ?= llvm
 MODEL ?= latest
 ship: .venv/installed
-	@$(BIN)/python -m resources.shipping $(MODEL) $(COMPILER)
+	@$(BIN)/forkwise models ship $(MODEL) --compiler $(COMPILER) $(if $(OFF),--off)
+
+# Trains the shipped models again from their tables, and fails unless they predict the same.
+rebuild: .venv/installed
+	@$(BIN)/forkwise models rebuild --compiler $(COMPILER)
 
 .venv/installed: pyproject.toml constraints.txt $(wildcard scripts/*)
 	@$(PYTHON) -c 'import sys; (3, 11) <= sys.version_info < (3, 14) or sys.exit("error: Forkwise needs Python 3.11 to 3.13. Name one with: make PYTHON=...")'

@@ -1,4 +1,5 @@
-"""One file a stage of the chain."""
+"""Dagster's assets. Each says what is made from what, and hands the work to `workflows`."""
 
-# Dagster restores sys.path after loading the definitions, so a package that is imported lazily must be known by then.
-import reports  # noqa: F401
+from importlib import import_module
+
+import_module("forkwise.imports").redirect(__name__)

@@ -7,10 +7,11 @@ import tempfile
 from pathlib import Path
 
 from compilers.graal import plugin
+from compilers.graal.compiler import COMPILER as GRAAL
 from compilers.graal.log import read_log
+from compilers.native import shared_cache
 from compilers.timer import timings
 from forkwise.output import print_table
-from resources import toolchains
 
 _SOURCE = Path(__file__).with_name("ProbeCost.java")
 _RUNS = 3
@@ -24,7 +25,7 @@ _BUILDS = {
 
 def main() -> None:
     with tempfile.TemporaryDirectory(prefix="forkwise-") as scratch:
-        compiled = plugin.javac(toolchains.graal(), *plugin.WARNINGS, "-d", scratch, _SOURCE)
+        compiled = plugin.javac(GRAAL.toolchain, *plugin.WARNINGS, "-d", scratch, _SOURCE)
         assert compiled.ok, compiled.output
         rows = []
         for method in ("fib", "sum"):
@@ -35,13 +36,13 @@ def main() -> None:
 
 
 def _measure(method: str, flags: list[str], classes: Path) -> tuple[float, int]:
-    toolchain, workshop = toolchains.graal(), toolchains.workshop()
-    loading = plugin.jvm_flags(workshop, plugin.plugin_jar(toolchain, workshop))
+    toolchain, build_cache = GRAAL.toolchain, shared_cache()
+    loading = plugin.jvm_flags(build_cache, plugin.plugin_jar(toolchain, build_cache))
     forking = [*plugin.forking_flags(methods=method), *flags] if flags else []
     # Otherwise main would inline the method, and its forks would not run.
     command = [str(toolchain.java), "-Xbatch", "-XX:-UseOnStackReplacement", *loading, *forking, "-cp", str(classes)]
     times = []
-    with workshop.cores.all(use="one"):
+    with build_cache.cores.all(use="one"):
         for seed in range(_RUNS):
             env = timings.environment(folder := Path(tempfile.mkdtemp(dir=classes), "log"), seed)
             times.append(float(subprocess.check_output([*command, _SOURCE.stem, method], env=os.environ | env)))

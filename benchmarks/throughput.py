@@ -6,25 +6,24 @@ import time
 
 import polars as pl
 
+from compilers.llvm.compiler import COMPILER as LLVM
 from corpus.kernels import FAMILIES, kernel_programs
-from learning.filtering import Thresholds
 from learning.forking import DEFAULT
-from resources.lab import new_lab
-from resources.steps import builds, observations, sources
+from workflows.chain.running import run_stage
+from workflows.chain.stages import MEASURING
+from workflows.subjects import plain_subjects
 
 
 def main() -> None:
     names = [program.name for program in kernel_programs()[: len(FAMILIES)]]
-    lab = new_lab()
-    lab.llvm.measuring_plugin()
-    steps = [sources.PROGRAMS, builds.BASELINES, builds.SITES, builds.FORKS, observations.MEASUREMENTS]
+    LLVM.measuring_plugin()
     with tempfile.TemporaryDirectory(prefix="forkwise-") as home:
         os.environ |= {"FORKWISE_HOME": home, "FORKWISE_CORPUS": ""}
-        started = time.monotonic()
-        for step in (*steps, observations.RAW_OBSERVATIONS, observations.filtering(Thresholds())):
-            lab.run(step, names)
+        subjects, started = plain_subjects(), time.monotonic()
+        for stage in MEASURING:
+            run_stage(stage, subjects, names)
         minutes = (time.monotonic() - started) / 60
-        forks = lab.store.tables.read("filtered_observations")
+        forks = subjects.store.tables.read("filtered_observations")
     loops = forks.filter(action=DEFAULT)
     kept = len(loops.filter(pl.col("dropped").is_null()))
     print(f"{len(loops)} loops with {len(forks) / len(loops):.1f} forks each in {minutes:.1f} minutes")

@@ -7,12 +7,13 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+from compilers.llvm.compiler import COMPILER as LLVM
 from compilers.llvm.plans import Plan, read_log
 from compilers.llvm.plugins import measuring_plugin
+from compilers.native import shared_cache
 from compilers.timer import runtime
 from forkwise.output import print_table
 from learning.forking import DEFAULT
-from resources import toolchains
 
 _SOURCE = Path(__file__).with_suffix(".c")
 _RUNS = 21
@@ -33,7 +34,7 @@ def main() -> None:
 
 
 def _measure(function: str, scratch: Path) -> list[list[str]]:
-    library = runtime.timer_library(toolchains.llvm(), toolchains.workshop())
+    library = runtime.timer_library(LLVM.toolchain, shared_cache())
     counting = _build(scratch / "count", Plan("count"), library)
     (site,) = (record["site"] for record in read_log(counting.parent) if record["function"] == function)
     (scratch / "bare.c").write_text(_TIMESTAMPS_ONLY)
@@ -44,7 +45,7 @@ def _measure(function: str, scratch: Path) -> list[list[str]]:
 
     times: dict[str, list[float]] = {name: [] for name in exes}
     chance = random.Random(0)
-    with toolchains.workshop().cores.all(use="one"):
+    with shared_cache().cores.all(use="one"):
         for _ in range(_RUNS):
             for name in chance.sample(list(exes), len(exes)):
                 times[name].append(float(subprocess.check_output([exes[name], function])))
@@ -63,18 +64,18 @@ def _measure(function: str, scratch: Path) -> list[list[str]]:
 
 
 def _build(folder: Path, plan: Plan | None, timer: Path) -> Path:
-    toolchain = toolchains.llvm()
+    toolchain = LLVM.toolchain
     folder.mkdir(parents=True)
     command: list[str | Path] = [toolchain.clang, "-O3", "-Wall", "-Werror", "-fuse-ld=lld", "-pthread", _SOURCE, timer]
     command += ["-I", runtime.SOURCE.parent, "-o", folder / "program"]
     if plan:
-        command.append(f"-fpass-plugin={measuring_plugin(toolchain, toolchains.workshop())}")
+        command.append(f"-fpass-plugin={measuring_plugin(toolchain, shared_cache())}")
     subprocess.run(command, env=os.environ | (plan.write(folder, _SOURCE.parent) if plan else {}), check=True)
     return folder / "program"
 
 
 def _code_bytes(exe: Path, function: str) -> int:
     """The function and its forks."""
-    listing = subprocess.check_output([toolchains.llvm().tool("llvm-nm"), "-S", exe], text=True)
+    listing = subprocess.check_output([LLVM.toolchain.tool("llvm-nm"), "-S", exe], text=True)
     rows = [row for row in map(str.split, listing.splitlines()) if len(row) == 4 and row[2] in "tT"]
     return sum(int(size, 16) for _, size, _, name in rows if name == function or name.startswith("forkwise."))

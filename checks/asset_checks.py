@@ -3,27 +3,11 @@
 import polars as pl
 from dagster import AssetCheckExecutionContext, AssetCheckResult, AssetChecksDefinition, AssetCheckSeverity, asset_check
 
+from assets.scope import compiler_of, subjects_of
 from checks.judging import noise_problems, schema_problems
-from resources.backends import backend_of
+from checks.tables import ASSET_OF_TABLE
 from resources.lab import Lab
-from resources.steps.results import validated_programs
-
-TABLES_OF_ASSET = {
-    "programs": ("programs", "failures"),
-    "baseline_builds": ("baselines",),
-    "branch_counts": ("branches",),
-    "counting_builds": ("sites",),
-    "forked_builds": ("forks",),
-    "forked_measurements": ("measurements", "compilations"),
-    "raw_observations": ("raw_observations",),
-    "filtered_observations": ("filtered_observations",),
-    "features": ("features",),
-    "models": ("models", "evaluations", "branch_quality", "branch_features"),
-    "exported_models": ("exports",),
-    "plugins": ("plugins",),
-    "validation_runs": ("validation_runs",),
-    "validations": ("validations",),
-}
+from workflows.chain.selection import usable_programs, validated_programs
 
 
 def _result(problems: list[str], severity: AssetCheckSeverity = AssetCheckSeverity.ERROR) -> AssetCheckResult:
@@ -36,23 +20,32 @@ def _only_program(context: AssetCheckExecutionContext) -> str | None:
 
 
 def _schema_check(asset: str, table: str) -> AssetChecksDefinition:
-    @asset_check(asset=asset, name=f"{table}_schema", blocking=True, description=f"The Pandera schema of {table}.")
+    @asset_check(
+        asset=asset,
+        name=f"{table}_schema",
+        blocking=True,
+        description=f"The rows of the table {table} have the right columns and values (Pandera).",
+    )
     def check(context: AssetCheckExecutionContext, lab: Lab) -> AssetCheckResult:
-        return _result(schema_problems(lab, backend_of(context.run.tags), table, _only_program(context)))
+        return _result(
+            schema_problems(subjects_of(context, lab), compiler_of(context, lab), table, _only_program(context))
+        )
 
     return check
 
 
 @asset_check(asset="filtered_observations")
 def observations_look_healthy(context: AssetCheckExecutionContext, lab: Lab) -> AssetCheckResult:
-    """The Great Expectations suite. It warns, because the filters already keep noisy sites out of training."""
-    return _result(noise_problems(lab, backend_of(context.run.tags), _only_program(context)), AssetCheckSeverity.WARN)
+    """The timings are steady enough to learn from (Great Expectations). It only warns: noisy loops are dropped."""
+    return _result(
+        noise_problems(lab.store, compiler_of(context, lab), _only_program(context)), AssetCheckSeverity.WARN
+    )
 
 
 @asset_check(asset="exported_models", blocking=True)
 def compiled_c_equals_the_model(context: AssetCheckExecutionContext, lab: Lab) -> AssetCheckResult:
-    """Trees bit for bit, at every threshold and one ULP either side. Networks within 1e-4. Java as C."""
-    wrong = lab.read_whole("exports", backend_of(context.run.tags)).filter(pl.col("mismatches") > 0)
+    """The exported C or Java predicts what the trained model does: trees bit for bit, and networks within 1e-4."""
+    wrong = lab.store.tables.read("exports", [compiler_of(context, lab).partition]).filter(pl.col("mismatches") > 0)
     text = "the code of {heuristic} ({part}), fold {fold}, differs from the model on {mismatches} of {probes} rows"
     return _result([text.format(**row) for row in wrong.to_dicts()])
 
@@ -60,13 +53,14 @@ def compiled_c_equals_the_model(context: AssetCheckExecutionContext, lab: Lab) -
 @asset_check(asset="validations")
 def outputs_are_equal(context: AssetCheckExecutionContext, lab: Lab) -> AssetCheckResult:
     """Every model build gives the baseline's results. It does not block, so that the report can show which did not."""
-    names = validated_programs(lab, backend_of(context.run.tags))
+    subjects = subjects_of(context, lab)
+    names = validated_programs(subjects, usable_programs(subjects, compiler_of(context, lab)))
     wrong = lab.store.tables.read("validations", names).filter(~pl.col("outputs_match"))
     return _result(["{program} with the {policy} {difference}".format(**row) for row in wrong.to_dicts()])
 
 
 CHECKS = [
-    *(_schema_check(asset, table) for asset, tables in TABLES_OF_ASSET.items() for table in tables),
+    *(_schema_check(asset, table) for table, asset in ASSET_OF_TABLE.items()),
     observations_look_healthy,
     compiled_c_equals_the_model,
     outputs_are_equal,

@@ -5,34 +5,35 @@ from pathlib import Path
 
 import polars as pl
 
+from compilers.interface import Compiler
 from learning.forking import DEFAULT
-from resources.backends import Backend
-from resources.lab import STAGES, Lab
-from resources.programs import catalogue
-from resources.steps.branches import BRANCHES
-from resources.steps.stages import SITES
 from warehouse.files import code_of, key_of
+from warehouse.store import Store
+from workflows.catalogue import catalogue
+from workflows.chain.running import current
+from workflows.chain.stages import BRANCHES, MEASURING, SITES
+from workflows.subjects import Subjects
 
 # The suites judge so many programs' latest measurements, and the reference keeps so many forks of each.
 _JUDGED_PROGRAMS, _JUDGED_BYTES, _REFERENCE_FORKS = 100, 8_000_000, 2000
 
 
-def _programs(lab: Lab, backend: Backend, only: str | None = None) -> list[str]:
+def _programs(store: Store, compiler: Compiler, only: str | None = None) -> list[str]:
     """Without those that failed, whose rows are left from an older run and are not used."""
-    tables = lab.store.tables
-    return [name for name in ([only] if only else catalogue().of(backend.name)) if not tables.key("failures", name)]
+    tables = store.tables
+    return [name for name in ([only] if only else catalogue().of(compiler.name)) if not tables.key("failures", name)]
 
 
-def schema_problems(lab: Lab, backend: Backend, table: str, only: str | None = None) -> list[str]:
-    store, problems = lab.store, []
-    partitions = None if table == "failures" else [backend.partition, *_programs(lab, backend, only)]
-    code = code_of("checks/schemas.py", "warehouse/schema.sql", "compilers/llvm/plugin", "compilers/graal/features.py")
+def schema_problems(subjects: Subjects, compiler: Compiler, table: str, only: str | None = None) -> list[str]:
+    store, problems = subjects.store, []
+    partitions = None if table == "failures" else [compiler.partition, *_programs(store, compiler, only)]
+    code = code_of("checks", "workflows/chain/stages.py", "warehouse/schema.sql"), compiler.code_version()
     for path in store.tables.current_files(table, partitions):
         status = path.stat()
         passed = store.artefacts.path("checks", key_of(path, status.st_size, status.st_mtime_ns, code))
         # Features of an older plugin are not trained on.
-        step = {"branches": BRANCHES, "features": SITES}.get(table)
-        if passed.exists() or (step and not lab.current([path.parent.name], [step])):
+        stage = {"branches": BRANCHES, "features": SITES}.get(table)
+        if passed.exists() or (stage and not current([stage], subjects, [path.parent.name])):
             continue
         from checks.schemas import violations
 
@@ -44,8 +45,8 @@ def schema_problems(lab: Lab, backend: Backend, table: str, only: str | None = N
     return problems
 
 
-def _latest(lab: Lab, backend: Backend, only: str | None = None) -> list[str]:
-    files = lab.store.tables.current_files("filtered_observations", _programs(lab, backend, only))
+def _latest(store: Store, compiler: Compiler, only: str | None = None) -> list[str]:
+    files = store.tables.current_files("filtered_observations", _programs(store, compiler, only))
     names, room = [], _JUDGED_BYTES
     for path in sorted(files, key=lambda path: -path.stat().st_mtime_ns)[:_JUDGED_PROGRAMS]:
         if room > 0:
@@ -54,8 +55,8 @@ def _latest(lab: Lab, backend: Backend, only: str | None = None) -> list[str]:
     return sorted(names)
 
 
-def noise_problems(lab: Lab, backend: Backend, only: str | None = None) -> list[str]:
-    store, tables, names = lab.store, ("raw_observations", "filtered_observations"), _latest(lab, backend, only)
+def noise_problems(store: Store, compiler: Compiler, only: str | None = None) -> list[str]:
+    tables, names = ("raw_observations", "filtered_observations"), _latest(store, compiler, only)
 
     def judge(folder: Path) -> None:
         from checks.expectations import unmet_expectations
@@ -69,23 +70,30 @@ def noise_problems(lab: Lab, backend: Backend, only: str | None = None) -> list[
     return [f"not so: {expectation}" for expectation in json.loads((folder / "unmet.json").read_text())]
 
 
-def before_training(lab: Lab, backend: Backend) -> dict[str, list[str]]:
+def before_training(subjects: Subjects, compiler: Compiler) -> dict[str, list[str]]:
     from checks.expectations import drift
 
-    tables = STAGES[: STAGES.index("features") + 1]
-    broken = [problem for table in tables for problem in schema_problems(lab, backend, table)]
-    drifted = drift(lab.read_whole("reference_forks", backend), _forks(lab, _latest(lab, backend)))
-    return {"schemas": broken, "noise": noise_problems(lab, backend), "drift": [f"not so: {text}" for text in drifted]}
+    store = subjects.store
+    broken = [problem for stage in MEASURING for problem in schema_problems(subjects, compiler, stage.table)]
+    drifted = drift(store.tables.read("reference_forks", [compiler.partition]), _forks(store, _latest(store, compiler)))
+    return {
+        "schemas": broken,
+        "noise": noise_problems(store, compiler),
+        "drift": [f"not so: {text}" for text in drifted],
+    }
 
 
-def keep_as_reference(lab: Lab, backend: Backend) -> None:
-    latest, earlier = _forks(lab, _latest(lab, backend)), lab.read_whole("reference_forks", backend)
+def keep_as_reference(store: Store, compiler: Compiler) -> None:
+    latest, earlier = (
+        _forks(store, _latest(store, compiler)),
+        store.tables.read("reference_forks", [compiler.partition]),
+    )
     rows = pl.concat([earlier.join(latest, on="program", how="anti"), latest], how="diagonal_relaxed")
-    lab.store.tables.replace("reference_forks", backend.partition, "reference", rows)
+    store.tables.replace("reference_forks", compiler.partition, "reference", rows)
 
 
-def _forks(lab: Lab, names: list[str]) -> pl.DataFrame:
-    tables = lab.store.tables
+def _forks(store: Store, names: list[str]) -> pl.DataFrame:
+    tables = store.tables
     timer = pl.col("probe_ticks").median(), pl.col("measured_at").max()
     runs = tables.scan("raw_observations", names).filter(action=DEFAULT).group_by("program").agg(*timer)
     return (

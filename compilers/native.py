@@ -10,6 +10,7 @@ from filelock import FileLock
 from compilers.errors import ToolchainError
 from timing import process
 from timing.cores import Cores
+from warehouse import locations
 
 WARNINGS = ("-Wall", "-Wextra", "-Werror")
 
@@ -28,16 +29,18 @@ def files_in(*folders: Path, suffixes: Iterable[str]) -> list[Path]:
 
 
 @dataclass(frozen=True)
-class Workshop:
-    cache: Path
+class BuildCache:
+    """Files that are built once, and then shared by all runs on this machine."""
+
+    folder: Path
 
     @property
     def cores(self) -> Cores:
-        return Cores(self.cache / "cores")
+        return Cores(self.folder / "cores")
 
     def made(self, name: str, make: Callable[[Path], None]) -> Path:
         """The cached file of this name, which `make` writes if it is not there yet or has lost its end."""
-        target = self.cache / "native" / name
+        target = self.folder / "native" / name
         receipt = Path(f"{target}.size")
 
         def is_whole() -> bool:
@@ -63,3 +66,7 @@ class Workshop:
                 f"cannot {purpose}: {command[0]} {finished.ending()}.{finished.excerpt()}\n"
                 "  Check the toolchain with `forkwise doctor`, or unset FORKWISE_LLVM to have one installed."
             )
+
+
+def shared_cache() -> BuildCache:
+    return BuildCache(locations.cache())

@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from compilers.errors import ToolchainError
-from compilers.graal import features as graal
-from compilers.llvm.features import branch_features, loop_features
-from compilers.native import Workshop, digest
+from compilers.interface import loop_features
+from compilers.llvm.features import branch_features
+from compilers.native import BuildCache, digest
 
 POLICY_FILE = "policy.json.xz"
 CARD_FILE = "card.json"
@@ -61,7 +61,7 @@ def read_policy(path: Path, compiler: str = "llvm") -> list[PolicyModel]:
             raise ValueError(f"it is for {document['compiler']}, not for {compiler}")
         models = [PolicyModel(**model) for model in document["models"]]
         for model in models:
-            if (compiler, model.heuristic) == ("llvm", BRANCH):
+            if model.heuristic == BRANCH:
                 _check_branches(model)
             else:
                 _check(model, compiler)
@@ -70,25 +70,25 @@ def read_policy(path: Path, compiler: str = "llvm") -> list[PolicyModel]:
     return models
 
 
-def heuristics_of(workshop: Workshop, path: Path, compiler: str) -> list[str]:
+def heuristics_of(build_cache: BuildCache, path: Path, compiler: str) -> list[str]:
     """Remembered in the cache, because reading a policy takes most of a second."""
 
     def note(target: Path) -> None:
         target.write_text(" ".join(model.heuristic for model in read_policy(path, compiler)))
 
-    return workshop.made(f"heuristics-{digest(path, str(FORMAT), compiler)}.txt", note).read_text().split()
+    return build_cache.made(f"heuristics-{digest(path, str(FORMAT), compiler)}.txt", note).read_text().split()
 
 
-def policy_with(workshop: Workshop, data: bytes) -> Path:
+def policy_with(build_cache: BuildCache, data: bytes) -> Path:
     """A file in the cache for a policy that came from elsewhere."""
 
     def write(target: Path) -> None:
         target.write_bytes(data)
 
-    return workshop.made(f"whole-{digest(data)}-{POLICY_FILE}", write)
+    return build_cache.made(f"whole-{digest(data)}-{POLICY_FILE}", write)
 
 
-def narrowed(workshop: Workshop, path: Path, heuristics: Sequence[str], compiler: str) -> Path:
+def narrowed(build_cache: BuildCache, path: Path, heuristics: Sequence[str], compiler: str) -> Path:
     """A policy with only these heuristics' models."""
 
     def write(target: Path) -> None:
@@ -96,9 +96,9 @@ def narrowed(workshop: Workshop, path: Path, heuristics: Sequence[str], compiler
             target, [model for model in read_policy(path, compiler) if model.heuristic in heuristics], compiler
         )
 
-    if set(heuristics) >= set(heuristics_of(workshop, path, compiler)):
+    if set(heuristics) >= set(heuristics_of(build_cache, path, compiler)):
         return path
-    return workshop.made(f"narrowed-{digest(path, *sorted(heuristics))}-{POLICY_FILE}", write)
+    return build_cache.made(f"narrowed-{digest(path, *sorted(heuristics))}-{POLICY_FILE}", write)
 
 
 def _check(model: PolicyModel, compiler: str) -> None:
@@ -113,9 +113,7 @@ def _check(model: PolicyModel, compiler: str) -> None:
     for part, portable in dict(model.parts).items():
         if part not in outputs or portable["outputs"] != outputs[part]:
             raise ValueError(f"the {model.heuristic} model's part {part!r} does not fit its actions")
-        if unknown := set(portable["feature_names"]) - set(
-            graal.loop_features() if compiler == "graal" else loop_features()
-        ):
+        if unknown := set(portable["feature_names"]) - set(loop_features(compiler)):
             raise ValueError(f"it needs the unknown feature {min(unknown)!r}")
 
 

@@ -2,6 +2,7 @@
 
 import functools
 import re
+from contextlib import suppress
 from pathlib import Path
 
 from corpus.errors import ProgramError
@@ -45,6 +46,14 @@ def find_manifests(folder: Path) -> dict[str, Path]:
 def listed_manifest(path: Path) -> Manifest:
     """Each stage lists the whole corpus, so a manifest is parsed again only if its text changed."""
     return _parsed(path, read_text(path, MAX_MANIFEST_BYTES))
+
+
+def likely_compiler(path: Path) -> str:
+    """For a manifest that does not load."""
+    with suppress(ProgramError):
+        if re.search(r"class_path|jvm_flags|\.java\b", read_text(path, MAX_MANIFEST_BYTES)):
+            return "graal"
+    return "llvm"
 
 
 @functools.lru_cache(maxsize=4096)

@@ -56,8 +56,8 @@ def _options(
 
 def main() -> None:
     from forkwise.output import JobError
-    from resources import locations
-    from resources.errors import USER_ERRORS
+    from warehouse import locations
+    from workflows.errors import USER_ERRORS
 
     try:
         app(prog_name="forkwise")

@@ -1,6 +1,6 @@
 """The Dagster instance under FORKWISE_HOME, where every command's run is recorded."""
 
-from resources import locations
+from warehouse import locations
 from warehouse.files import plain_name, replacing
 from warehouse.store import open_store
 

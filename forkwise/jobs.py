@@ -14,8 +14,8 @@ from rich.console import Console
 
 from forkwise.instance import dagster_environment
 from forkwise.output import JobError, warn
-from resources import locations, progress, toolchains
-from resources.job_names import COMPILER_OF_JOB
+from reports import progress
+from warehouse import locations
 from warehouse.store import open_store
 
 
@@ -25,43 +25,36 @@ def execute(
     timer: dict[str, int | None] | None = None,
     mx: dict[str, Any] | None = None,
     tags: dict[str, str] | None = None,
+    scheduler: str | None = None,
 ) -> ExecuteInProcessResult:
     """`timer` holds the NativeTimer settings that the user gave, and None for the others."""
+    given = {
+        "timer": {key: value for key, value in (timer or {}).items() if value is not None},
+        "mx": mx,
+        "cluster": None if scheduler is None else {"scheduler": scheduler},
+    }
+    config = {
+        "loggers": {"console": {"config": {"log_level": logging.getLevelName(logging.CRITICAL)}}},
+        "resources": {resource: {"config": settings} for resource, settings in given.items() if settings},
+        **({"ops": {op: {"config": values} for op, values in ops.items()}} if ops else {}),
+    }
     store = open_store(locations.home())
     store.require_space()
     try:
-        return _execute(name, ops, timer, mx, tags)
+        return _execute(name, config, tags)
     except Exception:
         # A full disk shows in many ways, such as an error of Dagster's own database.
         store.require_space()
         raise
 
 
-def _execute(
-    name: str,
-    ops: dict[str, Any] | None,
-    timer: dict[str, int | None] | None,
-    mx: dict[str, Any] | None,
-    tags: dict[str, str] | None,
-) -> ExecuteInProcessResult:
+def _execute(name: str, config: dict[str, Any], tags: dict[str, str] | None) -> ExecuteInProcessResult:
     os.environ.update(dagster_environment())
     warnings.filterwarnings("ignore", module="dagster|great_expectations|pandera")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     from pipelines.definitions import defs
 
-    if name in COMPILER_OF_JOB:
-        is_graal = COMPILER_OF_JOB[name] == "graal"
-        if not any(job.name == name for job in defs.jobs or ()):
-            raise JobError(f"FORKWISE_CORPUS holds no {'Java' if is_graal else 'C or C++'} program for the job {name}.")
-        # A toolchain that is missing or unfit would otherwise fail each program in turn.
-        (toolchains.graal if is_graal else toolchains.llvm)()
     job = defs.resolve_job_def(name)
-    settings = {key: value for key, value in (timer or {}).items() if value is not None}
-    config = {
-        "loggers": {"console": {"config": {"log_level": logging.getLevelName(logging.CRITICAL)}}},
-        "resources": {"timer": {"config": settings}, **({"mx": {"config": mx}} if mx else {})},
-        **({"ops": {op: {"config": values} for op, values in ops.items()}} if ops else {}),
-    }
     # Two first runs at once would both create the instance's tables.
     with FileLock(f"{os.environ['DAGSTER_HOME']}/setup.lock"):
         instance = DagsterInstance.get()

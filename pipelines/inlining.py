@@ -1,72 +1,56 @@
-"""The jobs behind `forkwise run inlining` and `forkwise evolve`."""
+"""The job behind `forkwise evolve`, which makes the inlining assets from a study of the user's own."""
 
 from typing import Any, cast
 
-from dagster import AssetMaterialization, Config, MetadataValue, OpExecutionContext, job, op
+from dagster import Config, OpExecutionContext, job, op
 from pydantic import Field
 
-from assets.stage import explained
+from assets import inlining
+from assets.recording import explained
+from assets.scope import subjects_of
 from resources.chain_lock import ChainLock
-from resources.job_names import PORT
 from resources.lab import Lab
 from resources.mx import Mx
+from workflows.job_names import PORT
 
 
 class EvolveConfig(Config):
-    programs: list[str] = Field(default=[], description="Names in the corpus, manifests, or mx's benchmarks.")
-    held_out: list[str] = []  # noqa: RUF012
-    compiler: str = Field(default="llvm", description="llvm, graal or native-image")
-    level: str = Field(default="O3", description="O3, Os or Oz for llvm, jit for graal, image for native-image")
-    network: str = Field(default="rich", description="rich, thesis or graph")
-    fitness: str = Field(default="speed", description="speed, size, reachable, or weights such as time=1,memory=0.5")
-    population: int = 10
-    generations: int = 8
-    rivals: bool = True
-    port: int = Field(default=PORT, description="Where a Native Image builder asks.")
-
-
-def _logged(context: OpExecutionContext, result: dict[str, Any]) -> dict[str, Any]:
-    for compiler, model in result["models"].items():
-        studies = [study for study in result["studies"] if study["compiler"] == compiler]
-        metadata = {"policy": MetadataValue.path(model["policy"]), "report": MetadataValue.path(result["report"])}
-        held_out = MetadataValue.json({study["level"]: study["policies"] for study in studies})
-        context.log_event(AssetMaterialization(["inlining", compiler], metadata={**metadata, "held_out": held_out}))
-    return result
-
-
-@op
-def evolve_corpus(context: OpExecutionContext, lab: Lab, mx: Mx, chain: ChainLock) -> dict[str, Any]:
-    from resources.inlining import field, running, studies
-
-    with explained():
-        planned, command = studies.of_job(lab, context.job_name), f"forkwise run {context.job_name}"
-        return _logged(context, running.run_studies(lab, planned, field.Builder(mx, PORT), command))
+    programs: list[str] = Field(
+        default=[], description="What to evolve on: names in the corpus, paths of manifests, or mx's benchmarks."
+    )
+    held_out: list[str] = Field(default=[], description="Other programs, on which the best network is then judged.")
+    compiler: str = Field(default="llvm", description="Whose inliner to replace: llvm, graal or native-image.")
+    level: str = Field(
+        default="O3",
+        description="The optimisation level: O3, Os or Oz for llvm, jit for graal, image for native-image.",
+    )
+    network: str = Field(
+        default="rich", description="What the network sees: all features (rich), four of them (thesis), or the graph."
+    )
+    fitness: str = Field(
+        default="speed", description="What to improve: speed, size, reachable, or weights such as time=1,memory=0.5."
+    )
+    population: int = Field(default=10, description="The number of networks in each generation.")
+    generations: int = Field(default=8, description="The number of generations. Those that are stored are reused.")
+    rivals: bool = Field(default=True, description="Also judge inlining always, never, and by the best threshold.")
+    port: int = Field(default=PORT, description="The port on loopback at which a Native Image builder asks.")
 
 
 @op
 def evolve_network(
     context: OpExecutionContext, config: EvolveConfig, lab: Lab, mx: Mx, chain: ChainLock
-) -> dict[str, Any]:
-    from resources.inlining import field, running, studies
+) -> dict[str, Any] | None:
+    from workflows.inlining import studies
+    from workflows.inlining.suite import Builder
 
     experiment = studies.Experiment(cast(Any, config.network), config.fitness, config.population, config.generations)
-    programs, forks = (tuple(config.programs), tuple(config.held_out)), config.compiler == "llvm"
+    programs = tuple(config.programs), tuple(config.held_out)
     with explained():
-        study = studies.Study(config.compiler, config.level, (experiment,), *programs, config.rivals, forks)
-        planned, builder = [studies.checked(lab, study)], field.Builder(mx, config.port)
-        return _logged(context, running.run_studies(lab, planned, builder, "forkwise evolve"))
-
-
-@job
-def inlining() -> None:
-    """Evolves inlining networks for a few generations, on the small corpus of each compiler."""
-    evolve_corpus()
-
-
-@job
-def inlining_full() -> None:
-    """Evolves the shipped inlining policies, and sets them beside their rivals."""
-    evolve_corpus()
+        subjects = subjects_of(context, lab)
+        study = studies.checked(
+            subjects, studies.Study(config.compiler, config.level, (experiment,), *programs, config.rivals)
+        )
+        return inlining.evolve(context, subjects, [study], Builder(mx, config.port), "forkwise evolve")
 
 
 @job

@@ -4,17 +4,26 @@ from pathlib import Path
 from typing import Any
 
 from dagster import AssetMaterialization, Config, OpExecutionContext, job, op
+from pydantic import Field
 
-from assets.stage import explained
-from pipelines.configs import PathConfig
+from assets.recording import explained
+from assets.scope import subjects_of
 from resources.lab import Lab
 from resources.mx import Mx
-from resources.steps import mx as steps
+from workflows import mx as steps
 
 
 class BenchmarkConfig(Config):
-    benchmark: str
-    arguments: list[str] = []  # noqa: RUF012
+    benchmark: str = Field(description="The benchmark as mx names it, such as dacapo:fop.")
+    arguments: list[str] = Field(default=[], description="What mx passes on to the VM.")
+
+
+class ResultsConfig(Config):
+    path: str = Field(description="A results file that `mx benchmark` wrote.")
+
+
+class SuiteConfig(Config):
+    path: str = Field(description="The folder into which the suite is written.")
 
 
 def _logged(context: OpExecutionContext, rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
@@ -26,19 +35,19 @@ def _logged(context: OpExecutionContext, rows: list[dict[str, Any]]) -> list[dic
 @op
 def run_mx(context: OpExecutionContext, config: BenchmarkConfig, lab: Lab, mx: Mx) -> list[dict[str, Any]]:
     with explained():
-        return _logged(context, steps.run_benchmark(lab, mx, config.benchmark, config.arguments))
+        return _logged(context, steps.run_benchmark(lab.store, mx, config.benchmark, config.arguments))
 
 
 @op
-def load_mx(context: OpExecutionContext, config: PathConfig, lab: Lab) -> list[dict[str, Any]]:
+def load_mx(context: OpExecutionContext, config: ResultsConfig, lab: Lab) -> list[dict[str, Any]]:
     with explained():
-        return _logged(context, steps.load_results(lab, Path(config.path)))
+        return _logged(context, steps.load_results(lab.store, Path(config.path)))
 
 
 @op
-def write_mx_suite(config: PathConfig, lab: Lab) -> list[str]:
+def write_mx_suite(context: OpExecutionContext, config: SuiteConfig, lab: Lab) -> list[str]:
     with explained():
-        return steps.write_suite(lab, Path(config.path))
+        return steps.write_suite(subjects_of(context, lab), Path(config.path))
 
 
 @job

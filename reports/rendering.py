@@ -10,7 +10,9 @@ from markupsafe import Markup
 
 # The page's sections in their order. A part's template sets those that it adds to.
 SECTIONS = {
-    "verdict": "Verdict",
+    "overview": "Overview",
+    "verdict": "Findings",
+    "promotion": "Models",
     "speedups": "Speedups",
     "audit": "Audit",
     "noise": "Noise",
@@ -24,7 +26,7 @@ SECTIONS = {
 
 def part(template: str, values: Mapping[str, Any], figures: Mapping[str, str] | None = None) -> dict[str, str]:
     # Matplotlib has already escaped the text in its SVG.
-    plots = {name: Markup(svg) for name, svg in (figures or {}).items()}
+    plots = {name: Markup(f"<figure>{svg}</figure>") for name, svg in (figures or {}).items()}
     module = _template(template).make_module({**values, "plot": plots, "now": datetime.now(UTC)})
     return {name: text for name in SECTIONS if (text := str(getattr(module, f"{name}_section", "")).strip())}
 

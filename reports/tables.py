@@ -88,9 +88,9 @@ def tallies(validations: pl.DataFrame) -> dict[str, Any]:
     change, verdict = pl.col("speedup") - 1, pl.col("verdict")
     return validations.select(
         faster=(change > 0).sum(),
-        surely_faster=(verdict == "faster").sum(),
+        significantly_faster=(verdict == "faster").sum(),
         most_faster=change.max().clip(0),
         slower=(change < 0).sum(),
-        surely_slower=(verdict == "slower").sum(),
+        significantly_slower=(verdict == "slower").sum(),
         most_slower=(-change.min()).clip(0),
     ).row(0, named=True)

@@ -1,0 +1,5 @@
+"""Dagster's resources."""
+
+from importlib import import_module
+
+import_module("forkwise.imports").redirect(__name__)

@@ -7,12 +7,13 @@ from typing import Self
 from dagster import ConfigurableResource, InitResourceContext
 from filelock import FileLock, Timeout
 
-from resources import locations, progress
+from reports import progress
+from warehouse import locations
 from warehouse.store import open_store
 
 
 class ChainLock(ConfigurableResource["ChainLock"]):
-    """A run holds it from start to end if one of its steps asks for it."""
+    """Lets only one run at a time train and promote models. A run that needs it holds it from start to end."""
 
     @contextmanager
     def yield_for_execution(self, context: InitResourceContext) -> Iterator[Self]:

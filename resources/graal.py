@@ -1,26 +1,16 @@
-from pathlib import Path
-
 from dagster import ConfigurableResource
+from pydantic import Field
 
-from compilers.graal import plugin, policy
-from compilers.graal.toolchain import GraalToolchain
-from resources import toolchains
+from compilers.graal.compiler import GraalCompiler
 
 
-class GraalVm(ConfigurableResource["GraalVm"]):
-    """Stock GraalVM CE, and the plug-ins built for it. `home` defaults to GRAALVM_HOME, or one that is installed."""
+class GraalVm(ConfigurableResource["GraalVm"], GraalCompiler):
+    """Builds and runs Java programs with stock GraalVM CE, and builds the plug-ins that it loads."""
 
-    home: str | None = None
+    home: str | None = Field(
+        default=None, description="The folder of a GraalVM CE 23.0. By default GRAALVM_HOME, or one that is installed."
+    )
 
     @property
-    def toolchain(self) -> GraalToolchain:
-        return toolchains.graal(self.home)
-
-    def plugin(self, policy_file: Path | None = None) -> Path:
-        """Without a policy, it leaves every decision to Graal."""
-        if policy_file:
-            return policy.policy_jar(self.toolchain, toolchains.workshop(), policy_file)
-        return plugin.plugin_jar(self.toolchain, toolchains.workshop())
-
-    def flags(self, policy_file: Path | None = None) -> list[str]:
-        return plugin.jvm_flags(toolchains.workshop(), self.plugin(policy_file))
+    def location(self) -> str | None:
+        return self.home

@@ -1,26 +1,16 @@
-from pathlib import Path
-
 from dagster import ConfigurableResource
+from pydantic import Field
 
-from compilers.llvm import plugins, policy
-from compilers.llvm.toolchain import Toolchain
-from resources import toolchains
+from compilers.llvm.compiler import LlvmCompiler
 
 
-class Llvm(ConfigurableResource["Llvm"]):
-    """Stock clang and opt, and the plugins built for them. `prefix` defaults to FORKWISE_LLVM, or a search."""
+class Llvm(ConfigurableResource["Llvm"], LlvmCompiler):
+    """Builds C and C++ programs with stock clang, and builds the plugins that it loads."""
 
-    prefix: str | None = None
+    prefix: str | None = Field(
+        default=None, description="The folder of an LLVM 19 to 22. By default FORKWISE_LLVM, or one that is installed."
+    )
 
     @property
-    def toolchain(self) -> Toolchain:
-        return toolchains.llvm(self.prefix)
-
-    def measuring_plugin(self) -> Path:
-        return plugins.measuring_plugin(self.toolchain, toolchains.workshop())
-
-    def profiling_plugin(self) -> Path:
-        return plugins.measuring_plugin(self.toolchain, toolchains.workshop(), "profile")
-
-    def policy_plugin(self, policy_file: Path) -> Path:
-        return policy.policy_plugin(self.toolchain, toolchains.workshop(), policy_file)
+    def location(self) -> str | None:
+        return self.prefix

@@ -4,21 +4,22 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from dagster import ConfigurableResource
+from pydantic import Field
 
 from compilers.errors import ToolchainError
+from compilers.native import shared_cache
 from corpus.errors import ProgramError
-from resources import toolchains
 from timing import process
 
 
 class Mx(ConfigurableResource["Mx"]):
-    """The user's own mx, run in `directory` with `env` added. `options` go before its command, like `--env ni-ce`."""
+    """Runs benchmarks with your own mx, the build and benchmark tool of Graal."""
 
-    executable: str = "mx"
-    directory: str = "."
-    env: dict[str, str] = {}  # noqa: RUF012
-    options: list[str] = []  # noqa: RUF012
-    timeout: float = 6 * 3600
+    executable: str = Field(default="mx", description="The mx to run, by its name on PATH or by its path.")
+    directory: str = Field(default=".", description="The folder in which mx runs.")
+    env: dict[str, str] = Field(default={}, description="Environment variables to add for mx.")
+    options: list[str] = Field(default=[], description="Words that go before mx's command, such as --env and ni-ce.")
+    timeout: float = Field(default=6 * 3600, description="The seconds after which a benchmark is stopped.")
 
     def benchmark(self, name: str, arguments: Sequence[str], results: Path) -> None:
         """Run `mx benchmark SUITE:NAME -- ARGUMENTS`, alone on the machine."""
@@ -32,7 +33,7 @@ class Mx(ConfigurableResource["Mx"]):
                 f"{self.executable} was not found. Forkwise does not install mx; name yours with --mx."
             )
         command = [str(Path(found).absolute()), *self.options, "benchmark", name, "--results-file", str(results)]
-        with toolchains.workshop().cores.all():
+        with shared_cache().cores.all():
             finished = process.run(
                 [*command, "--", *arguments], cwd=Path(self.directory), env=self.env, timeout=self.timeout
             )

@@ -4,16 +4,17 @@ from pathlib import Path
 from typing import Self
 
 from dagster import ConfigurableResource, InitResourceContext
+from pydantic import Field
 
-from resources import locations
+from warehouse import locations
 from warehouse.files import WarehouseError
 from warehouse.store import Store, open_store
 
 
 class Warehouse(ConfigurableResource["Warehouse"]):
-    """The tables, the artefacts and the DuckDB file. `folder` defaults to FORKWISE_HOME."""
+    """Stores the tables and the artefacts, and publishes the DuckDB file when a run ends."""
 
-    folder: str | None = None
+    folder: str | None = Field(default=None, description="Where they are stored. By default FORKWISE_HOME.")
 
     def open(self) -> Store:
         return open_store(Path(self.folder) if self.folder else locations.home())

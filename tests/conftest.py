@@ -13,11 +13,13 @@ import pytest
 
 from benchmarks.daily.tools import installed
 from compilers.llvm.toolchain import PACKAGES
+from compilers.native import shared_cache
 from compilers.policy_file import CARD_FILE, POLICY_FILE, PolicyModel, write_policy
-from resources import releases, toolchains
+from compilers.registry import COMPILERS
 from tests import launcher
 from warehouse.files import key_of
 from warehouse.store import open_store
+from workflows import releases
 
 os.environ["DAGSTER_DISABLE_TELEMETRY"] = "1"
 os.environ["GX_ANALYTICS_ENABLED"] = "false"
@@ -47,17 +49,17 @@ def pytest_collection_modifyitems(items):
 
 @pytest.fixture(scope="session")
 def toolchain():
-    return toolchains.llvm()
+    return COMPILERS["llvm"].toolchain
 
 
 @pytest.fixture(scope="session")
 def graal():
-    return toolchains.graal()
+    return COMPILERS["graal"].toolchain
 
 
 @pytest.fixture(scope="session")
-def workshop():
-    return toolchains.workshop()
+def build_cache():
+    return shared_cache()
 
 
 @dataclass

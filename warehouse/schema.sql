@@ -188,6 +188,9 @@ CREATE TABLE promotions (
     "at" TIMESTAMP, compiler VARCHAR, family VARCHAR, "action" VARCHAR, "release" VARCHAR, previous VARCHAR, reason VARCHAR
 );
 
+-- A partition a release that was not promoted, with the latest reason.
+CREATE TABLE refusals ("release" VARCHAR, reason VARCHAR);
+
 -- A row a retraining. The figures are the challenger's over the champion, on held-out programs.
 CREATE TABLE nights (
     "at" TIMESTAMP, compiler VARCHAR, measured VARCHAR[], waiting VARCHAR[], failed VARCHAR[], programs BIGINT,

@@ -8,6 +8,8 @@ from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from filelock import BaseFileLock, FileLock
+
 from warehouse.artefacts import Artefacts
 from warehouse.database import Database
 from warehouse.files import WarehouseError, replacing
@@ -32,6 +34,10 @@ class Store:
 
     def unused(self) -> AbstractContextManager[None]:
         return self._locked(fcntl.LOCK_EX | fcntl.LOCK_NB)
+
+    def holding(self, program: str) -> BaseFileLock:
+        """Keeps another run from moving the program's partitions between the making of a key and of its rows."""
+        return FileLock(self.home / "locks" / f"{program}.lock", is_singleton=True)
 
     def require_space(self) -> None:
         """Whatever fails on a full disk is not to blame for it."""

@@ -1,7 +1,7 @@
 """Tables as immutable Parquet files. Each partition has a pointer to its current one."""
 
 import functools
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from io import BytesIO
 from pathlib import Path
 
@@ -50,8 +50,14 @@ class Tables:
         if not self.restore(table, partition, key):
             self.replace(table, partition, key, rows)
 
+    def ensure(self, table: str, partition: str, key: str, make: Callable[[], pl.DataFrame]) -> pl.DataFrame:
+        """The contents with this key, which `make` gives if they were never written. They become current."""
+        if not self.restore(table, partition, key):
+            self.replace(table, partition, key, make())
+        return self.read(table, [partition])
+
     def replace(self, table: str, partition: str, key: str, rows: pl.DataFrame) -> None:
-        """The same, but also in the place of contents with this key. It is for copies of another warehouse's rows."""
+        """Like `write`, but also in the place of contents with this key, as copies from another warehouse need."""
         declared = declared_tables()[table]
         if rows.is_empty():
             rows = declared

@@ -40,4 +40,5 @@ CREATE VIEW inlining_runs AS FROM stored.inlining_runs;
 CREATE VIEW inlining_results AS FROM stored.inlining_results;
 
 CREATE VIEW promotions AS FROM stored.promotions;
+CREATE VIEW refusals AS FROM stored.refusals;
 CREATE VIEW nights AS FROM stored.nights;

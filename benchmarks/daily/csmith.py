@@ -10,15 +10,18 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.daily.tools import fetched
+from compilers.llvm.compiler import COMPILER as LLVM
 from compilers.llvm.plans import Plan, read_log
+from compilers.native import shared_cache
 from compilers.timer import timings
+from compilers.timer.runtime import timer_library
 from forkwise.output import print_table
 from learning.forking import SCOPES, forks_of
 from learning.heuristics import HEURISTIC_OF_FORK
-from resources import locations, policies
-from resources.lab import Lab, new_lab
 from timing import process
+from warehouse import locations
 from warehouse.files import key_of, replacing
+from workflows import policies
 
 PROGRAMS, _BATCH = 1000, 20
 _GENERATOR = (
@@ -44,9 +47,8 @@ class Checked:
 
 
 def main() -> None:
-    lab = new_lab()
-    folder = locations.home() / "benchmarks" / "csmith" / key_of(_SHAPE, model_flags(lab), lab.llvm.measuring_plugin())
-    found = [Checked(**row) for row in first_results(folder, lambda seed: check(lab, seed))]
+    folder = locations.home() / "benchmarks" / "csmith" / key_of(_SHAPE, model_flags(), LLVM.measuring_plugin())
+    found = [Checked(**row) for row in first_results(folder, check)]
     totals = Counter({"programs": len(found), "seeds that do not end": found[-1].seed - len(found)})
     for result in found:
         totals.update(forks=result.forks, decisions=result.decisions, problems=bool(result.problem))
@@ -92,22 +94,22 @@ def output_at_end(exe: Path) -> str | None:
     return finished.output if finished.ok and "checksum" in finished.output else None
 
 
-def model_flags(lab: Lab) -> list[str]:
+def model_flags() -> list[str]:
     chosen = policies.selected("llvm", "shipped")
     every = policies.selected("llvm", "shipped", [*chosen.on, *chosen.off])
     remarks = "-Rpass=forkwise", "-fno-caret-diagnostics"
-    return [*policies.clang_flags(lab.llvm.toolchain, every.file, every.networks), *remarks]
+    return [*LLVM.model_flags(every.file, every.networks), *remarks]
 
 
-def check(lab: Lab, seed: int) -> Checked | None:
+def check(seed: int) -> Checked | None:
     """None if the plain program does not reach its end. Even seeds fork loops, and odd ones functions."""
     # Building these takes cores, so it cannot be done while one is held.
-    plugin, timer, model = lab.llvm.measuring_plugin(), lab.timer.library(lab.llvm.toolchain), model_flags(lab)
-    with tempfile.TemporaryDirectory(prefix="forkwise-") as scratch, lab.timer.cores.one():
+    plugin, timer, model = LLVM.measuring_plugin(), timer_library(LLVM.toolchain, shared_cache()), model_flags()
+    with tempfile.TemporaryDirectory(prefix="forkwise-") as scratch, shared_cache().cores.one():
         generate(top := Path(scratch), seed, _SHAPE)
 
         def build(name: str, flags: Sequence[str | Path], env: Mapping[str, str] | None = None) -> process.Finished:
-            command: list[str | Path] = [lab.llvm.toolchain.clang, *plain_flags(), "-fuse-ld=lld", "main.c"]
+            command: list[str | Path] = [LLVM.toolchain.clang, *plain_flags(), "-fuse-ld=lld", "main.c"]
             return process.run([*command, "-o", name, *flags], cwd=top, env=env)
 
         def planned(plan: Plan, *flags: str | Path) -> process.Finished:

@@ -14,24 +14,24 @@ from benchmarks.daily.csmith import SECONDS, SLOWDOWN, first_results, plain_flag
 from benchmarks.daily.csmith_programs import RandomProgram, random_program
 from compilers.llvm import offering, options, pgo
 from compilers.llvm.builds import Build, Variant
+from compilers.llvm.compiler import COMPILER as LLVM
 from compilers.llvm.features import loop_features
 from compilers.llvm.options import OPTIONS, Option
 from compilers.llvm.plans import Plan, read_log
 from compilers.llvm.recipes import Parts, Recipe
 from compilers.llvm.toolchain import Toolchain
-from compilers.native import Workshop
+from compilers.native import BuildCache
 from corpus.errors import ProgramError
 from corpus.manifest import load_manifest
 from forkwise.output import print_table
 from learning.tuning.sites import FUNCTION_ACTIONS, LOOP_ACTIONS, kept_forks
 from learning.tuning.space import FORKS, PASSES, Choices, Space
-from resources import locations
-from resources.lab import Lab, new_lab
-from resources.tuning.builds import IN_CONTEXT, PGO, model_files, prepare
-from resources.tuning.request import space_of
 from timing import process
 from timing.tree import Tree
+from warehouse import locations
 from warehouse.files import code_of, key_of
+from workflows.tuning.builds import IN_CONTEXT, PGO, model_files, prepare
+from workflows.tuning.request import space_of
 
 WRONG, UNBUILT = "differences", "failed builds"
 _ADAPTIVE = "adaptive"
@@ -47,10 +47,10 @@ _CODE = (
 
 @dataclass(frozen=True)
 class Tuner:
-    """`workshop` has core leases of its own, since nothing here is timed."""
+    """`build_cache` has core leases of its own, since nothing here is timed."""
 
     toolchain: Toolchain
-    workshop: Workshop
+    build_cache: BuildCache
     parts: Parts
     measuring_plugin: Path
     offered: Mapping[str, Option]
@@ -82,7 +82,7 @@ class WrongResultError(Exception):
 
 
 def main() -> None:
-    tuner = new_tuner(new_lab(), folder := locations.home() / "benchmarks" / "csmith-tuned")
+    tuner = new_tuner(folder := locations.home() / "benchmarks" / "csmith-tuned")
     files = [tuner.parts.plugin, tuner.parts.runtime, *tuner.parts.models.values(), tuner.measuring_plugin]
     key = key_of([file.name for file in files], repr(tuner.offered), tuner.every_choice(), code_of(*_CODE))
     found = [Checked(**row) for row in first_results(folder / key, lambda seed: check(tuner, seed))]
@@ -108,12 +108,12 @@ def main() -> None:
         raise SystemExit("\n".join(problems))
 
 
-def new_tuner(lab: Lab, folder: Path) -> Tuner:
-    toolchain, parts = lab.llvm.toolchain, prepare(lab, model_files())
+def new_tuner(folder: Path) -> Tuner:
+    toolchain, parts = LLVM.toolchain, prepare(LLVM, model_files())
     offered = offering.offered(toolchain, [options.NATIVE, options.REORDERING, *OPTIONS], [], set())
     # A version that cannot run here can still break the compiler or the dispatch.
     offered["versions"] = OPTIONS["versions"]
-    return Tuner(toolchain, Workshop(folder), parts, lab.llvm.measuring_plugin(), offered)
+    return Tuner(toolchain, BuildCache(folder), parts, LLVM.measuring_plugin(), offered)
 
 
 def _versions_that_cannot_run(tuner: Tuner) -> list[str]:
@@ -123,7 +123,7 @@ def _versions_that_cannot_run(tuner: Tuner) -> list[str]:
 
 def check(tuner: Tuner, seed: int, choices: Choices | None = None) -> Checked | None:
     """None if the seed gives no program. `choices` take the place of the seed's own, to narrow a failure down."""
-    if not (program := random_program(tuner.toolchain, tuner.workshop.cache / "programs", seed)):
+    if not (program := random_program(tuner.toolchain, tuner.build_cache.folder / "programs", seed)):
         return None
     chance = random.Random(seed)
     sampled = tuner.space.of(tuner.space.sample(chance, chance.choice(_SHARES)))
@@ -148,8 +148,10 @@ class _Trial:
             '[run]\ntrain = ["{exe}"]\nvalidate = ["{exe}"]\n'
         )
         self._tuner, self._expected, self._top = tuner, program.output, top
-        sources = Tree(top, top, tuner.workshop.cache / "failures")
-        self._template = Build(tuner.toolchain, tuner.workshop.cores, load_manifest(manifest), sources, Variant(), top)
+        sources = Tree(top, top, tuner.build_cache.folder / "failures")
+        self._template = Build(
+            tuner.toolchain, tuner.build_cache.cores, load_manifest(manifest), sources, Variant(), top
+        )
 
     def run(self, choices: Mapping[str, str], chance: random.Random) -> list[Sequence[str]]:
         """The actions of the decisions that were applied. Raises ProgramError and WrongResultError."""
@@ -171,7 +173,9 @@ class _Trial:
     def _profile(self, recipe: Recipe, label: str, *flags: str) -> Path:
         build = self._compiled(recipe, label, flags, {})
         self._compare(build, pgo.environment(build.folder))
-        profile = pgo.merged(self._tuner.toolchain, self._tuner.workshop, build.folder, *filter(None, [recipe.profile]))
+        profile = pgo.merged(
+            self._tuner.toolchain, self._tuner.build_cache, build.folder, *filter(None, [recipe.profile])
+        )
         if not profile:
             raise WrongResultError(f"the {label} program wrote no counts")
         return profile

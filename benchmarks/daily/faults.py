@@ -13,8 +13,8 @@ from pathlib import Path
 from checks.schemas import violations
 from forkwise import ROOT
 from forkwise.output import print_table
-from resources.lab import STAGES
 from warehouse.store import Store, open_store
+from workflows.chain.stages import STAGES
 
 _KILLS = 50
 # Counted from the end of the first stage, and about a quarter of a run, so that the kills move through the chain.
@@ -42,7 +42,7 @@ def require_whole(store: Store, earlier: set[Path]) -> set[Path]:
     """Every view reads, no row is there twice, and no observations that were stored are lost. Returns their files."""
     for (view,) in store.database.query("SHOW TABLES")[1]:
         store.database.query(f"FROM {view}")
-    problems = [problem for table in STAGES for problem in violations(table, store.tables.read(table))]
+    problems = [problem for stage in STAGES for problem in violations(stage.table, store.tables.read(stage.table))]
     files = set(store.tables.all_files("raw_observations"))
     if problems := problems + [f"{path} is lost" for path in earlier - files]:
         raise SystemExit("\n".join(problems))

@@ -14,14 +14,16 @@ from pathlib import Path
 
 import polars as pl
 
+from compilers.llvm.compiler import COMPILER as LLVM
 from corpus.kernels import kernel_programs, write_program
+from corpus.program import load_program
 from forkwise import ROOT
 from forkwise.output import print_table
-from resources.backends import LLVM
-from resources.lab import new_lab
-from resources.nightly.measuring import STEPS, measure
-from resources.programs import load_program
 from timing import process
+from workflows.chain.running import data_version
+from workflows.chain.stages import MEASURING
+from workflows.nightly.measuring import measure
+from workflows.subjects import plain_subjects
 
 _SIZES = (10_000, 10_000_000)
 _PROGRAM_ROWS, _ADDED = 50_000, 5
@@ -63,15 +65,15 @@ def _measured(home: Path) -> dict[str, pl.DataFrame]:
     _enter(home)
     (folder := home / "corpus" / "kernels").mkdir()
     write_program(kernel_programs()[0], folder)
-    lab = new_lab()
-    if failed := measure(lab, LLVM, [], 0).failed:
+    subjects = plain_subjects()
+    if failed := measure(subjects, LLVM, [], 0).failed:
         raise SystemExit(f"error: {failed}")
-    return {step.table: lab.store.tables.read(step.table) for step in STEPS}
+    return {stage.table: subjects.store.tables.read(stage.table) for stage in MEASURING}
 
 
 def _filled(home: Path, original: dict[str, pl.DataFrame], size: int) -> Path:
     _enter(home)
-    lab, sites = new_lab(), original["raw_observations"]["site"].n_unique()
+    subjects, sites = plain_subjects(), original["raw_observations"]["site"].n_unique()
     wanted = min(size, _PROGRAM_ROWS) * sites // len(original["raw_observations"])
     busy = original["raw_observations"]["site"].unique().sort()
     for number in range(max(1, size // _PROGRAM_ROWS)):
@@ -84,13 +86,13 @@ def _filled(home: Path, original: dict[str, pl.DataFrame], size: int) -> Path:
             [f"{number:04x}{index:012x}"[::-1] for index in range(wanted + 1)],
         )
         copies = pl.DataFrame({"site": busy.gather([index % sites for index in range(wanted + 1)]), "copy": names})
-        for step in (step for step in STEPS if step.applies_to(program)):
-            rows = original[step.table].with_columns(
+        for stage in (stage for stage in MEASURING if stage.applies(subjects.of(program))):
+            rows = original[stage.table].with_columns(
                 program=pl.lit(name), group=pl.lit(name), source_key=pl.lit(program.key)
             )
             if "site" in rows.columns:
                 rows = rows.join(copies, on="site").with_columns(site="copy")
-            lab.store.tables.write(step.table, name, lab.key(step, program), rows)
+            subjects.store.tables.write(stage.table, name, data_version(stage, subjects.of(program)), rows)
     return home
 
 

@@ -5,17 +5,21 @@ import os
 from benchmarks.tuning.programs import real_programs
 from forkwise.output import print_breakdown, print_validations
 from learning.validation import geomeans
-from resources import locations
-from resources.lab import new_lab
-from resources.steps.own_program import compare
+from warehouse import locations
+from workflows.catalogue import load_own
+from workflows.own_program import compare
+from workflows.subjects import plain_subjects
 
 
 def main() -> None:
     os.environ["FORKWISE_HOME"] = str(locations.home() / "benchmarks" / "together")
-    lab = new_lab(layouts=6, repeats=1)
-    rows = [compare(lab, manifest, "shipped", ["unroll", "branch", "inline"]) for manifest in real_programs().values()]
+    subjects = plain_subjects(layouts=6, repeats=1)
+    rows = [
+        compare(subjects.of(load_own(manifest)), "shipped", ["unroll", "branch", "inline"])
+        for manifest in real_programs().values()
+    ]
     print_validations(rows)
-    runs, validations = (lab.store.tables.read(table) for table in ("validation_runs", "validations"))
+    runs, validations = (subjects.store.tables.read(table) for table in ("validation_runs", "validations"))
     mean = geomeans(runs, validations, rows[0]["policy"])
     assert mean
     print_breakdown([mean])

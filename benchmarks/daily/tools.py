@@ -8,7 +8,7 @@ from compilers import conda
 from compilers.native import digest
 from corpus.manifest import Manifest, Source
 from corpus.upstream import unpacked_upstream
-from resources import locations
+from warehouse import locations
 
 
 def installed(*specs: str) -> Path:

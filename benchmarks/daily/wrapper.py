@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 
 from forkwise.output import print_table
-from resources.wrappers import WRAPPERS
+from workflows.wrappers import WRAPPERS
 
 _PAIRS = 200
 _EMPTY = ("-O2", "-c", "-x", "c", os.devnull, "-o", os.devnull)

@@ -14,13 +14,14 @@ from typing import Any
 
 from benchmarks.daily.tools import installed
 from benchmarks.tuning.programs import TUNED, kept, real_programs, tuned_afresh
+from compilers.llvm.compiler import COMPILER as LLVM
 from corpus.manifest import Manifest, load_manifest
 from corpus.tree import lay_out
 from corpus.units import compile_units
 from forkwise.output import print_table
 from learning.verdict import shown
-from resources import locations, toolchains
 from timing.machine import machine
+from warehouse import locations
 
 _WINNERS, _BUDGET, _OWN_BUDGET = 8, 100, 45
 # hyperfine runs one program many times and then the other, so it is called often, to spread a drift over both.
@@ -93,7 +94,7 @@ def _by_hand(manifest: Manifest, tuned: Path) -> dict[str, Any]:
 def _build(manifest: Manifest, top: Path, tuned: Path | None) -> Path:
     """As a user would: with clang and the manifest's flags, or with the folder's compilers."""
     top.mkdir(exist_ok=True)
-    root, build, toolchain = lay_out(manifest, top, locations.cache() / "downloads"), manifest.build, toolchains.llvm()
+    root, build, toolchain = lay_out(manifest, top, locations.cache() / "downloads"), manifest.build, LLVM.toolchain
     cc, cxx = (tuned / "cc", tuned / "c++") if tuned else (toolchain.clang, toolchain.clangxx)
     if build.command:
         flags, libs = " ".join(build.flags), " ".join(build.libs)

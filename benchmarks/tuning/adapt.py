@@ -9,8 +9,8 @@ from benchmarks.tuning.programs import set_up
 from forkwise.output import print_table
 from learning.tuning.space import PLAIN
 from learning.verdict import compared
-from resources.tuning.bench import Rejection
-from resources.tuning.forks import Forks
+from workflows.tuning.bench import Rejection
+from workflows.tuning.forks import Forks
 
 # The shortest is the least work that qualifies.
 _LENGTHS = (128, 512, 4096)
@@ -38,7 +38,11 @@ def _row(length: int) -> list[object]:
             chance, seconds = random.Random(length), [list[float]() for _ in built]
             # Processor time in turns, since the wall clock could not show so small a cost.
             for found in bench.paired(
-                range(len(built)), lambda side: built[side].side(chance.randrange(100, 2**31)), "train", _PAIRS, chance
+                range(len(built)),
+                lambda side: built[side].candidate(chance.randrange(100, 2**31)),
+                "train",
+                _PAIRS,
+                chance,
             ):
                 for side, outcome in found.items():
                     if isinstance(outcome, Rejection):

@@ -15,14 +15,14 @@ from compilers.llvm.builds import Variant
 from compilers.llvm.linked import Linked
 from compilers.llvm.options import Setting
 from learning.tuning.space import Site
-from resources import locations
-from resources.tuning.bench import Side
-from resources.tuning.knowledge import SHIPPED_FILE
-from resources.tuning.setup import Setup
 from timing.machine import machine
 from timing.process import in_parallel
 from timing.workload import Outcome
+from warehouse import locations
 from warehouse.knowledge import read_knowledge, together, write_knowledge
+from workflows.tuning.bench import Candidate
+from workflows.tuning.knowledge import SHIPPED_FILE
+from workflows.tuning.setup import Setup
 
 _SECONDS = 300
 _PAIRS, _CURVE_PAIRS = 12, 6
@@ -93,8 +93,8 @@ def _race(
         sides |= {USUAL: _by_hand(setup)} if outs else {}
         seconds: dict[object, list[float]] = {side: [] for side in sides}
 
-        def delivered(side: object) -> Side:
-            return Side(sides[side].exe, is_plain=side in (PLAIN, CONTROL))
+        def delivered(side: object) -> Candidate:
+            return Candidate(sides[side].exe, is_plain=side in (PLAIN, CONTROL))
 
         for found in bench.paired(sides, delivered, "validate", pairs, chance):
             for side, times in seconds.items():

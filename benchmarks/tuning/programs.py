@@ -14,16 +14,16 @@ from typing import Any
 
 from corpus.catalogue import SHIPPED, find_manifests
 from corpus.manifest import load_manifest
-from resources.lab import new_lab
-from resources.programs import load_program
-from resources.tuning.builds import model_files, prepare
-from resources.tuning.characterise import describe_machine
-from resources.tuning.clock import Clock
-from resources.tuning.request import Request
-from resources.tuning.setup import Setup
+from corpus.program import load_program
 from warehouse.files import replacing
 from warehouse.knowledge import Knowledge, stored_knowledge
 from warehouse.store import open_store
+from workflows.subjects import plain_subjects
+from workflows.tuning.builds import model_files, prepare
+from workflows.tuning.characterise import describe_machine
+from workflows.tuning.clock import Clock
+from workflows.tuning.request import Request
+from workflows.tuning.setup import Setup
 
 # The first so many get the figures, and the rival searches.
 TUNED, RIVALLED = 15, 6
@@ -40,11 +40,12 @@ def real_programs() -> dict[str, Path]:
 @contextmanager
 def set_up(manifest: Path, budget: float = 0, knowledge: str = "none", allow: Sequence[str] = ()) -> Iterator[Setup]:
     """The plain build and the whole-program space."""
-    lab, request = new_lab(), Request(manifest, Path(), knowledge=knowledge, allow=allow)
-    parts = prepare(lab, model_files())
-    describe_machine(lab)
+    subject = plain_subjects().of(load_program(manifest))
+    request = Request(manifest, Path(), knowledge=knowledge, allow=allow)
+    parts = prepare(subject.compiler, model_files())
+    describe_machine(subject.store.tables, subject.compiler.toolchain)
     with ExitStack() as cleanup:
-        yield Setup(lab, load_program(manifest), request, parts, Clock(budget), cleanup)
+        yield Setup(subject, request, parts, Clock(budget), cleanup)
 
 
 def kept(path: Path, make: Callable[[], Any]) -> Any:

@@ -13,10 +13,10 @@ from typing import Any
 from benchmarks.tuning.programs import set_up
 from corpus.errors import ProgramError
 from learning.tuning.space import MAX_PASSES, PASSES, PLAIN, Choices, Site, Space
-from resources.tuning.bench import Rejection
-from resources.tuning.builds import Built
 from timing.cores import CORES
 from timing.process import in_parallel
+from workflows.tuning.bench import Rejection
+from workflows.tuning.builds import Built
 
 _UNSET = "-"
 # A guess, and what to call with its seconds.
@@ -81,7 +81,7 @@ def search(searcher: Searcher, manifest: Path, budget: float) -> list[dict[str, 
                 batch = [found for _ in CORES if (found := guess())]
                 for (choices, report), built in zip(batch, in_parallel(build, (c for c, _ in batch)), strict=True):
                     try:
-                        seconds = bench.seconds(bench.run(built.side(1), "train"), "train") if built else math.inf
+                        seconds = bench.seconds(bench.run(built.candidate(1), "train"), "train") if built else math.inf
                     except Rejection:
                         seconds = math.inf
                     report(seconds)

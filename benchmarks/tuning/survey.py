@@ -5,11 +5,12 @@ from collections.abc import Iterator
 
 from benchmarks.tuning.programs import TUNED, real_programs, set_up
 from learning.tuning.space import Choices, terms
-from resources.lab import new_lab
-from resources.tuning import knowledge
-from resources.tuning.builds import IN_CONTEXT, PGO
-from resources.tuning.setup import Setup
 from timing.cores import CORES
+from warehouse import locations
+from warehouse.store import open_store
+from workflows.tuning import knowledge
+from workflows.tuning.builds import IN_CONTEXT, PGO
+from workflows.tuning.setup import Setup
 
 _TRIALS, _SECONDS = 30, 45
 # A build costs far more than a run, so each has many choices, and runs several times.
@@ -26,25 +27,26 @@ _COSTLY, _COSTLY_SHARE = ("level", "speculation"), 0.15
 
 
 def main() -> None:
-    lab = new_lab()
-    tried = set(lab.store.tables.read("trials")["program"])
+    store = open_store(locations.home())
+    tried = set(store.tables.read("trials")["program"])
     for name, manifest in list(real_programs().items())[TUNED:]:
         if name in tried:
             continue
         with set_up(manifest, knowledge="others") as setup:
+            setup.profile()
             setup.describe()
             race, started = setup.race, setup.race.clock.now
             builds = _builds(setup, chance := random.Random(name))
             while len(race.journal.own) < _TRIALS and race.clock.now < started + _SECONDS:
                 race.build({next(builds): "survey" for _ in CORES})
-            field = list({trial.binary: trial for trial in race.journal.own if trial.choices}.values())
+            running = list({trial.binary: trial for trial in race.journal.own if trial.choices}.values())
             for _ in range(_RUNS):
-                chance.shuffle(field)
-                for start in range(0, len(field), _HEAT):
-                    race.round([*field[start : start + _HEAT], race.standing.plain])
+                chance.shuffle(running)
+                for start in range(0, len(running), _HEAT):
+                    race.round([*running[start : start + _HEAT], race.ranking.plain])
             race.save()
             print(f"{name}: {len(race.journal.own)} trials in {race.clock.now:.0f} s", flush=True)
-    print(knowledge.export_to(lab, knowledge.SHIPPED_FILE))
+    print(knowledge.export_to(store, knowledge.SHIPPED_FILE))
 
 
 def _builds(setup: Setup, chance: random.Random) -> Iterator[Choices]:

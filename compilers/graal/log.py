@@ -26,7 +26,6 @@ _FIELDS: dict[str, dict[str, pl.DataType]] = {
     | dict.fromkeys(("site", "action", "applied"), _TEXT)
     | dict.fromkeys(("samples", "rejected", "ticks", "segments"), _WHOLE),
 }
-OUTCOMES = ("plain", "forked", "decided", "settled", "fell back", "failed")
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from compilers.errors import ToolchainError
 from compilers.graal.calls import CALL_FEATURES, NODE_TYPES
 from compilers.graal.features import loop_features
 from compilers.graal.toolchain import GraalToolchain
-from compilers.native import Workshop, digest, files_in
+from compilers.native import BuildCache, digest, files_in
 from timing import process
 
 MODULE = "forkwise"
@@ -35,7 +35,7 @@ def code_key() -> str:
     return digest(*files_in(SOURCES, suffixes=[".java"]), *loop_features(), *CALL_FEATURES, *NODE_TYPES, *_IMPLIED)
 
 
-def plugin_jar(toolchain: GraalToolchain, workshop: Workshop) -> Path:
+def plugin_jar(toolchain: GraalToolchain, build_cache: BuildCache) -> Path:
     """Without models, so it forks or leaves every decision to Graal."""
 
     def build(target: Path) -> None:
@@ -46,20 +46,20 @@ def plugin_jar(toolchain: GraalToolchain, workshop: Workshop) -> Path:
             for service, provider in _SERVICES.items():
                 jar.writestr(f"META-INF/services/{service}", f"{MODULE}.{provider}\n")
             options = [f"--add-modules={_GRAAL},{_JVMCI}", *_exports("ALL-UNNAMED")]
-            _compile_into(jar, toolchain, workshop, files_in(SOURCES, suffixes=[".java"]), options)
+            _compile_into(jar, toolchain, build_cache, files_in(SOURCES, suffixes=[".java"]), options)
 
-    return workshop.made(f"forkwise-graal-{digest(toolchain.identity, code_key())}.jar", build)
+    return build_cache.made(f"forkwise-graal-{digest(toolchain.identity, code_key())}.jar", build)
 
 
 def extend_jar(
-    toolchain: GraalToolchain, workshop: Workshop, plain: Path, sources: Mapping[str, str], target: Path
+    toolchain: GraalToolchain, build_cache: BuildCache, plain: Path, sources: Mapping[str, str], target: Path
 ) -> None:
     """Write a plug-in with more classes, from the text of each file."""
     shutil.copyfile(plain, target)
     with tempfile.TemporaryDirectory(prefix="forkwise-") as scratch, zipfile.ZipFile(target, "a") as jar:
         for name, text in sources.items():
             Path(scratch, name).write_text(text)
-        _compile_into(jar, toolchain, workshop, [Path(scratch, name) for name in sources], ["-cp", str(plain)])
+        _compile_into(jar, toolchain, build_cache, [Path(scratch, name) for name in sources], ["-cp", str(plain)])
 
 
 def module_flags(jar: Path) -> list[str]:
@@ -67,14 +67,14 @@ def module_flags(jar: Path) -> list[str]:
     return [f"--module-path={jar}", f"--add-modules={MODULE}"]
 
 
-def jvm_flags(workshop: Workshop, jar: Path) -> list[str]:
+def jvm_flags(build_cache: BuildCache, jar: Path) -> list[str]:
     """With these the JVM either compiles through the plug-in or refuses to start."""
     exports = "\n".join(_exports(MODULE))
 
     def write(target: Path) -> None:
         target.write_text(exports)
 
-    listed = workshop.made(f"exports-{digest(exports)}.args", write)
+    listed = build_cache.made(f"exports-{digest(exports)}.args", write)
     # The native build of Graal cannot load Java classes.
     switches = ["-XX:-UseJVMCINativeLibrary", "-XX:+EagerJVMCI", f"-Djvmci.Compiler={MODULE}"]
     return [*module_flags(jar), f"@{listed}", *switches]
@@ -105,9 +105,13 @@ def _exports(to: str) -> list[str]:
 
 
 def _compile_into(
-    jar: zipfile.ZipFile, toolchain: GraalToolchain, workshop: Workshop, files: Sequence[Path], options: Sequence[str]
+    jar: zipfile.ZipFile,
+    toolchain: GraalToolchain,
+    build_cache: BuildCache,
+    files: Sequence[Path],
+    options: Sequence[str],
 ) -> None:
-    with tempfile.TemporaryDirectory(prefix="forkwise-") as classes, workshop.cores.one():
+    with tempfile.TemporaryDirectory(prefix="forkwise-") as classes, build_cache.cores.one():
         # Linking a string concatenation at run time would add to every start of the JVM.
         finished = javac(toolchain, *WARNINGS, "-XDstringConcat=inline", *options, "-d", classes, *files)
         if not finished.ok:

@@ -8,7 +8,7 @@ from typing import Any
 from compilers.graal import plugin
 from compilers.graal.calls import CALL_FEATURES
 from compilers.graal.toolchain import GraalToolchain
-from compilers.native import Workshop, digest, files_in
+from compilers.native import BuildCache, digest, files_in
 from compilers.policy_file import PolicyModel, read_policy
 
 SHIPPED = Path(__file__).parent / "shipped"
@@ -36,25 +36,29 @@ def policy_key(path: Path) -> str:
     return digest(path, plugin.code_key(), Path(__file__), *files_in(_EXPORTER, suffixes=[".py"]))
 
 
-def policy_jar(toolchain: GraalToolchain, workshop: Workshop, path: Path) -> Path:
+def policy_jar(toolchain: GraalToolchain, build_cache: BuildCache, path: Path) -> Path:
     def build(target: Path) -> None:
         plugin.extend_jar(
-            toolchain, workshop, plugin.plugin_jar(toolchain, workshop), _sources(read_policy(path, "graal")), target
+            toolchain,
+            build_cache,
+            plugin.plugin_jar(toolchain, build_cache),
+            _sources(read_policy(path, "graal")),
+            target,
         )
 
-    return workshop.made(f"forkwise-graal-{digest(toolchain.identity, policy_key(path))}.jar", build)
+    return build_cache.made(f"forkwise-graal-{digest(toolchain.identity, policy_key(path))}.jar", build)
 
 
-def inlining_jar(toolchain: GraalToolchain, workshop: Workshop, jar: Path, network: Mapping[str, Any]) -> Path:
+def inlining_jar(toolchain: GraalToolchain, build_cache: BuildCache, jar: Path, network: Mapping[str, Any]) -> Path:
     """That plug-in with an inlining network too."""
     from compilers.export import inlining
 
     text = inlining.to_java(inlining.flat_weights(network, list(CALL_FEATURES)))
 
     def build(target: Path) -> None:
-        plugin.extend_jar(toolchain, workshop, jar, {f"{inlining.JAVA_CLASS}.java": text}, target)
+        plugin.extend_jar(toolchain, build_cache, jar, {f"{inlining.JAVA_CLASS}.java": text}, target)
 
-    return workshop.made(f"forkwise-graal-{digest(jar.name, text)}.jar", build)
+    return build_cache.made(f"forkwise-graal-{digest(jar.name, text)}.jar", build)
 
 
 def _sources(models: Sequence[PolicyModel]) -> dict[str, str]:

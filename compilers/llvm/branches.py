@@ -8,8 +8,7 @@ import numpy as np
 import polars as pl
 
 from compilers.llvm.features import branch_features
-
-KINDS = ("branch", "select", "switch", "entry")
+from learning.heuristics.branch import KINDS
 
 
 def counting_environment(folder: Path) -> dict[str, str]:

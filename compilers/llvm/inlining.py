@@ -18,7 +18,7 @@ from compilers.llvm.features import call_features
 from compilers.llvm.plans import read_log
 from compilers.llvm.policy import MODEL_FLAGS
 from compilers.llvm.toolchain import Toolchain
-from compilers.native import Workshop, digest
+from compilers.native import BuildCache, digest
 
 
 @dataclass(frozen=True)
@@ -71,7 +71,7 @@ def _trace(records: list[dict[str, Any]]) -> Trace:
     )
 
 
-def inlining_plugin(toolchain: Toolchain, workshop: Workshop, levels: Mapping[str, Mapping[str, Any]]) -> Path:
+def inlining_plugin(toolchain: Toolchain, build_cache: BuildCache, levels: Mapping[str, Mapping[str, Any]]) -> Path:
     """The plugin with a network, as exported C, for each of the levels O3, Os and Oz that has one."""
     names = list(call_features())
     sources = {level: to_c(flat_weights(levels[level], names), f"forkwise_inline_{level}") for level in sorted(levels)}
@@ -81,8 +81,8 @@ def inlining_plugin(toolchain: Toolchain, workshop: Workshop, levels: Mapping[st
             for level, text in sources.items():
                 (source := Path(scratch, f"{level}.c")).write_text(text)
                 command: list[str | Path] = [toolchain.clang, *MODEL_FLAGS, "-c", source]
-                workshop.run([*command, "-o", source.with_suffix(".o")], "compile the exported network")
-            plugins.link_plugin(toolchain, workshop, "inline", sorted(Path(scratch).glob("*.o")), target)
+                build_cache.run([*command, "-o", source.with_suffix(".o")], "compile the exported network")
+            plugins.link_plugin(toolchain, build_cache, "inline", sorted(Path(scratch).glob("*.o")), target)
 
     key = digest(toolchain.identity, plugins.code_key("inline"), *sources.values())
-    return workshop.made(f"forkwise-inline{toolchain.version}-{key}.so", build)
+    return build_cache.made(f"forkwise-inline{toolchain.version}-{key}.so", build)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from compilers.llvm.builds import Variant
 from compilers.llvm.toolchain import Toolchain
-from compilers.native import Workshop
+from compilers.native import BuildCache
 from corpus.errors import ProgramError
 from timing import process
 
@@ -29,13 +29,13 @@ def environment(folder: Path) -> dict[str, str]:
     return {"LLVM_PROFILE_FILE": str(folder / "%m.profraw")}
 
 
-def merged(toolchain: Toolchain, workshop: Workshop, folder: Path, *earlier: Path) -> Path | None:
+def merged(toolchain: Toolchain, build_cache: BuildCache, folder: Path, *earlier: Path) -> Path | None:
     """The profile of the counts in `folder`. A process that is killed leaves none."""
     profile, counts = folder / PROFILE_FILE, [path for path in folder.glob("*.profraw") if path.stat().st_size]
     if not counts:
         return None
     merge: list[str | Path] = [toolchain.tool("llvm-profdata"), "merge", *earlier, *counts, "-o", profile]
-    workshop.run(merge, "merge a profile")
+    build_cache.run(merge, "merge a profile")
     return profile
 
 

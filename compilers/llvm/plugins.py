@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from compilers.llvm.toolchain import Toolchain
-from compilers.native import WARNINGS, Workshop, digest, files_in
+from compilers.native import WARNINGS, BuildCache, digest, files_in
 from compilers.runtime.library import HEADER as RUNTIME_HEADER
 from compilers.timer.runtime import HEADER as TIMER_HEADER
 from timing.process import in_parallel
@@ -37,16 +37,16 @@ def code_key(part: str) -> str:
     return digest(*_FLAGS, *_headers(part), *_sources(part))
 
 
-def measuring_plugin(toolchain: Toolchain, workshop: Workshop, part: str = "measure") -> Path:
+def measuring_plugin(toolchain: Toolchain, build_cache: BuildCache, part: str = "measure") -> Path:
     name = f"{part}-{digest(toolchain.identity, code_key(part))}.so"
-    return workshop.made(name, lambda target: link_plugin(toolchain, workshop, part, [], target))
+    return build_cache.made(name, lambda target: link_plugin(toolchain, build_cache, part, [], target))
 
 
-def link_plugin(toolchain: Toolchain, workshop: Workshop, part: str, models: Sequence[Path], target: Path) -> None:
-    objects = in_parallel(lambda source: _compiled(toolchain, workshop, source), _sources(part))
+def link_plugin(toolchain: Toolchain, build_cache: BuildCache, part: str, models: Sequence[Path], target: Path) -> None:
+    objects = in_parallel(lambda source: _compiled(toolchain, build_cache, source), _sources(part))
     # With -Bsymbolic, two plugins in one compiler do not call each other's copies of the common code.
     command: list[str | Path] = [toolchain.plugin_compiler, "-shared", "-fuse-ld=lld", "-Wl,-Bsymbolic-functions"]
-    workshop.run([*command, *objects, *models, "-o", target], "link the plugin")
+    build_cache.run([*command, *objects, *models, "-o", target], "link the plugin")
 
 
 def _sources(part: str) -> list[Path]:
@@ -62,17 +62,17 @@ def _headers(part: str) -> list[Path]:
     ]
 
 
-def _compiled(toolchain: Toolchain, workshop: Workshop, source: Path) -> Path:
+def _compiled(toolchain: Toolchain, build_cache: BuildCache, source: Path) -> Path:
     key = digest(toolchain.identity, *_FLAGS, source, *_headers(source.parent.name))
 
     def make(target: Path) -> None:
-        headers = "-include-pch", _precompiled(toolchain, workshop), "-I", SOURCES, "-I", TIMER_HEADER.parents[1]
-        _compile(toolchain, workshop, *headers, "-c", source, "-o", target)
+        headers = "-include-pch", _precompiled(toolchain, build_cache), "-I", SOURCES, "-I", TIMER_HEADER.parents[1]
+        _compile(toolchain, build_cache, *headers, "-c", source, "-o", target)
 
-    return workshop.made(f"{source.stem}-{key}.o", make)
+    return build_cache.made(f"{source.stem}-{key}.o", make)
 
 
-def _precompiled(toolchain: Toolchain, workshop: Workshop) -> Path:
+def _precompiled(toolchain: Toolchain, build_cache: BuildCache) -> Path:
     """Reading LLVM's headers is most of the time that a source takes."""
     text = "".join(f"#include <llvm/{name}.h>\n" for name in _COMMON_HEADERS)
     name = f"llvm-{digest(toolchain.identity, str(toolchain.include), *_FLAGS, text)}"
@@ -82,11 +82,11 @@ def _precompiled(toolchain: Toolchain, workshop: Workshop) -> Path:
 
     def make(target: Path) -> None:
         words = "-fpch-instantiate-templates", "-Xclang", "-fno-pch-timestamp", "-c", "-x", "c++-header"
-        _compile(toolchain, workshop, *words, workshop.made(f"{name}.h", write), "-o", target)
+        _compile(toolchain, build_cache, *words, build_cache.made(f"{name}.h", write), "-o", target)
 
-    return workshop.made(f"{name}.pch", make)
+    return build_cache.made(f"{name}.pch", make)
 
 
-def _compile(toolchain: Toolchain, workshop: Workshop, *words: str | Path) -> None:
+def _compile(toolchain: Toolchain, build_cache: BuildCache, *words: str | Path) -> None:
     command: list[str | Path] = [toolchain.plugin_compiler, *_FLAGS, "-frtti" if toolchain.has_rtti else "-fno-rtti"]
-    workshop.run([*command, "-isystem", toolchain.include, *words], f"build the plugin with {toolchain.name}")
+    build_cache.run([*command, "-isystem", toolchain.include, *words], f"build the plugin with {toolchain.name}")

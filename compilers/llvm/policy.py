@@ -9,7 +9,7 @@ from compilers.llvm import plugins
 from compilers.llvm.features import KEEP_NAMES
 from compilers.llvm.policy_code import policy_sources
 from compilers.llvm.toolchain import Toolchain
-from compilers.native import WARNINGS, Workshop, digest, files_in
+from compilers.native import WARNINGS, BuildCache, digest, files_in
 from compilers.policy_file import BRANCH, read_policy
 
 SHIPPED = Path(__file__).parent / "shipped"
@@ -29,7 +29,7 @@ def policy_key(path: Path) -> str:
     )
 
 
-def policy_plugin(toolchain: Toolchain, workshop: Workshop, path: Path) -> Path:
+def policy_plugin(toolchain: Toolchain, build_cache: BuildCache, path: Path) -> Path:
     """The plugin's name holds a hash of the policy, so a compiler cache never serves objects of an older one."""
 
     def compiled(name: str, text: str) -> Path:
@@ -37,13 +37,13 @@ def policy_plugin(toolchain: Toolchain, workshop: Workshop, path: Path) -> Path:
             with tempfile.TemporaryDirectory(prefix="forkwise-") as scratch:
                 Path(scratch, name).write_text(text)
                 command: list[str | Path] = [toolchain.clang, *MODEL_FLAGS, "-I", _HEADER.parent]
-                workshop.run([*command, "-c", Path(scratch, name), "-o", target], "compile the exported model")
+                build_cache.run([*command, "-c", Path(scratch, name), "-o", target], "compile the exported model")
 
-        return workshop.made(f"model-{digest(toolchain.identity, *MODEL_FLAGS, _HEADER, text)}.o", make)
+        return build_cache.made(f"model-{digest(toolchain.identity, *MODEL_FLAGS, _HEADER, text)}.o", make)
 
     def build(target: Path) -> None:
         objects = [compiled(name, text) for name, text in policy_sources(read_policy(path)).items()]
-        plugins.link_plugin(toolchain, workshop, "policy", objects, target)
+        plugins.link_plugin(toolchain, build_cache, "policy", objects, target)
 
     def write_linker(target: Path) -> None:
         command = shlex.join([str(toolchain.tool(_LINKER)), f"--load-pass-plugin={plugin}"])
@@ -51,8 +51,8 @@ def policy_plugin(toolchain: Toolchain, workshop: Workshop, path: Path) -> Path:
         target.chmod(0o755)
 
     name = f"forkwise-llvm{toolchain.version}-{digest(toolchain.identity, str(toolchain.prefix), policy_key(path))}"
-    plugin = workshop.made(f"{name}.so", build)
-    workshop.made(f"{name}/{_LINKER}", write_linker)
+    plugin = build_cache.made(f"{name}.so", build)
+    build_cache.made(f"{name}/{_LINKER}", write_linker)
     return plugin
 
 

@@ -4,7 +4,7 @@ import tempfile
 from pathlib import Path
 
 from compilers.llvm.toolchain import Toolchain
-from compilers.native import WARNINGS, Workshop, digest, files_in
+from compilers.native import WARNINGS, BuildCache, digest, files_in
 
 _FOLDER = Path(__file__).parent
 HEADER = _FOLDER / "forkwise_adapt.h"
@@ -18,14 +18,14 @@ _MEMBERS = (
 )
 
 
-def runtime_library(toolchain: Toolchain, workshop: Workshop) -> Path:
+def runtime_library(toolchain: Toolchain, build_cache: BuildCache) -> Path:
     def build(target: Path) -> None:
         with tempfile.TemporaryDirectory(prefix="forkwise-") as scratch:
             objects = [Path(scratch, f"{index}.o") for index in range(len(_MEMBERS))]
             for (source, *macros), compiled in zip(_MEMBERS, objects, strict=True):
                 command: list[str | Path] = [toolchain.clang, *_FLAGS, *macros, "-c", _FOLDER / source]
-                workshop.run([*command, "-o", compiled], "build the runtime")
-            workshop.run([toolchain.tool("llvm-ar"), "rcs", target, *objects], "archive the runtime")
+                build_cache.run([*command, "-o", compiled], "build the runtime")
+            build_cache.run([toolchain.tool("llvm-ar"), "rcs", target, *objects], "archive the runtime")
 
     key = digest(toolchain.identity, *_FLAGS, repr(_MEMBERS), *files_in(_FOLDER, suffixes=[".c", ".h"]))
-    return workshop.made(f"runtime-{key}.a", build)
+    return build_cache.made(f"runtime-{key}.a", build)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from compilers.errors import ToolchainError
 from compilers.llvm.toolchain import Toolchain
-from compilers.native import Workshop
+from compilers.native import BuildCache
 from compilers.timer.tools import tool
 from timing import process
 
@@ -23,10 +23,10 @@ class Level:
     bandwidth_gb_s: float
 
 
-def memory_levels(toolchain: Toolchain, workshop: Workshop) -> list[Level]:
+def memory_levels(toolchain: Toolchain, build_cache: BuildCache) -> list[Level]:
     """The caches, and last the memory."""
-    exe = tool(toolchain, workshop, "memory", "-O3")
-    with workshop.cores.all(use="one"):
+    exe = tool(toolchain, build_cache, "memory", "-O3")
+    with build_cache.cores.all(use="one"):
         finished = process.run([exe])
     if not finished.ok:
         raise ToolchainError(f"the program that measures the memory {finished.ending()}.{finished.excerpt()}")

@@ -5,17 +5,17 @@ from itertools import pairwise
 
 from compilers.errors import ToolchainError
 from compilers.llvm.toolchain import Toolchain
-from compilers.native import Workshop
+from compilers.native import BuildCache
 from compilers.timer.tools import tool
 from timing import process
 
 _RUNS = 21
 
 
-def run_to_run_noise(toolchain: Toolchain, workshop: Workshop) -> float:
+def run_to_run_noise(toolchain: Toolchain, build_cache: BuildCache) -> float:
     """The median relative difference between one run of a small program and the next."""
-    exe = tool(toolchain, workshop, "noise")
-    with workshop.cores.all(use="one"):
+    exe = tool(toolchain, build_cache, "noise")
+    with build_cache.cores.all(use="one"):
         runs = [process.run([exe]) for _ in range(_RUNS)]
     if failed := next((run for run in runs if not run.ok), None):
         raise ToolchainError(f"a small program built with {toolchain.clang} {failed.ending()}.{failed.excerpt()}")

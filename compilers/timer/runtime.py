@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from compilers.llvm.toolchain import Toolchain
-from compilers.native import WARNINGS, Workshop, digest
+from compilers.native import WARNINGS, BuildCache, digest
 
 HEADER = Path(__file__).parent / "forkwise_timer.h"
 SOURCE = Path(__file__).parent / "forkwise_timer.c"
@@ -13,14 +13,14 @@ def code_key() -> str:
     return digest(HEADER, SOURCE)
 
 
-def timer_library(toolchain: Toolchain, workshop: Workshop, *, monotonic: bool = False) -> Path:
+def timer_library(toolchain: Toolchain, build_cache: BuildCache, *, monotonic: bool = False) -> Path:
     """`monotonic` takes the clock that machines without rdtscp use."""
     flags = ["-std=gnu11", "-O2", "-fPIC", *WARNINGS, *(["-DFORKWISE_MONOTONIC_CLOCK"] if monotonic else [])]
 
     def build(target: Path) -> None:
         compiled = target.with_suffix(".o")
-        workshop.run([toolchain.clang, *flags, "-c", SOURCE, "-o", compiled], "build the timer")
-        workshop.run([toolchain.tool("llvm-ar"), "rcs", target, compiled], "archive the timer")
+        build_cache.run([toolchain.clang, *flags, "-c", SOURCE, "-o", compiled], "build the timer")
+        build_cache.run([toolchain.tool("llvm-ar"), "rcs", target, compiled], "archive the timer")
         compiled.unlink()
 
-    return workshop.made(f"libtimer-{digest(toolchain.identity, code_key(), *flags)}.a", build)
+    return build_cache.made(f"libtimer-{digest(toolchain.identity, code_key(), *flags)}.a", build)

@@ -3,11 +3,13 @@
 from pathlib import Path
 
 from compilers.llvm.toolchain import Toolchain
-from compilers.native import WARNINGS, Workshop, digest
+from compilers.native import WARNINGS, BuildCache, digest
 
 
-def tool(toolchain: Toolchain, workshop: Workshop, name: str, level: str = "-O2") -> Path:
+def tool(toolchain: Toolchain, build_cache: BuildCache, name: str, level: str = "-O2") -> Path:
     source = Path(__file__).with_name(f"{name}.c")
     command: list[str | Path] = [toolchain.clang, level, "-fuse-ld=lld", *WARNINGS, source, "-o"]
     key = digest(toolchain.identity, source, level)
-    return workshop.made(f"{name}-{key}", lambda target: workshop.run([*command, target], "build a small program"))
+    return build_cache.made(
+        f"{name}-{key}", lambda target: build_cache.run([*command, target], "build a small program")
+    )

@@ -2,6 +2,7 @@ from typing import Annotated, Any
 
 import typer
 
+from compilers.registry import COMPILERS
 from forkwise.commands.options import ManifestPath, Seed
 from forkwise.output import AsJson, JobError, print_json, print_table
 
@@ -31,11 +32,11 @@ def audit(
 
 def _describe(found: dict[str, Any]) -> None:
     sites, unmeasured = found["sites"], found["unmeasured"]
-    compiler = "Graal" if found["compiler"] == "graal" else "LLVM"
-    print(f"{compiler} chose wrong at {len(sites)} of the {found['measured']} loops that could be measured.")
+    compiler = COMPILERS[found["compiler"]]
+    print(f"{compiler.label} chose wrong at {len(sites)} of the {found['measured']} loops that could be measured.")
     if sites:
         print_table(
-            ["loop", "time lost", f"{compiler} chose", "better", "speedup", "put before the loop"],
+            ["loop", "time lost", f"{compiler.label} chose", "better", "speedup", "put before the loop"],
             (
                 [
                     f"{s['file']}:{s['line']}",
@@ -54,10 +55,6 @@ def _describe(found: dict[str, Any]) -> None:
             f"Busy loops that could not be measured: {len(unmeasured)}."
             f" The busiest is {first['file']}:{first['line']} ({first['reason']})."
         )
-    if compiler == "Graal" and sites:
-        print("Java has no pragmas. With `forkwise flags --compiler graal --settle 1000`, the JVM finds these itself.")
-    elif compiler == "Graal" and not found["measured"]:
-        print("Graal compiles a method after some thousands of calls. Give [run] train a longer input, or set calls.")
-    elif not found["measured"]:
-        print("A loop needs a few hundred entries of a hundred instructions or more. Give [run] train a longer input.")
+    if advice := compiler.advice_without_loops if not found["measured"] else sites and compiler.advice_with_findings:
+        print(advice)
     print(f"Report: {found['report']}")

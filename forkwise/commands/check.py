@@ -22,7 +22,7 @@ def check(
 ) -> None:
     """Say whether a tuned folder still fits your program. Exits with 1 if it does not, and with 2 if it cannot tell."""
     from forkwise.jobs import execute
-    from resources.errors import USER_ERRORS
+    from workflows.errors import USER_ERRORS
 
     config = {"folder": str(folder.absolute()), "manifest": manifest and str(manifest.absolute()), "time": time}
     settings = {"check_folder": config | {"min_share": min_share, "fail_on_misfit": False}}

@@ -11,8 +11,9 @@ def clean(
     as_json: AsJson = False,
 ) -> None:
     """Free the builds, timer files and models that nothing refers to. The warehouse keeps every row."""
-    from resources import cleaning, locations
+    from warehouse import locations
     from warehouse.store import open_store
+    from workflows import cleaning
 
     if not dry_run:
         locations.require_writable(locations.home(), *[locations.cache()] * cache)

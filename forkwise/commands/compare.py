@@ -1,9 +1,8 @@
 import typer
 
+from compilers.registry import COMPILERS
 from forkwise.commands.options import Disable, Enable, FailOnRegression, Layouts, ManifestPath, Model, Seed
 from forkwise.output import AsJson, print_json, print_validations, warn
-
-_SHORT_SECONDS = 0.02
 
 
 def compare(
@@ -24,12 +23,8 @@ def compare(
     found = execute("compare", {"compare_program": config}, timer).output_for_node("compare_program")
     if found["note"]:
         warn(found["note"])
-    if found["compiler"] == "graal" and not found["self_timed"]:
-        warn("these times include the JVM's start and all compiling. Set [run] calls to time the compiled code.")
-    elif found["compiler"] == "llvm" and found["seconds"] < _SHORT_SECONDS:
-        warn(
-            f"[run] validate takes only {1000 * found['seconds']:.0f} ms, much of it start-up. Give it 100 ms or more."
-        )
+    if doubt := COMPILERS[found["compiler"]].timing_warning(found["seconds"], found["self_timed"]):
+        warn(doubt)
     if as_json:
         print_json(found)
     else:

@@ -1,8 +1,8 @@
-import os
 from typing import Any
 
 import typer
 
+from compilers.registry import COMPILERS, DEFAULT
 from forkwise.output import AsJson, print_json, print_table
 
 
@@ -10,10 +10,10 @@ def doctor(as_json: AsJson = False) -> None:
     """Say what is installed, and how noisy this machine is. Exits with 1 if something is broken."""
     from importlib.util import find_spec
 
-    from resources import locations
-    from resources.errors import USER_ERRORS
     from timing.machine import machine
+    from warehouse import locations
     from warehouse.store import open_store
+    from workflows.errors import USER_ERRORS
 
     found: dict[str, Any] = {"machine": machine(), "home": locations.home(), "cache": locations.cache()}
     found["networks"] = find_spec("torch") is not None
@@ -22,8 +22,7 @@ def doctor(as_json: AsJson = False) -> None:
         lambda: {"warehouse": open_store(locations.home()).database.path},
         _writable,
         _model,
-        _toolchain,
-        _graal,
+        *(compiler.diagnosis for compiler in COMPILERS.values()),
     ):
         try:
             found |= probe()
@@ -42,39 +41,15 @@ def doctor(as_json: AsJson = False) -> None:
 
 
 def _writable() -> dict[str, Any]:
-    from resources import locations
+    from warehouse import locations
 
     locations.require_writable(locations.home(), locations.cache())
     return {}
 
 
 def _model() -> dict[str, Any]:
-    from resources import policies
+    from workflows import policies
 
-    policy = policies.selected("llvm")
+    policy = policies.selected(DEFAULT)
     found = {"model": policy.name, "on": ", ".join(policy.on) or None, "off": ", ".join(policy.off) or None}
     return found | ({"note": policy.note} if policy.note else {})
-
-
-def _graal() -> dict[str, Any]:
-    from compilers.errors import ToolchainError
-    from compilers.graal import toolchain
-    from resources import locations
-
-    try:
-        found = toolchain.find(os.environ.get("GRAALVM_HOME"), locations.cache())
-    except ToolchainError as error:
-        # It is no problem for those who use only clang.
-        return {"graal": f"cannot be used: {error}"}
-    if found:
-        return {"graal": found.name, "java": found.java}
-    return {"graal": "installed when a Java program first needs it"}
-
-
-def _toolchain() -> dict[str, Any]:
-    from compilers.timer.noise import run_to_run_noise
-    from resources import toolchains
-
-    toolchain = toolchains.llvm()
-    found = {"llvm": toolchain.name, "clang": toolchain.clang}
-    return found | {"noise_between_runs": run_to_run_noise(toolchain, toolchains.workshop())}

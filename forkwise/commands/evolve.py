@@ -12,10 +12,9 @@ from forkwise.commands.options import (
     Scheduler,
     Seed,
     mx_settings,
-    use_scheduler,
 )
 from forkwise.output import AsJson, print_json, print_table, warn
-from resources.job_names import PORT
+from workflows.job_names import PORT
 
 _PROGRAMS = "Manifests, names in the corpus, or for native-image mx's SUITE:NAME. By default, half of the small corpus."
 _FITNESS = "speed, size, reachable, or weights such as time=1,memory=0.5. By default, what suits the level."
@@ -51,8 +50,7 @@ def evolve(
     numbers = {"population": population, "generations": generations, "rivals": rivals, "port": port}
     timer = {"layouts": layouts, "jvm_pairs": layouts, "seed": seed}
     mx = mx_settings(executable, directory, env, "--env ni-ce")
-    use_scheduler(scheduler)
-    result = execute("evolve", {"evolve_network": config | numbers}, timer, mx)
+    result = execute("evolve", {"evolve_network": config | numbers}, timer, mx, scheduler=scheduler)
     print_studies(result.output_for_node("evolve_network"), as_json)
 
 

@@ -4,7 +4,9 @@ from typing import Annotated, Any
 
 import typer
 
-from forkwise.commands.options import Compiler, CompilerName, Disable, Enable, Model
+from compilers.graal.compiler import COMPILER as GRAAL
+from compilers.registry import COMPILERS
+from forkwise.commands.options import DEFAULT_COMPILER, Compiler, Disable, Enable, Model
 from forkwise.output import AsJson, JobError, print_json, warn
 
 Settle = Annotated[
@@ -22,37 +24,29 @@ def flags(
     model: Model = None,
     enable: Enable = None,
     disable: Disable = None,
-    compiler: Compiler = CompilerName.llvm,
+    compiler: Compiler = DEFAULT_COMPILER,
     settle: Settle = None,
     quoted: Annotated[bool, typer.Option("--quoted", help="Quote for a shell, as eval and Make need.")] = False,
     wrapper_note: Annotated[int | None, typer.Option(hidden=True)] = None,
     as_json: AsJson = False,
 ) -> None:
     """Print the flags that apply the models. They suit the clang, or the java, that `forkwise doctor` names."""
-    from resources import policies, toolchains, wrappers
+    from workflows import policies, wrappers
 
-    if wrapper_note is not None and compiler != CompilerName.llvm:
+    if wrapper_note is not None and compiler != DEFAULT_COMPILER:
         raise JobError("FORKWISE_OPTIONS names another compiler, but forkwise-cc is clang.")
     conditions = wrappers.model_conditions(model)
-    if settle and (compiler != CompilerName.graal or model or enable or disable):
+    if settle and (compiler != GRAAL.name or model or enable or disable):
         raise JobError("--settle needs --compiler graal, and uses no model.")
     found: dict[str, Any]
     if settle:
-        from compilers.graal.plugin import forking_flags, jvm_flags, plugin_jar
+        from compilers.graal.plugin import forking_flags
 
-        graal, workshop = toolchains.graal(), toolchains.workshop()
-        words = jvm_flags(workshop, plugin_jar(graal, workshop)) + forking_flags(settle=settle)
-        found = {"flags": words, "java": graal.java}
+        found = {"flags": GRAAL.flags() + forking_flags(settle=settle), **GRAAL.driver()}
     else:
-        chosen = policies.selected(compiler.value, model, enable or (), disable or ())
-        if compiler == CompilerName.graal:
-            graal = toolchains.graal()
-            # Even without a model, the plug-in would slow the JVM's warm-up.
-            words = policies.java_flags(graal, chosen.file, chosen.networks) if chosen.on else []
-            found = {"flags": words, "java": graal.java}
-        else:
-            llvm = toolchains.llvm()
-            found = {"flags": policies.clang_flags(llvm, chosen.file, chosen.networks), "clang": llvm.clang}
+        chosen, own = policies.selected(compiler.value, model, enable or (), disable or ()), COMPILERS[compiler]
+        # Even without a model, a plug-in would slow a JVM's warm-up.
+        found = {"flags": own.model_flags(chosen.file, chosen.networks) if chosen.on else [], **own.driver()}
         found |= {"model": chosen.name, "on": chosen.on, "off": chosen.off, "card": chosen.card}
         # A build may ask for the flags once for each file, and configure scripts take any warning for a failure.
         if chosen.note and wrapper_note is None and (not chosen.on or sys.stdout.isatty()):

@@ -2,7 +2,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from forkwise.commands.options import Compiler, CompilerName
+from compilers.registry import COMPILERS
+from forkwise.commands.options import DEFAULT_COMPILER, Compiler
 from forkwise.output import AsJson, print_json, print_table
 
 if TYPE_CHECKING:
@@ -20,7 +21,7 @@ def _listed_by_default(context: typer.Context, as_json: AsJson = False) -> None:
 @app.command("list")
 def list_(as_json: AsJson = False) -> None:
     """Every stored model, the newest first, with its held-out speedup over the plain compiler."""
-    from resources import releases
+    from workflows import releases
 
     rows = releases.listing(_store())
     if as_json:
@@ -33,12 +34,12 @@ def list_(as_json: AsJson = False) -> None:
 
 @app.command()
 def rollback(
-    compiler: Compiler = CompilerName.llvm,
+    compiler: Compiler = DEFAULT_COMPILER,
     inlining: Annotated[bool, typer.Option("--inlining", help="The inlining policy, not the other models.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Go back to the model that was in use before. Retraining will not promote the present one again."""
-    from resources import releases
+    from workflows import releases
 
     _say(releases.roll_back(_store(), compiler.value, "inline" if inlining else "trained") or "shipped", as_json)
 
@@ -46,13 +47,32 @@ def rollback(
 @app.command()
 def use(model: Annotated[str, typer.Argument(metavar="ID")], as_json: AsJson = False) -> None:
     """Promote a model, whatever it measured."""
-    from resources import releases
+    from workflows import releases
 
     _say(releases.use(_store(), model)["id"], as_json)
 
 
+@app.command(hidden=True)
+def ship(model: str, compiler: Compiler = DEFAULT_COMPILER, off: bool = False) -> None:
+    """For `make ship`."""
+    from workflows.shipping.ship import ship
+    from workflows.subjects import plain_subjects
+
+    on = ship(plain_subjects(), COMPILERS[compiler], model, COMPILERS[compiler].shipped, off=off)
+    print(f"On by default: {', '.join(on) or 'nothing'}.")
+
+
+@app.command(hidden=True)
+def rebuild(compiler: Compiler = DEFAULT_COMPILER) -> None:
+    """For `make rebuild`."""
+    from workflows.shipping.ship import rebuild
+
+    for line in rebuild(COMPILERS[compiler]):
+        print(line)
+
+
 def _store() -> "Store":
-    from resources import locations
+    from warehouse import locations
     from warehouse.store import open_store
 
     return open_store(locations.home())

@@ -1,21 +1,20 @@
 """Options that several commands share."""
 
-import os
 import shlex
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from compilers.registry import COMPILERS, DEFAULT
 from forkwise.output import JobError
-from resources.job_names import SCHEDULER_VARIABLE
 
-
-class CompilerName(StrEnum):
-    llvm = "llvm"
-    graal = "graal"
-
+if TYPE_CHECKING:
+    CompilerName = StrEnum
+else:
+    CompilerName = StrEnum("CompilerName", list(COMPILERS))
+DEFAULT_COMPILER = CompilerName(DEFAULT)
 
 Compiler = Annotated[CompilerName, typer.Option()]
 ManifestPath = Annotated[Path, typer.Argument(metavar="MANIFEST", help="The program's TOML manifest.")]
@@ -38,11 +37,6 @@ Port = Annotated[int, typer.Option(min=0, max=65535, help="The inlining endpoint
 MxDirectory = Annotated[Path, typer.Option("--dir", help="Where mx runs.")]
 MxEnv = Annotated[list[str] | None, typer.Option(metavar="NAME=VALUE", help="For mx. May be repeated.")]
 MxExecutable = Annotated[str, typer.Option("--mx", help="The mx to run.")]
-
-
-def use_scheduler(address: str | None) -> None:
-    if address is not None:
-        os.environ[SCHEDULER_VARIABLE] = address
 
 
 def mx_settings(executable: str, directory: Path, env: list[str] | None, options: str) -> dict[str, Any]:

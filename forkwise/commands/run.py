@@ -2,10 +2,11 @@ from typing import Annotated, Any
 
 import typer
 
+from compilers.registry import DEFAULT
 from forkwise.commands.evolve import print_studies
-from forkwise.commands.options import CompilerName, FailOnRegression, Layouts, Repeats, Scheduler, Seed, use_scheduler
+from forkwise.commands.options import CompilerName, FailOnRegression, Layouts, Repeats, Scheduler, Seed
 from forkwise.output import AsJson, JobError, print_breakdown, print_json, print_validations, warn
-from resources.job_names import COMPILER_OF_JOB, COMPILER_TAG, INLINING_JOBS, NIGHTLY
+from workflows.job_names import COMPILER_OF_JOB, COMPILER_TAG, INLINING_JOBS, NIGHTLY
 
 _JOB_HELP = (
     "quick: six C programs and your own. graal: two Java programs and your own. inlining: a short evolution in both"
@@ -31,18 +32,17 @@ def run(
         raise JobError("--budget, --compiler and --fail-on-regression are for `forkwise run nightly`.")
     from forkwise.jobs import execute
 
-    use_scheduler(scheduler)
     if job == NIGHTLY:
-        from resources.nightly.settings import read_settings
+        from workflows.nightly.settings import read_settings
 
         layouts = layouts or read_settings().layouts
     timer = {"layouts": layouts, "jvm_pairs": layouts, "repeats": repeats, "seed": seed}
     if job == NIGHTLY:
-        tags: dict[str, str] = {COMPILER_TAG: compiler.value if compiler else (*read_settings().compilers, "llvm")[0]}
-        result = execute(job, {"measure_stale": {"budget": budget}}, timer, tags=tags)
+        tags: dict[str, str] = {COMPILER_TAG: compiler.value if compiler else (*read_settings().compilers, DEFAULT)[0]}
+        result = execute(job, {"measure_stale": {"budget": budget}}, timer, tags=tags, scheduler=scheduler)
         _print_night(result.output_for_node("challenge_champion"), fail_on_regression, as_json)
         return
-    result = execute(job, timer=timer)
+    result = execute(job, timer=timer, scheduler=scheduler)
     if job in INLINING_JOBS:
         print_studies(result.output_for_node("evolve_corpus"), as_json)
         return

@@ -7,21 +7,23 @@ import typer
 
 from forkwise.commands.options import Compiler, CompilerName, Port
 from forkwise.output import AsJson, JobError, print_json
-from resources.job_names import PORT
+from workflows.job_names import PORT
+
+_GRAAL = CompilerName("graal")
 
 
 def serve(
     model: Annotated[str, typer.Argument(help="An inlining policy's file, or promoted, latest or shipped.")],
-    compiler: Compiler = CompilerName.graal,
+    compiler: Compiler = _GRAAL,
     network: Annotated[str | None, typer.Option(help="Serve only the policy's network of this name.")] = None,
     port: Port = PORT,
     as_json: AsJson = False,
 ) -> None:
     """Answer inlining questions on loopback, at POST /predict, until Ctrl-C."""
     from compilers.inline_policy import read_inline_policy
-    from resources import policies
-    from resources.inlining.endpoint import Adviser
-    from resources.inlining.server import HOST, serving
+    from workflows import policies
+    from workflows.inlining.endpoint import Adviser
+    from workflows.inlining.server import HOST, serving
 
     if model not in policies.NAMES:
         policy = read_inline_policy(Path(model))

@@ -7,7 +7,7 @@ from forkwise.output import AsJson, print_json, print_table
 
 def sql(query: Annotated[str, typer.Argument(help="One SELECT. Try: SHOW TABLES")], as_json: AsJson = False) -> None:
     """Read the warehouse."""
-    from resources import locations
+    from warehouse import locations
     from warehouse.store import open_store
 
     columns, rows = open_store(locations.home()).database.query(query)

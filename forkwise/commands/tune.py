@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from forkwise.commands.options import Scheduler, Seed, use_scheduler
+from forkwise.commands.options import Scheduler, Seed
 from forkwise.output import AsJson, JobError, print_json, print_table, warn
 
 
@@ -25,6 +25,10 @@ def tune(
     adapt: Annotated[bool, typer.Option("--adapt", help="Loops may keep forks, and choose as they run.")] = False,
     knowledge: Annotated[str, typer.Option(help="Whose trials steer the search: all, others or none.")] = "all",
     show_space: Annotated[bool, typer.Option("--list", help="Show the choices, and do nothing else.")] = False,
+    if_stale: Annotated[
+        bool,
+        typer.Option("--if-stale", help="Only show the result in DIR, if nothing has changed since it was measured."),
+    ] = False,
     seed: Seed = None,
     scheduler: Scheduler = None,
     as_json: AsJson = False,
@@ -38,12 +42,20 @@ def tune(
         return
     if manifest is None or out is None:
         raise JobError("give a manifest and a folder, as in: forkwise tune app.toml --budget 5m --out tuned")
+    if if_stale:
+        from workflows.tuning.folder import valid_result
+
+        if found := valid_result(manifest, out.absolute()):
+            typer.echo(f"Nothing has changed since {out} was tuned, so its result stands.", err=True)
+            (print_json if as_json else _describe)(found)
+            return
     from forkwise.jobs import execute
 
-    use_scheduler(scheduler)
     config = {"manifest": str(manifest.absolute()), "out": str(out.absolute()), "budget": budget, "started": started}
     config |= {"objective": objective, "max_size": max_size, "knowledge": knowledge, "adapt": adapt, **space}
-    found = execute("tune", {"tune_program": config}, {"seed": seed}).output_for_node("tune_program")
+    found = execute("tune", {"tune_program": config}, {"seed": seed}, scheduler=scheduler).output_for_node(
+        "tune_program"
+    )
     for warning in found["warnings"]:
         warn(warning)
     if as_json:
@@ -53,8 +65,8 @@ def tune(
 
 
 def _list(space: dict[str, Any], as_json: bool) -> None:
-    from resources.tuning.listing import listing
-    from resources.tuning.request import Request
+    from workflows.tuning.listing import listing
+    from workflows.tuning.request import Request
 
     rows = listing(Request(Path(), Path(), **space))
     if as_json:

@@ -8,7 +8,7 @@ import typer
 
 from forkwise import ROOT
 from forkwise.output import JobError
-from resources.job_names import AUTOMATION_VARIABLE
+from workflows.job_names import AUTOMATION_VARIABLE
 
 _HOST = "127.0.0.1"
 # Dagster's notes on its own beta features would fill the screen, and users can do nothing about them.
@@ -40,7 +40,7 @@ def daemon() -> None:
 
 def _take_daemons_place() -> bool:
     """The lock lasts as long as this process, whatever it becomes."""
-    from resources import locations
+    from warehouse import locations
     from warehouse.store import open_store
 
     descriptor = os.open(open_store(locations.home()).home / ".daemon.lock", os.O_CREAT | os.O_RDWR, 0o600)
@@ -55,11 +55,12 @@ def _take_daemons_place() -> bool:
 def _become(words: list[str], nightly: bool) -> None:
     from dagster import DagsterInstance
 
+    from assets.partitions import add_partitions, listed_programs
     from forkwise.instance import dagster_environment
-    from resources.dead_runs import fail_dead_runs
+    from pipelines.dead_runs import fail_dead_runs
 
     if nightly:
-        from resources.nightly.settings import read_settings
+        from workflows.nightly.settings import read_settings
 
         settings = read_settings()
         print(f"Retraining at {settings.at} ({settings.timezone}), with {settings.budget} for measuring.", flush=True)
@@ -67,4 +68,5 @@ def _become(words: list[str], nightly: bool) -> None:
     os.environ.setdefault("PYTHONWARNINGS", _QUIET)
     with DagsterInstance.get() as instance:
         fail_dead_runs(instance)
+        add_partitions(instance, listed_programs())
     os.execv(sys.executable, [sys.executable, "-m", *words, "-m", "pipelines.definitions", "-d", str(ROOT)])

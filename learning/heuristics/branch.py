@@ -5,6 +5,9 @@ from dataclasses import dataclass
 
 from learning.models import Settings
 
+# Of sites, in the order of the plugin's feature `kind`.
+KINDS = ("branch", "select", "switch", "entry")
+
 
 @dataclass(frozen=True)
 class Rule:

@@ -1,4 +1,4 @@
-"""Evolves networks with NEAT. The same founders, seed and fitnesses give the same generations."""
+"""Evolves networks with NEAT. The same initial population, seed and fitnesses give the same generations."""
 
 import copy
 import graphlib
@@ -19,10 +19,10 @@ _USUAL_LINKS = 60
 
 
 class Evolution:
-    """The founders must have one shape. They and their mutants are the first generation."""
+    """The initial networks must have one shape. They and their mutants are the first generation."""
 
-    def __init__(self, founders: Sequence[Network], size: int, seed: int) -> None:
-        self._shape, self._state = founders[0], random.Random(seed).getstate()
+    def __init__(self, initial_population: Sequence[Network], size: int, seed: int) -> None:
+        self._shape, self._state = initial_population[0], random.Random(seed).getstate()
         kinds = neat.DefaultGenome, neat.DefaultReproduction, neat.DefaultSpeciesSet, neat.DefaultStagnation
         self.config = neat.Config(*kinds, str(_SETTINGS))
         self.config.pop_size, genes = size, self.config.genome_config
@@ -40,9 +40,9 @@ class Evolution:
             self._population = neat.Population(self.config)
             self.genomes = self._population.population
             for index, genome in enumerate(self.genomes.values()):
-                _fill(genome, founders[index % len(founders)], genes)
+                _fill(genome, initial_population[index % len(initial_population)], genes)
                 # Two steps spread the first generation wider than the later ones.
-                for _ in range(2 * (index >= len(founders))):
+                for _ in range(2 * (index >= len(initial_population))):
                     genome.mutate(genes)
 
     def networks(self) -> list[Network]:

@@ -6,8 +6,8 @@ from functools import cache, reduce
 import numpy as np
 
 from learning.tuning.effects import Belief, Effects
+from learning.tuning.ranking import Ranking
 from learning.tuning.space import MAX_PASSES, PASSES, PLAIN, Choices, Space, terms
-from learning.tuning.standing import Standing
 
 FOCUSED, TOURNAMENT = "focused", "tournament"
 _TOURNAMENT_SHARE = 0.12
@@ -30,15 +30,15 @@ def climb(space: Space, start: Choices, score: Callable[[Choices], float], steps
     return start
 
 
-def prediction(standing: Standing) -> Choices:
+def prediction(ranking: Ranking) -> Choices:
     """The one build that is likeliest to be best."""
-    score = standing.judge(None)
+    score = ranking.judge(None)
 
     @cache
     def price(choice: tuple[str, str]) -> float:
-        return _PREDICTION_PRICE + _PRICE_OF_DOUBT * standing.effects.of(*terms((choice,))).spread
+        return _PREDICTION_PRICE + _PRICE_OF_DOUBT * ranking.effects.of(*terms((choice,))).spread
 
-    return climb(standing.space, PLAIN, lambda c: score(c) - sum(map(price, c)), len(standing.space.values))
+    return climb(ranking.space, PLAIN, lambda c: score(c) - sum(map(price, c)), len(ranking.space.values))
 
 
 def pass_sequence(space: Space, effects: Effects, rng: np.random.Generator) -> list[str]:
@@ -71,18 +71,18 @@ def pass_sequence(space: Space, effects: Effects, rng: np.random.Generator) -> l
 
 
 def propose(
-    standing: Standing, space: Space, tried: Container[Choices], rng: np.random.Generator
+    ranking: Ranking, space: Space, tried: Container[Choices], rng: np.random.Generator
 ) -> Iterator[tuple[Choices, str]]:
     """Changes to the leader, each the best under another draw of the effects. It ends when none is new."""
-    start, misses = standing.leader.choices, 0
-    boldness = max(1, _BOLDNESS * EARLY_TRIALS // max(EARLY_TRIALS, len(standing.trials)))
+    start, misses = ranking.leader.choices, 0
+    boldness = max(1, _BOLDNESS * EARLY_TRIALS // max(EARLY_TRIALS, len(ranking.trials)))
     while misses < _ATTEMPTS:
         if space.passes and rng.random() < _TOURNAMENT_SHARE:
-            sequence = ",".join(pass_sequence(space, standing.effects, rng))
+            sequence = ",".join(pass_sequence(space, ranking.effects, rng))
             choices, strategy = space.changed(start, PASSES, sequence), TOURNAMENT
         else:
             steps = int(rng.choice(_STEPS)) * (1 if misses else boldness)
-            choices, strategy = climb(space, start, standing.judge(rng), steps), FOCUSED
+            choices, strategy = climb(space, start, ranking.judge(rng), steps), FOCUSED
         if choices in tried:
             misses += 1
         else:

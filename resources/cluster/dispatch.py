@@ -1,28 +1,22 @@
-"""Sends tasks to the workers. Only this side writes the warehouse, so a task that Dask repeats still counts once."""
+"""The connection to a Dask scheduler."""
 
 import atexit
 import functools
 import logging
-import pickle
 import threading
 import time
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from concurrent.futures import CancelledError
-from typing import Any, TypeVar
+from typing import Any
 
-import cloudpickle
 from distributed import Client, Future, KilledWorker
 
 from compilers.errors import ToolchainError
 from corpus.errors import ProgramError
-from resources.cluster.worker import Answer, Task, code_key, likeness
-from resources.lab import Lab
-from resources.programs import Program
-from resources.steps.sources import source_tree
-from timing import environment, process
+from timing import process
+from warehouse.files import code_of
 
-Result = TypeVar("Result")
 _CONNECT_SECONDS = 10
 # How long a cluster may be without workers, which is enough for one to be started again.
 _EMPTY_SECONDS = 60
@@ -44,7 +38,6 @@ class Dispatcher:
     def __init__(self, address: str) -> None:
         self._address = address
         self._last_worker: dict[object, str] = {}
-        self._packed = functools.lru_cache(maxsize=32)(lambda artefacts, key: artefacts.packed("sources", key))
         logging.getLogger("distributed").setLevel(logging.CRITICAL)
         warnings.filterwarnings("ignore", module="distributed")
         try:
@@ -66,39 +59,24 @@ class Dispatcher:
             raise self._failure("went away") from error
         return list(found.values())
 
-    def run(
-        self, lab: Lab, program: Program, work: Callable[[Lab, Program], Result], tables: Sequence[str], lane: object
-    ) -> Result:
-        store, lane = lab.store, (program.key, lane)
-        source_tree(lab, program)
-        rows = {
-            table: (key, lab.read(table, program)) for table in tables if (key := store.tables.key(table, program.name))
-        }
-        sources = self._packed(store.artefacts, program.key)
-        task = Task(likeness(lab, program), lab.timer.model_dump(), program, sources, rows, work, environment.shared())
+    def call(self, function: Callable[[bytes], bytes], task: bytes, subject: str, affinity: object) -> bytes:
         # That worker has the program's builds. Dask takes another if it is gone, or busy while others are idle.
-        preferred = self._last_worker.get(lane)
+        preferred = self._last_worker.get(affinity)
         future = self._client.submit(
-            _entrance(),
+            _entrance(code_key.__module__, function.__module__, function.__name__),
             code_key(),
-            cloudpickle.dumps(task),
+            task,
             pure=False,
             workers=preferred and [preferred],
             allow_other_workers=bool(preferred),
         )
         try:
-            answer: Answer = pickle.loads(self._wait(future, program))
+            self._last_worker[affinity], answer = self._wait(future, subject)
         finally:
             future.release()
-        self._last_worker[lane] = answer.worker
-        for key, data in answer.timings.items():
-            store.artefacts.unpack("timings", key, data)
-        if answer.error:
-            raise answer.error
-        result: Result = answer.result
-        return result
+        return bytes(answer)
 
-    def _wait(self, future: Future[bytes], program: Program) -> Any:
+    def _wait(self, future: Future[tuple[str, bytes]], subject: str) -> Any:
         while True:
             process.check_stopped()
             try:
@@ -107,7 +85,7 @@ class Dispatcher:
                     return future.result()
             except KilledWorker as error:
                 raise ProgramError(
-                    f"{program.manifest.path}: each worker that took it died. See whether they ran out of memory."
+                    f"{subject}: each worker that took it died. See whether they ran out of memory."
                 ) from error
             except ImportError as error:
                 raise self._failure(f"has a worker that lacks this Forkwise: {error}") from error
@@ -123,16 +101,20 @@ class Dispatcher:
         )
 
 
-def _entrance() -> Callable[[str, bytes], bytes]:
-    """A local function travels by value, so the scheduler imports nothing, and a worker finds a wheel's packages."""
+def code_key() -> str:
+    return code_of("workflows", "resources", "compilers", "timing", "learning", "warehouse")
 
-    def forkwise(code: str, task: bytes) -> bytes:
+
+def _entrance(dispatch: str, module: str, function: str) -> Callable[[str, bytes], tuple[str, bytes]]:
+    """A local function travels by value, so the scheduler imports nothing of Forkwise."""
+
+    def forkwise(code: str, task: bytes) -> tuple[str, bytes]:
         from importlib import import_module
 
-        import_module("forkwise")
-        worker = import_module("resources.cluster.worker")
-        if worker.code_key() != code:
+        from distributed import get_worker
+
+        if import_module(dispatch).code_key() != code:
             raise ImportError("it has another version")
-        return bytes(worker.answer(task))
+        return get_worker().address, getattr(import_module(module), function)(task)
 
     return forkwise

@@ -3,21 +3,21 @@
 import polars as pl
 import pytest
 
-from checks.asset_checks import TABLES_OF_ASSET
 from checks.expectations import drift, unmet_expectations
 from checks.judging import schema_problems
 from checks.schemas import violations
-from resources.backends import LLVM
-from resources.lab import new_lab
+from checks.tables import ASSET_OF_TABLE
+from compilers.llvm.compiler import COMPILER as LLVM
 from warehouse.tables import declared_tables
+from workflows.subjects import plain_subjects
 
-CHECKED = [table for tables in TABLES_OF_ASSET.values() for table in tables]
+CHECKED = list(ASSET_OF_TABLE)
 
 
 def test_every_table_of_the_chain_has_a_schema_check():
     others = ["mx_results", "trials", "tunings", "characterisations", "machines", "feedback"]
     others += ["genomes", "call_forks", "inlining_runs", "inlining_results"]
-    others += ["promotions", "nights", "reference_forks"]
+    others += ["promotions", "refusals", "nights", "reference_forks"]
     assert sorted([*CHECKED, *others]) == sorted(declared_tables())
 
 
@@ -74,5 +74,7 @@ def test_a_run_of_one_program_is_not_blocked_by_another_ones_rows(copied, monkey
         monkeypatch.setenv(name, str(copied.env[name]))
     broken = copied.tables.read("raw_observations", ["blur"]).with_columns(samples=-1)
     copied.tables.write("raw_observations", "blur", "broken", broken)
-    problems = {only: schema_problems(new_lab(), LLVM, "raw_observations", only) for only in (None, "blur", "sums")}
+    problems = {
+        only: schema_problems(plain_subjects(), LLVM, "raw_observations", only) for only in (None, "blur", "sums")
+    }
     assert problems[None] == problems["blur"] != problems["sums"] == []

@@ -55,11 +55,11 @@ def run(*command, source=None, env=None, cwd=None):
 
 
 @pytest.fixture(scope="module")
-def counted(toolchain, workshop, tmp_path_factory):
+def counted(toolchain, build_cache, tmp_path_factory):
     folder = tmp_path_factory.mktemp("counted")
-    plugin = plugins.measuring_plugin(toolchain, workshop, "profile")
+    plugin = plugins.measuring_plugin(toolchain, build_cache, "profile")
     command = [toolchain.clang, "-O3", "-fuse-ld=lld", "-xc", "-", "-xnone", "-o"]
-    counting = [f"-fpass-plugin={plugin}", KEEP_NAMES, timer_library(toolchain, workshop), "-pthread"]
+    counting = [f"-fpass-plugin={plugin}", KEEP_NAMES, timer_library(toolchain, build_cache), "-pthread"]
     run(*command, folder / "counting", *counting, source=PROGRAM, env=branches.counting_environment(folder))
     run(*command, folder / "plain", source=PROGRAM)
     assert (
@@ -111,10 +111,10 @@ def branch_model(chance=0.95, trips=200, hot=0.01):
 
 
 @pytest.fixture
-def flags(toolchain, workshop, tmp_path):
+def flags(toolchain, build_cache, tmp_path):
     def build(model=None, **predictions):
         write_policy(tmp_path / POLICY_FILE, [model or branch_model(**predictions)])
-        return plugin_flags(policy_plugin(toolchain, workshop, tmp_path / POLICY_FILE), ["branch"])
+        return plugin_flags(policy_plugin(toolchain, build_cache, tmp_path / POLICY_FILE), ["branch"])
 
     return build
 
@@ -237,9 +237,9 @@ def test_the_plugin_predicts_from_the_features_that_training_saw(ir, flags, coun
     )
 
 
-def test_counted_chances_can_be_attached(ir, counted, toolchain, workshop, tmp_path):
+def test_counted_chances_can_be_attached(ir, counted, toolchain, build_cache, tmp_path):
     true = counted.filter(pl.col("kind") != "entry").with_columns(chance=pl.col("taken") / pl.col("executions"))
-    plugin = plugins.measuring_plugin(toolchain, workshop, "profile")
+    plugin = plugins.measuring_plugin(toolchain, build_cache, "profile")
     built = ir(PROGRAM, f"-fpass-plugin={plugin}", env=branches.chances_environment(true, tmp_path / "chances"))
     assert chances(built, "choose") == [[0.8, 0.2]]
     assert chances(built, "pick") == [[0.6, 0.1, 0.1, 0.1, 0.1]]
@@ -272,10 +272,10 @@ int thrown(std::vector<int> v) {
 """
 
 
-def test_awkward_code_compiles_to_valid_and_repeatable_ir(ir, flags, toolchain, workshop, tmp_path):
+def test_awkward_code_compiles_to_valid_and_repeatable_ir(ir, flags, toolchain, build_cache, tmp_path):
     weighed = ir(AWKWARD, *flags(), language="c++")
     assert weighed == ir(AWKWARD, *flags(), language="c++")
-    counting = f"-fpass-plugin={plugins.measuring_plugin(toolchain, workshop, 'profile')}"
+    counting = f"-fpass-plugin={plugins.measuring_plugin(toolchain, build_cache, 'profile')}"
     for built in (weighed, ir(AWKWARD, counting, language="c++", env=branches.counting_environment(tmp_path))):
         assert "@_Z5blend" in run(toolchain.tool("opt"), "-passes=verify", "-S", source=built).stdout
 

@@ -10,14 +10,14 @@ import pytest
 
 from compilers.llvm import offering, options, pgo, wrappers
 from compilers.llvm.builds import Variant
+from compilers.llvm.compiler import COMPILER as LLVM
 from compilers.llvm.options import OPTIONS
 from compilers.llvm.recipes import PROFILE_OPTIONS, Recipe
 from learning.tuning.space import PASSES
-from resources.lab import new_lab
-from resources.tuning import knowledge
-from resources.tuning.builds import model_files, prepare
-from resources.tuning.request import check_names, space_of
 from warehouse.knowledge import read_knowledge
+from workflows.tuning import knowledge
+from workflows.tuning.builds import model_files, prepare
+from workflows.tuning.request import check_names, space_of
 
 pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="they read x86-64 assembly")
 
@@ -69,14 +69,14 @@ int main(void) {
   void *volatile blocks[6];
   for (int i = 0; i < 6; i++) blocks[i] = malloc(10 << 20);
   for (int i = 0; i < 6; i++) free(blocks[i]);
-  printf("%d", mallinfo().arena >> 20);
+  printf("%d", mallinfo().evaluator >> 20);
 }
 """
 
 
 @pytest.fixture(scope="module")
 def parts():
-    return prepare(new_lab(), model_files())
+    return prepare(LLVM, model_files())
 
 
 @pytest.fixture
@@ -105,10 +105,10 @@ def machine_code(toolchain):
 
 
 @pytest.fixture
-def biased_profile(cc, toolchain, workshop, tmp_path):
+def biased_profile(cc, toolchain, build_cache, tmp_path):
     exe = cc([], "-fprofile-generate", *PROFILE_OPTIONS, mask=MASK, users=MASK_USERS)
     output(exe, env=pgo.environment(tmp_path))
-    return pgo.merged(toolchain, workshop, tmp_path)
+    return pgo.merged(toolchain, build_cache, tmp_path)
 
 
 def output(*command, env=None):

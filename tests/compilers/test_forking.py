@@ -22,7 +22,7 @@ FEW = ["default", "twin", "shift16", "unroll4", "peel1"]
 @dataclass
 class Lab:
     toolchain: object
-    workshop: object
+    build_cache: object
     folder: object
     monotonic: bool = False
 
@@ -55,8 +55,8 @@ class Lab:
         command += [self.source, "-pthread", "-fuse-ld=lld", "-o", folder / "program"]
         env = dict(os.environ)
         if plan:
-            command += [f"-fpass-plugin={measuring_plugin(self.toolchain, self.workshop)}"]
-            command += [timer_library(self.toolchain, self.workshop, monotonic=self.monotonic)]
+            command += [f"-fpass-plugin={measuring_plugin(self.toolchain, self.build_cache)}"]
+            command += [timer_library(self.toolchain, self.build_cache, monotonic=self.monotonic)]
             env |= plan.write(folder, self.folder) | environment(folder / "timings", seed=1)
         built = subprocess.run(command, env=env, capture_output=True, text=True)
         assert (built.returncode, built.stderr) == (0, "")
@@ -64,8 +64,8 @@ class Lab:
 
 
 @pytest.fixture
-def lab(toolchain, workshop, tmp_path):
-    return Lab(toolchain, workshop, tmp_path)
+def lab(toolchain, build_cache, tmp_path):
+    return Lab(toolchain, build_cache, tmp_path)
 
 
 both_scopes = pytest.mark.parametrize("scope", ["loop", "function"])

@@ -16,7 +16,7 @@ from compilers.graal.log import read_log
 from compilers.graal.policy import SHIPPED, policy_jar
 from compilers.policy_file import POLICY_FILE, PolicyModel, read_policy, write_policy
 from compilers.timer import timings
-from learning.heuristics import GRAAL_UNROLL
+from learning.heuristics.graal import GRAAL_UNROLL
 from learning.models import Examples, Settings, fit
 
 NAMES = list(loop_features())
@@ -31,7 +31,7 @@ FORKING = plugin.forking_flags(methods="fork_")
 
 
 @pytest.fixture(scope="module")
-def java(graal, workshop, tmp_path_factory):
+def java(graal, build_cache, tmp_path_factory):
     classes = tmp_path_factory.mktemp("classes")
     compiled = plugin.javac(graal, *plugin.WARNINGS, "-d", classes, Path(__file__).with_name("Awkward.java"))
     assert compiled.ok, compiled.output
@@ -42,8 +42,8 @@ def java(graal, workshop, tmp_path_factory):
         program, folder = ["-cp", classes, "Awkward", part], tmp_path_factory.mktemp("run") / "log"
         if part not in expected:
             expected[part] = subprocess.check_output([graal.java, *program], text=True)
-        jar = policy_jar(graal, workshop, policy) if policy else plugin.plugin_jar(graal, workshop)
-        command = [graal.java, *APART, *plugin.jvm_flags(workshop, jar), *flags, *program]
+        jar = policy_jar(graal, build_cache, policy) if policy else plugin.plugin_jar(graal, build_cache)
+        command = [graal.java, *APART, *plugin.jvm_flags(build_cache, jar), *flags, *program]
         env = os.environ | timings.environment(folder, 0)
         done = subprocess.run(command, env=env, cwd=folder.parent, capture_output=True, text=True)
         assert (done.returncode, done.stdout, done.stderr) == (0, expected[part], "")
@@ -167,8 +167,8 @@ def test_the_shipped_models_keep_the_results(java):
     assert set(java("all", policy=SHIPPED / POLICY_FILE).compilations["outcome"]) == {"plain", "decided"}
 
 
-def test_a_jvm_without_the_plugin_refuses_to_start(graal, workshop):
-    flags = plugin.jvm_flags(workshop, plugin.plugin_jar(graal, workshop))
+def test_a_jvm_without_the_plugin_refuses_to_start(graal, build_cache):
+    flags = plugin.jvm_flags(build_cache, plugin.plugin_jar(graal, build_cache))
     done = subprocess.run([graal.java, *flags[3:], "-version"], capture_output=True, text=True)
     assert done.returncode != 0
     assert "'forkwise' specified by jvmci.Compiler not found" in done.stdout

@@ -20,10 +20,10 @@ from compilers.timer import timings
 from learning.inlining import gcn
 from learning.inlining.calls import Calls, split_graphs
 from learning.inlining.evolution import Evolution
-from learning.inlining.founders import founder
+from learning.inlining.initial_population import initial_network
 from learning.inlining.networks import KINDS, constant, logits
-from resources.inlining.endpoint import Adviser
-from resources.inlining.server import serving
+from workflows.inlining.endpoint import Adviser
+from workflows.inlining.server import serving
 
 ALWAYS, NEVER = constant(inlines=True), constant(inlines=False)
 NAMES = list(call_features())
@@ -58,12 +58,12 @@ def called(assembly):
 
 
 @pytest.fixture(scope="module")
-def clang(toolchain, workshop, tmp_path_factory):
+def clang(toolchain, build_cache, tmp_path_factory):
     def run(network=None, *flags, library=None):
         """The assembly, and the trace of the plugin that loads its weights."""
         (source := (folder := tmp_path_factory.mktemp("inline")) / "a.c").write_text(SOURCE)
         env = os.environ | inlining.environment(folder, network and flat_weights(network, NAMES))
-        library = plugins.measuring_plugin(toolchain, workshop, "inline") if library is None else library
+        library = plugins.measuring_plugin(toolchain, build_cache, "inline") if library is None else library
         command = [toolchain.clang, "-O3", *[f"-fpass-plugin={library}"] * bool(library), *flags, "-S", "-o-", "a.c"]
         assembly = subprocess.run(command, env=env, cwd=folder, capture_output=True, text=True, check=True).stdout
         return assembly, inlining.read_traces(folder, folder).get(source.name)
@@ -79,7 +79,9 @@ def calls(clang):
 
 @pytest.mark.parametrize("level", ["-O3", "-Oz"])
 def test_the_rich_founder_makes_llvms_own_code(clang, calls, level):
-    assert clang(founder("rich", calls, 0), level)[0] == clang(None, level)[0] == clang(None, level, library="")[0]
+    assert (
+        clang(initial_network("rich", calls, 0), level)[0] == clang(None, level)[0] == clang(None, level, library="")[0]
+    )
 
 
 def test_attributes_and_guards_win_over_a_network(clang):
@@ -90,8 +92,8 @@ def test_attributes_and_guards_win_over_a_network(clang):
     assert called(clang(NEVER)[0]) == {"tiny", "large", "roomy", "endless", "kept"}
 
 
-def test_an_exported_network_applies_at_its_own_level(clang, toolchain, workshop):
-    library = inlining.inlining_plugin(toolchain, workshop, {"O3": NEVER, "Oz": ALWAYS})
+def test_an_exported_network_applies_at_its_own_level(clang, toolchain, build_cache):
+    library = inlining.inlining_plugin(toolchain, build_cache, {"O3": NEVER, "Oz": ALWAYS})
     assert clang(None, "-O3", library=library)[0] == clang(NEVER)[0]
     assert "large" not in called(clang(None, "-Oz", library=library)[0])
     for level in ("-O0", "-O1", "-Os"):
@@ -100,7 +102,7 @@ def test_an_exported_network_applies_at_its_own_level(clang, toolchain, workshop
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_c_and_java_equal_the_network_and_the_check_can_fail(kind, calls, toolchain, graal):
-    network = Evolution([founder(kind, calls, 0)], 6, 0).networks()[-1]
+    network = Evolution([initial_network(kind, calls, 0)], 6, 0).networks()[-1]
     expected = (gcn.reference_logits if kind == "graph" else logits)(network, calls)
     expected[0] += 0.5
     rows = list(zip(calls.features, calls.graphs, strict=True))
@@ -125,17 +127,17 @@ def test_a_damaged_policy_is_refused(tmp_path, change, cause):
 
 
 @pytest.fixture(scope="module")
-def java(graal, workshop, tmp_path_factory):
+def java(graal, build_cache, tmp_path_factory):
     (source := tmp_path_factory.mktemp("classes") / "Calls.java").write_text(JAVA)
     assert plugin.javac(graal, source).ok
     program = ["-cp", source.parent, "Calls"]
-    plain = plugin.plugin_jar(graal, workshop)
+    plain = plugin.plugin_jar(graal, build_cache)
 
     def run(*flags, network=None, words=()):
         """The plug-in's totals, the code of `step`, and the warnings."""
-        jar = inlining_jar(graal, workshop, plain, network) if network else plain
+        jar = inlining_jar(graal, build_cache, plain, network) if network else plain
         env = os.environ | timings.environment(folder := tmp_path_factory.mktemp("run") / "log", 0)
-        command = [graal.java, *MEASURING, "-XX:-UseOnStackReplacement", *plugin.jvm_flags(workshop, jar), *flags]
+        command = [graal.java, *MEASURING, "-XX:-UseOnStackReplacement", *plugin.jvm_flags(build_cache, jar), *flags]
         expected = subprocess.check_output([graal.java, *program, *words], text=True)
         done = subprocess.run([*command, *program, *words], env=env, capture_output=True, text=True)
         assert (done.returncode, done.stdout) == (0, expected), done.stderr

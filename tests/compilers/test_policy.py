@@ -23,11 +23,11 @@ SCALE = "void scale(int *x, int n) {\n/*HINT*/\n  for (int i = 0; i < n; i++) x[
 
 
 @pytest.fixture
-def plugin(toolchain, workshop, tmp_path):
+def plugin(toolchain, build_cache, tmp_path):
     def build(*models):
         models = [PolicyModel("unroll", [model], 0.0) if isinstance(model, str) else model for model in models]
         write_policy(tmp_path / POLICY_FILE, models)
-        return policy_plugin(toolchain, workshop, tmp_path / POLICY_FILE)
+        return policy_plugin(toolchain, build_cache, tmp_path / POLICY_FILE)
 
     return build
 
@@ -189,9 +189,9 @@ def test_a_damaged_policy_is_refused(tmp_path, contents, cause):
         read_policy(tmp_path / POLICY_FILE)
 
 
-def test_the_shipped_model_is_small_and_gives_the_same_object_every_time(toolchain, workshop, clang):
+def test_the_shipped_model_is_small_and_gives_the_same_object_every_time(toolchain, build_cache, clang):
     assert sum(path.stat().st_size for path in SHIPPED.iterdir()) < 2_000_000
-    built = policy_plugin(toolchain, workshop, SHIPPED / POLICY_FILE)
+    built = policy_plugin(toolchain, build_cache, SHIPPED / POLICY_FILE)
     first, second = (clang(SUM + SCALE, built, "-Rpass=forkwise", "-Rpass-missed=forkwise") for _ in range(2))
     assert first.stdout == second.stdout
     assert first.stderr.count("remark:") >= 2

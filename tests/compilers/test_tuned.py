@@ -51,8 +51,8 @@ STRICT = ["-O3", "-Wall", "-Werror"]
 
 
 @pytest.fixture(scope="module")
-def parts(toolchain, workshop):
-    return Parts(plugins.measuring_plugin(toolchain, workshop, "tuned"), runtime_library(toolchain, workshop), {})
+def parts(toolchain, build_cache):
+    return Parts(plugins.measuring_plugin(toolchain, build_cache, "tuned"), runtime_library(toolchain, build_cache), {})
 
 
 @pytest.fixture
@@ -75,10 +75,10 @@ def clang(toolchain, tmp_path):
 
 
 @pytest.fixture
-def site(clang, toolchain, workshop, tmp_path):
+def site(clang, toolchain, build_cache, tmp_path):
     """Makes a decision about the loop of `mix`, named as the measuring plugin names it."""
     env = Plan("count").write(tmp_path, tmp_path)
-    clang(None, f"-fpass-plugin={plugins.measuring_plugin(toolchain, workshop)}", "-g", "-c", "kernels.c", env=env)
+    clang(None, f"-fpass-plugin={plugins.measuring_plugin(toolchain, build_cache)}", "-g", "-c", "kernels.c", env=env)
     shape = next(record["shape"] for record in read_log(tmp_path) if record["symbol"] == "mix")
     return lambda *actions: {"name": "mix", "unit": "kernels.c", "symbol": "mix", "shape": shape, "actions": actions}
 
@@ -162,7 +162,7 @@ def test_an_adaptive_loop_settles_and_looks_again_when_its_length_changes(clang,
 
 
 @pytest.mark.parametrize("how", ["sources", "command"])
-def test_only_hot_files_whose_flags_changed_are_compiled_again(toolchain, workshop, parts, tmp_path, how):
+def test_only_hot_files_whose_flags_changed_are_compiled_again(toolchain, build_cache, parts, tmp_path, how):
     (source := tmp_path / "source").mkdir()
     (source / "kernels.c").write_text(KERNELS)
     (source / "main.c").write_text(
@@ -174,7 +174,7 @@ def test_only_hot_files_whose_flags_changed_are_compiled_again(toolchain, worksh
         f'name = "app"\n[build]\n{build}\n[run]\ntrain = ["{{exe}}"]\nvalidate = ["{{exe}}"]'
     )
     manifest = load_manifest(source / "app.toml")
-    builder = Rebuilder(Build(toolchain, workshop.cores, manifest, Tree(source, source), Variant(), tmp_path))
+    builder = Rebuilder(Build(toolchain, build_cache.cores, manifest, Tree(source, source), Variant(), tmp_path))
     builder.focus_on(["kernels.c"])
 
     def objects():

@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from benchmarks.daily.tools import build_environment
-from resources.wrappers import write_note
+from workflows.wrappers import write_note
 
 KERNEL = "float sum(const float *x, int n) { float s = 0; for (int i = 0; i < n; i++) s += x[i]; return s; }\n"
 MAIN = """#include <cstdio>

@@ -112,12 +112,12 @@ def test_each_shipped_model_can_be_switched(session, toolchain):
 
 
 @pytest.mark.parametrize("name", ["é(it's)", "a b"])
-def test_printed_flags_reach_clang_through_a_shell(session, toolchain, workshop, name):
+def test_printed_flags_reach_clang_through_a_shell(session, toolchain, build_cache, name):
     session.promote("unroll2")
     session.json("flags")
     # Only the cache's name is new, so no plugin is built again.
     (cache := session.folder / name).mkdir()
-    (cache / "native").symlink_to(workshop.cache / "native")
+    (cache / "native").symlink_to(build_cache.folder / "native")
     env = session.env | {"FORKWISE_CACHE": str(cache), "FORKWISE_LLVM": str(toolchain.prefix)}
     flags = shlex.join(session.command("flags"))
     clang = shlex.join([str(toolchain.clang), "-O3", "-Rpass=forkwise", "-c", "-o", "/dev/null"])

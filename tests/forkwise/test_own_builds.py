@@ -13,8 +13,8 @@ from benchmarks.tuning.programs import set_up
 from compilers.llvm import pgo, system
 from compilers.llvm.builds import Variant
 from compilers.llvm.wrappers import Additions, script
-from resources import locations
 from tests.tuning import FASTER_WHEN_SMALL, built_by, only, program, tune
+from warehouse import locations
 
 SMALL = (("level", "Os"),)
 ANNOUNCING = '#include <stdio.h>\n__attribute__((constructor)) static void hello(void) { puts("NAME"); }\n'
@@ -24,6 +24,7 @@ BUSY = "unsigned NAME(unsigned n) { volatile unsigned sum = 0; while (n--) sum +
 @contextmanager
 def described(session, manifest):
     with patch.dict(os.environ, session.env), set_up(manifest) as setup:
+        setup.profile()
         setup.describe()
         yield setup
 
@@ -133,7 +134,7 @@ def test_trials_keep_the_link_order_through_an_archive_and_a_deleted_response_fi
         assert built.linked.layout(1) != built.linked.exe
         for exe in (built.linked.exe, built.linked.layout(1)):
             assert subprocess.check_output(exe, cwd=session.folder, text=True).split()[:3] == list(names)
-        assert trial.binary != setup.race.standing.plain.binary
+        assert trial.binary != setup.race.ranking.plain.binary
 
 
 def test_no_trial_is_lost_to_a_precompiled_header(session):

@@ -15,12 +15,12 @@ from compilers import conda
 from corpus.errors import ProgramError
 from corpus.manifest import load_manifest
 from corpus.tree import source_key
-from resources import locations
-from resources.budgets import budget_seconds
-from resources.tuning.folder import Folder
-from resources.tuning.forks import Forks
-from resources.tuning.request import Request
 from tests.tuning import FASTER_WITHOUT_PIE, only, program, tune
+from warehouse import locations
+from workflows.budgets import budget_seconds
+from workflows.tuning.folder import Folder
+from workflows.tuning.forks import Forks
+from workflows.tuning.request import Request
 
 
 def test_the_winner_is_confirmed_explained_rebuilt_by_plain_clang_and_resumed(session):

@@ -11,8 +11,8 @@ import pytest
 
 from benchmarks.tuning.programs import set_up
 from compilers.llvm.delivery import delivered_files
-from resources import locations
 from tests.tuning import FASTER_WHEN_SMALL, only, program, tune
+from warehouse import locations
 
 HOT = r"""
 __attribute__((noinline)) unsigned hot(unsigned n) {

@@ -9,7 +9,7 @@ from learning.inlining import fitness, gcn
 from learning.inlining.calls import Calls, split_graphs
 from learning.inlining.evolution import Evolution
 from learning.inlining.forks import call_gains, plan_call_forks
-from learning.inlining.founders import founder, taught_by_forks, taught_by_sizes
+from learning.inlining.initial_population import initial_network, taught_by_forks, taught_by_sizes
 from learning.inlining.networks import KINDS, THESIS_FEATURES, agrees, constant, logits
 from learning.inlining.promotion import objection
 from learning.inlining.size_forks import plan_size_forks
@@ -30,11 +30,11 @@ def calls():
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_founder_imitates_the_compiler(kind, calls):
-    assert ((logits(founder(kind, calls, 0), calls) > 0) == calls.answers).mean() > 0.97
+    assert ((logits(initial_network(kind, calls, 0), calls) > 0) == calls.answers).mean() > 0.97
 
 
 def test_only_a_network_with_the_same_answers_may_reuse_a_build(calls):
-    assert agrees(founder("rich", calls, 0), calls)
+    assert agrees(initial_network("rich", calls, 0), calls)
     assert not agrees(constant(inlines=True), calls)
 
 
@@ -84,7 +84,7 @@ def evolved(start, calls, seed, generations, between=lambda: None):
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_evolution_starts_at_the_founder_climbs_and_repeats_itself(kind, calls):
-    start = founder(kind, calls, 0)
+    start = initial_network(kind, calls, 0)
     assert Evolution([start], 4, 0).networks()[0] == start
     _, history = evolved(start, calls, 1, 8)
     assert max(history[-1]) > max(history[0]) + 0.1
@@ -92,7 +92,7 @@ def test_evolution_starts_at_the_founder_climbs_and_repeats_itself(kind, calls):
 
 
 def test_a_network_is_what_neat_makes_of_its_genome(calls):
-    evolution, _ = evolved(founder("thesis", calls, 0), calls, 3, 20)
+    evolution, _ = evolved(initial_network("thesis", calls, 0), calls, 3, 20)
     assert len({len(network["nodes"]) for network in evolution.networks()} | {4}) > 1
     for genome, network in zip(evolution.genomes.values(), evolution.networks(), strict=True):
         genome.nodes[0].activation = "identity"
@@ -103,7 +103,7 @@ def test_a_network_is_what_neat_makes_of_its_genome(calls):
 
 
 def test_a_graph_network_is_what_pytorch_geometric_makes_of_it(calls):
-    network = Evolution([founder("graph", calls, 0)], 4, 0).networks()[-1]
+    network = Evolution([initial_network("graph", calls, 0)], 4, 0).networks()[-1]
     np.testing.assert_allclose(logits(network, calls), gcn.reference_logits(network, calls), atol=1e-4)
 
 

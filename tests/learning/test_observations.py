@@ -12,7 +12,8 @@ from learning.costs import fork_costs
 from learning.evaluation import ABSTAIN, always, choose, evaluate, measured_best
 from learning.filtering import Thresholds, filter_observations, noise_between_forks_and_runs
 from learning.forking import Hotness, choose_scopes, forks_of
-from learning.heuristics import PEEL, UNROLL
+from learning.heuristics import UNROLL
+from learning.heuristics.peel import PEEL
 from learning.heuristics.unroll import FACTORS
 from learning.labels import Labelling, arrange, examples
 from learning.training import FINAL, Training, assign_folds, cross_validate

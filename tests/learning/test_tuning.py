@@ -12,9 +12,9 @@ from learning.tuning.effects import Belief, Effects, Sample
 from learning.tuning.evaluation import leave_one_out
 from learning.tuning.focus import Focus, Known, uninformed
 from learning.tuning.proposals import pass_sequence, prediction, propose
+from learning.tuning.ranking import Goal, Ranking
 from learning.tuning.sites import by_trip_count, kept_forks
 from learning.tuning.space import PLAIN, Site, Space, terms
-from learning.tuning.standing import Goal, Standing
 from learning.tuning.trials import Trial, estimate_times
 
 SPACE = Space(
@@ -95,7 +95,7 @@ def test_the_prediction_follows_similar_programs(loads):
     focus = Focus(corpus(), {"dynamic_loads": loads, "dynamic_calls": 0.5})
     chances = focus.chances(("knob0", "a"))
     assert (chances["nearest neighbours"] > 0.5) == (chances["logistic regression"] > 0.5) == bool(loads)
-    predicted = dict(prediction(Standing([trial(PLAIN, [1.0])], SPACE, Goal(), {"time": focus.prior})))
+    predicted = dict(prediction(Ranking([trial(PLAIN, [1.0])], SPACE, Goal(), {"time": focus.prior})))
     assert predicted["pgo"] == "on"
     assert (predicted.get("knob0") == "a") == bool(loads)
 
@@ -117,17 +117,17 @@ def test_the_search_finds_more_than_random_builds_do():
     truth |= {f"knob{index}": -0.02 for index in (0, 2, 3, 4, 5, 6)}
     trials, rng, chance = [trial(PLAIN, [1.0] * 3)], np.random.default_rng(0), random.Random(0)
     for _ in range(40):
-        choices, _ = next(propose(Standing(trials, SPACE, Goal(), PRIORS), SPACE, {t.choices for t in trials}, rng))
+        choices, _ = next(propose(Ranking(trials, SPACE, Goal(), PRIORS), SPACE, {t.choices for t in trials}, rng))
         trials.append(trial(choices, [math.exp(chance.gauss(-gain(truth, choices), 0.004)) for _ in range(3)]))
     at_random = max(gain(truth, SPACE.of(SPACE.sample(chance))) for _ in range(40))
-    assert gain(truth, Standing(trials, SPACE, Goal(), PRIORS).leader.choices) >= 0.1 > at_random
+    assert gain(truth, Ranking(trials, SPACE, Goal(), PRIORS).leader.choices) >= 0.1 > at_random
 
 
 def test_a_build_that_failed_or_is_over_the_cap_never_leads():
     fast, small, broken = ((("pgo", "on"),), (("knob0", "a"),), (("knob1", "a"),))
     trials = [trial(PLAIN, [1.0] * 4), trial(fast, [0.8] * 4, 1500), trial(small, [0.9] * 4, 900)]
     trials.append(trial(broken, [0.1] * 4, 10, outcome="wrong output"))
-    leaders = [Standing(trials, SPACE, goal, PRIORS).leader.choices for goal in (Goal(), Goal(cap=1100), Goal("size"))]
+    leaders = [Ranking(trials, SPACE, goal, PRIORS).leader.choices for goal in (Goal(), Goal(cap=1100), Goal("size"))]
     assert leaders == [fast, small, small]
 
 

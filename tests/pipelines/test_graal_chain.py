@@ -16,8 +16,8 @@ from corpus.java_kernels import java_kernel_programs, write_java_program
 from corpus.manifest import load_manifest
 from corpus.tree import lay_out
 from corpus.units import expand
-from resources import locations
 from timing.tree import Tree
+from warehouse import locations
 
 TINY_JAVA = Path(__file__).parents[1] / "tiny_java"
 

@@ -12,10 +12,10 @@ from dagster import DagsterInstance, DagsterRun, DagsterRunStatus
 
 from corpus.errors import ProgramError
 from forkwise.instance import dagster_environment
-from resources.dead_runs import fail_dead_runs
-from resources.nightly.settings import read_settings
+from pipelines.dead_runs import fail_dead_runs
 from warehouse.store import open_store
 from warehouse.tables import WHOLE
+from workflows.nightly.settings import read_settings
 
 # Unrolling its many cold loops by 32 more than doubles its code.
 SOURCE = r"""

@@ -24,10 +24,10 @@ public class Caller {
 
 
 @pytest.fixture
-def launch(graal, workshop, tmp_path):
+def launch(graal, build_cache, tmp_path):
     (tmp_path / "Caller.java").write_text(SOURCE)
     assert plugin.javac(graal, tmp_path / "Caller.java").ok
-    java = [graal.java, *plugin.QUICK_JVM, *plugin.module_flags(plugin.plugin_jar(graal, workshop)), "-cp", "."]
+    java = [graal.java, *plugin.QUICK_JVM, *plugin.module_flags(plugin.plugin_jar(graal, build_cache)), "-cp", "."]
 
     def run(name, env, dies_at=0, flags=()):
         words = [*flags, "forkwise.Launcher", "12", f"steady-{name}", "Caller", name, str(dies_at)]

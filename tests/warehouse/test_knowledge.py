@@ -2,10 +2,10 @@ import json
 
 import pytest
 
-from resources.tuning.knowledge import SHIPPED_FILE, known_programs
 from warehouse.files import WarehouseError
 from warehouse.knowledge import merge, read_knowledge, stored_knowledge, write_knowledge
 from warehouse.store import open_store
+from workflows.tuning.knowledge import SHIPPED_FILE, known_programs
 
 FEEDBACK = "forkwise-feedback 1\tapp\ta.c|f|12-0|a.c:3\tunroll4,default\t1\t900\t1250\t7-1\n"
 

@@ -1,0 +1,129 @@
+"""How the trials so far rank under the user's objective."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+
+from learning.tuning.effects import Belief, Effects, Prior, Sample
+from learning.tuning.space import PLAIN, Choices, Site, Space, terms
+from learning.tuning.trials import Trial, estimate_times
+
+Objective = Literal["time", "size"]
+# What a choice must gain to be worth having in the flags.
+_PRICE = {"time": 0.0007, "size": 0.0001}
+# A loop that chooses as it runs is there for other inputs, so it stays even at a small loss on this one.
+_ADAPTIVE_BONUS = 0.005
+# The fit takes cubic time, so it has only the best and the latest of a long search.
+_FITTED_TRIALS = 200
+# Nobody cares how much slower than this a loser is, and its gap would swamp the small effects.
+WORST_GAIN = -0.2
+_FAILURE_PENALTY = 0.05
+
+
+@dataclass(frozen=True)
+class Goal:
+    """`cap` is the most machine code, in bytes, that the winner may have."""
+
+    objective: Objective = "time"
+    cap: int | None = None
+
+    @property
+    def needs_sizes(self) -> bool:
+        return self.objective == "size" or self.cap is not None
+
+    def admits(self, trial: Trial) -> bool:
+        return trial.passed and (self.cap is None or trial.code_bytes <= self.cap)
+
+    def price(self, choices: Choices) -> float:
+        adaptive = sum("," in value for name, value in choices if Site.named(name))
+        return _PRICE[self.objective] * len(choices) - _ADAPTIVE_BONUS * adaptive
+
+
+class Ranking:
+    def __init__(self, trials: Sequence[Trial], space: Space, goal: Goal, priors: Mapping[Objective, Prior]) -> None:
+        self.trials, self.space, self.goal, self._priors = trials, space, goal, priors
+        self.times = estimate_times(trials)
+        self.plain = next(trial for trial in trials if trial.choices == PLAIN)
+
+    def speedup(self, trial: Trial) -> Belief | None:
+        """The logarithm of its speedup, by its runs alone."""
+        if not trial.passed or not (own := self.times.get(trial.binary)):
+            return None
+        return Belief(self.times[self.plain.binary].log_seconds - own.log_seconds, own.error)
+
+    @cached_property
+    def speed(self) -> Effects:
+        found = [(trial, gain) for trial in self.trials if (gain := self.speedup(trial))]
+        samples = [Sample(t.choices, t.binary, max(gain.mean, WORST_GAIN), gain.spread) for t, gain in found]
+        return self._fit(samples, "time")
+
+    @cached_property
+    def size(self) -> Effects:
+        passed = [trial for trial in self.trials if trial.passed]
+        gains = [math.log(self.plain.code_bytes / trial.code_bytes) for trial in passed]
+        return self._fit([Sample(t.choices, t.binary, g, 0.0) for t, g in zip(passed, gains, strict=True)], "size")
+
+    @property
+    def effects(self) -> Effects:
+        return self.speed if self.goal.objective == "time" else self.size
+
+    def _fit(self, samples: list[Sample], objective: Objective) -> Effects:
+        best = sorted(samples, key=lambda sample: -sample.gain)[:_FITTED_TRIALS]
+        kept = {sample.choices: sample for sample in (*samples[:1], *best, *samples[-_FITTED_TRIALS:])}
+        return Effects(list(kept.values()), self._priors[objective], self.space.terms())
+
+    @cached_property
+    def ranked(self) -> list[Trial]:
+        """The builds that could be the winner, the best first."""
+
+        def score(trial: Trial) -> float:
+            if self.goal.objective == "size":
+                return -math.log(trial.code_bytes) - self.goal.price(trial.choices)
+            own = self.times[trial.binary]
+            # Of many builds that ran once, the fastest was lucky.
+            return self.speed.gain(trial.choices, PLAIN).mean - own.error / 2 - self.goal.price(trial.choices)
+
+        possible = [t for t in self.trials if self.goal.admits(t) and t.binary in self.times]
+        return sorted((t for t in possible if self.space.holds(t.choices)), key=score, reverse=True)
+
+    @property
+    def leader(self) -> Trial:
+        """While nothing is under the cap, the smallest."""
+        return self.ranked[0] if self.ranked else min((t for t in self.trials if t.passed), key=lambda t: t.code_bytes)
+
+    def rivals(self, count: int, chance: float = 0.0) -> list[Trial]:
+        """The best other binaries that have at least this chance of being faster than the leader."""
+        found = {self.leader.binary: self.leader}
+        for trial in self.ranked[: 4 * count]:
+            if self.speed.gain(trial.choices, self.leader.choices).chance_above() >= chance:
+                found.setdefault(trial.binary, trial)
+        return list(found.values())[1 : count + 1]
+
+    def judge(self, rng: np.random.Generator | None) -> Callable[[Choices], float]:
+        """Scores any build, under one draw of the effects or, without `rng`, under the likeliest."""
+        gain, cap, blame = self.effects.draw(rng), self.goal.cap, self._blame
+        shrinking, start = self.size.draw(rng) if cap else None, self.leader
+
+        def score(choices: Choices) -> float:
+            total = gain(choices) - self.goal.price(choices) - sum(blame[term] for term in terms(choices))
+            if cap and shrinking:
+                total -= 3 * max(0.0, math.log(start.code_bytes / cap) + shrinking(start.choices) - shrinking(choices))
+            return total
+
+        return score
+
+    @cached_property
+    def _blame(self) -> Mapping[str, float]:
+        """A failure is shared among those of its terms that no passing build has."""
+        cleared = {term for trial in self.trials if trial.passed for term in terms(trial.choices)}
+        blame: dict[str, float] = defaultdict(float)
+        for trial in (trial for trial in self.trials if not trial.passed):
+            suspects = set(terms(trial.choices)) - cleared
+            for term in suspects:
+                blame[term] += _FAILURE_PENALTY / len(suspects)
+        return blame

@@ -1,1 +1,0 @@
-"""What each stage of the chain does with the resources. The assets only name these and describe their results."""

@@ -1,0 +1,1 @@
+"""Puts promoted models into the package with the tables that they learned from, and makes them again from those."""

@@ -1,0 +1,199 @@
+"""Runs builds of one program, and rejects those that do not behave like the plain one."""
+
+import random
+import statistics
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, ExitStack
+from dataclasses import dataclass, field
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TypeVar
+
+from compilers.llvm import options
+from compilers.llvm.builds import Variant
+from compilers.llvm.rebuilds import Rebuilder
+from compilers.llvm.subject import LlvmSubject
+from corpus.errors import ProgramError
+from corpus.manifest import Workload
+from timing import process
+from timing.counters import count_children
+from timing.paired import paired_rounds
+from timing.pool import Run, RunPool
+from timing.process import in_parallel
+from timing.workload import Outcome
+
+# A candidate may take this many times the plain build's time and memory, and this much more.
+_PATIENCE, _SPARE_SECONDS = 4, 2
+_APPETITE, _SPARE_BYTES = 2, 1 << 30
+_SHORTEST_SECONDS = 0.005
+_NOISE_RUNS, _NOISE_SECONDS = 3, 1.5
+_MOST_NOISE = 0.1
+# What it costs to start a run, and to put its files back.
+_STARTING_SECONDS = 0.04
+
+Name = TypeVar("Name")
+
+
+class Rejection(Exception):
+    def __init__(self, outcome: str, cause: str) -> None:
+        super().__init__(outcome, cause)
+        self.outcome, self.cause = outcome, cause
+
+    def __str__(self) -> str:
+        return self.cause
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A build to run. A plain one has the manifest's own time-out, since a stalled machine must not end the tuning."""
+
+    exe: Path
+    env: Mapping[str, str] = field(default_factory=dict)
+    is_plain: bool = False
+    patience: float = 1
+
+
+class Bench:
+    """Making one builds the plain program and runs it. The objects of `ahead` are compiled at the same time.
+
+    The training workload ranks builds, so it runs in turns and by processor time where it can. The validation workload
+    gives the figures, so it runs alone and by the wall clock.
+    """
+
+    def __init__(
+        self,
+        subject: LlvmSubject,
+        cleanup: ExitStack,
+        ahead: Variant | None = None,
+        peak_tool: Path | None = None,
+    ) -> None:
+        self.subject, self.program = subject, subject.program
+        scratch, started = Path(cleanup.enter_context(TemporaryDirectory(prefix="forkwise-"))), time.monotonic()
+        self.builder = Rebuilder(subject.new_build(Variant(), scratch.resolve()), ahead)
+        self.build_seconds = time.monotonic() - started
+        self._plain = self.builder.plain.build
+        self.symbols = self._plain.symbols()
+        self.pool = RunPool(self.program.manifest, self._plain.tree, cleanup, peak_tool)
+        workloads: tuple[Workload, ...] = ("train", "validate")
+        with subject.timer.cores.all():
+            self.reference = {name: self.pool.first.reference(self._plain.exe, name) for name in workloads}
+        self.is_parallel = options.OPENMP in self.symbols or any(
+            o.finished.is_parallel for o in self.reference.values()
+        )
+        self._first_runs = [] if self.is_parallel else self._try_one_core()
+
+    def _try_one_core(self) -> list[Outcome]:
+        """The runs that took turns on it, if they could."""
+        alone, count = self.reference["train"], _NOISE_RUNS if self.wall("train") <= _NOISE_SECONDS else 2
+        with self.timing("train"):
+            runs = self.pool.try_turns(self._plain.exe, "train", alone, count)
+            # A program may count its processors, and then must always find as many.
+            self.is_parallel = not runs and self.pool.first.run(self._plain.exe, "train").digest != alone.digest
+        return runs
+
+    def timing(self, workload: Workload) -> AbstractContextManager[None]:
+        return self.subject.timer.cores.all(
+            use="every" if self.is_parallel else "one" if workload == "train" else "alike"
+        )
+
+    def seconds(self, outcome: Outcome, workload: Workload) -> float:
+        """Processor time says nothing of how long threads take together."""
+        return outcome.processor_seconds if workload == "train" and not self.is_parallel else outcome.seconds
+
+    def wall(self, workload: Workload) -> float:
+        """How much of a budget one run takes."""
+        return self.reference[workload].finished.wall_seconds + _STARTING_SECONDS
+
+    def paired(
+        self,
+        names: Iterable[Name],
+        side: Callable[[Name], Candidate],
+        workload: Workload,
+        rounds: int,
+        chance: random.Random,
+    ) -> Iterator[dict[Name, Outcome | Rejection]]:
+        """`side` is asked anew for each round. Raises ProgramError if a plain build fails."""
+
+        def run(order: list[Name], _: int) -> list[Outcome | Rejection]:
+            return self._run_each(in_parallel(side, order), workload)
+
+        return paired_rounds(names, run, rounds, chance, lambda found: isinstance(found, Rejection))
+
+    def run(self, side: Candidate, workload: Workload) -> Outcome:
+        """Raises Rejection."""
+        if isinstance(found := self._run_each([side], workload)[0], Rejection):
+            raise found
+        return found
+
+    def _run_each(self, sides: Sequence[Candidate], workload: Workload) -> list[Outcome | Rejection]:
+        plain = self.reference[workload]
+        limits = process.Limits(
+            _PATIENCE * plain.finished.wall_seconds + _SPARE_SECONDS,
+            _APPETITE * plain.finished.peak_bytes + _SPARE_BYTES,
+        )
+        runs = [Run(side.exe, side.env, side.patience, None if side.is_plain else limits) for side in sides]
+        with self.timing(workload):
+            if workload == "train":
+                outcomes = self.pool.together(runs, workload, plain.digest)
+            else:
+                outcomes = self.pool.alone(runs, workload)
+            return [self._judged(outcome, side, workload) for outcome, side in zip(outcomes, sides, strict=True)]
+
+    def try_layouts(self) -> list[str]:
+        """Keeps every build in its own layout if the plain one cannot be linked in others. Warns of a likely bug."""
+        plain = self.builder.plain
+        try:
+            if (shuffled := plain.layout(1)) != plain.exe:
+                self.run(Candidate(shuffled), "train")
+        except Rejection as why:
+            plain.shuffles = False
+            return [
+                f"with its functions in another order, {why}\n  Unless the build changes the program after linking it,"
+                " look for undefined behaviour, or a printed address."
+            ]
+        return []
+
+    def hardware_counts(self) -> dict[str, float]:
+        return count_children(lambda: self.run(Candidate(self._plain.exe, is_plain=True), "train"))
+
+    def judge_workloads(self) -> list[str]:
+        """Warnings about noise. Raises ProgramError if a workload is too short to tell builds apart."""
+        where = f"{self.program.manifest.path}: [run]"
+        for name, outcome in self.reference.items():
+            if (seconds := outcome.processor_seconds) < _SHORTEST_SECONDS:
+                raise ProgramError(
+                    f"{where} {name} is too short to judge: it computes for {1000 * seconds:.1f} ms, most of it"
+                    " start-up. Give it a larger input or more repetitions, so that it takes 100 ms or more."
+                )
+        if self.wall("train") > _NOISE_SECONDS:
+            return []
+        plain = Candidate(self._plain.exe, is_plain=True)
+        runs = self._first_runs or [self.run(plain, "train") for _ in range(_NOISE_RUNS)]
+        times = [self.seconds(outcome, "train") for outcome in runs]
+        middle = statistics.median(times)
+        if (noise := statistics.mean(abs(seconds / middle - 1) for seconds in times)) <= _MOST_NOISE:
+            return []
+        return [
+            f"{where} train is too noisy to judge small gains: its runs differ by {noise:.0%}. Make it do the same work"
+            " each time, give it a longer input, and stop other work on this machine."
+        ]
+
+    def _judged(self, outcome: Outcome, side: Candidate, workload: Workload) -> Outcome | Rejection:
+        expected = self.reference[workload].digest
+        if not (difference := self.pool.first.difference(outcome, expected, self._plain.exe, workload)):
+            return outcome
+        if side.is_plain:
+            raise ProgramError(
+                f"{self.program.manifest.path}: [run] {workload} {difference}\n  in a plain build that at most had its"
+                " functions in another order. Look for undefined behaviour, or a printed address."
+            )
+        return Rejection(_kind(outcome), f"[run] {workload} {difference}")
+
+
+def _kind(outcome: Outcome) -> str:
+    if outcome.finished.out_of_memory:
+        return "out of memory"
+    if outcome.finished.timed_out:
+        return "hung"
+    return "wrong output" if outcome.ok else "crashed"

@@ -1,0 +1,173 @@
+"""Makes the build that a set of choices stands for, with the profile that it needs."""
+
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from compilers.llvm import options, pgo, plugins
+from compilers.llvm.builds import Variant
+from compilers.llvm.compiler import LlvmCompiler
+from compilers.llvm.linked import Linked
+from compilers.llvm.plans import read_log
+from compilers.llvm.recipes import PROFILE_OPTIONS, Parts, Recipe
+from compilers.native import digest, shared_cache
+from compilers.policy_file import policy_with
+from compilers.runtime.library import runtime_library
+from compilers.subject import INSTRUMENTED_SLOWDOWN
+from corpus.errors import ProgramError
+from learning.tuning.space import PASSES, Choices, Site
+from learning.tuning.trials import Trial
+from timing.workload import runner
+from warehouse.files import key_of
+from workflows import policies
+from workflows.tuning.bench import Bench, Candidate
+
+PGO, IN_CONTEXT = "pgo", "context"
+PROFILING = Variant("profiling", ["-fprofile-generate", *PROFILE_OPTIONS])
+# Compiled code passes far more counters than this in a second. A shorter run says nothing either way.
+_LEAST_COUNTS_A_SECOND, _TELLING_SECONDS = 100_000, 0.02
+
+
+@dataclass(frozen=True)
+class Built:
+    recipe: Recipe
+    linked: Linked
+    seconds: float
+
+    @property
+    def binary(self) -> str:
+        return digest(self.linked.binary, repr(self.recipe.env))
+
+    def candidate(self, layout: int | None = None) -> Candidate:
+        """Without a layout it is the program that the user's build gives."""
+        exe = self.linked.exe if layout is None else self.linked.layout(layout)
+        return Candidate(exe, self.recipe.env, is_plain=self.linked.build.variant.label == "plain")
+
+    def trial(self, choices: Choices, strategy: str) -> Trial:
+        costs: dict[str, Any] = {"code_bytes": self.linked.code_bytes, "build_seconds": self.seconds}
+        return Trial(choices, strategy, binary=self.binary, is_whole=self.linked.is_whole, **costs)
+
+    def log(self) -> list[dict[str, Any]]:
+        """What the tuned plugin found in each file, if it was asked."""
+        return read_log(self.linked.build.folder)
+
+
+def model_files() -> dict[tuple[str, ...], bytes]:
+    """The policy in use, narrowed to each set of heuristics that the space offers."""
+    policy = policies.selected("llvm")
+    present = {*policy.on, *policy.off}
+    offered = (tuple(setting.models) for setting in options.OPTIONS["models"].values.values())
+    return {
+        names: policies.selected("llvm", None, names, sorted(present - set(names))).file.read_bytes()
+        for names in offered
+        if present.issuperset(names)
+    }
+
+
+def prepare(llvm: LlvmCompiler, models: Mapping[tuple[str, ...], bytes]) -> Parts:
+    """Only the first call with a toolchain takes time."""
+    toolchain, build_cache = llvm.toolchain, shared_cache()
+    built = {names: llvm.policy_plugin(policy_with(build_cache, data)) for names, data in models.items()}
+    return Parts(
+        plugins.measuring_plugin(toolchain, build_cache, "tuned"), runtime_library(toolchain, build_cache), built
+    )
+
+
+class Builds:
+    def __init__(self, bench: Bench, parts: Parts, offered: Mapping[str, options.Option]) -> None:
+        self._bench, self._parts, self.offered, self._builder = bench, parts, offered, bench.builder
+
+    def build(self, choices: Choices, *, whole: bool, logged: bool = False) -> Built:
+        """Raises ProgramError."""
+        started = time.monotonic()
+        if not choices and not logged:
+            return Built(self._recipe(choices), self._builder.plain, self._bench.build_seconds)
+        recipe, folder = self.recipe(choices, whole=whole), self._builder.new_folder()
+        variant = recipe.write(folder, with_plugin=logged)
+        if logged:
+            (folder / "log").mkdir()
+            variant = replace(variant, env={"FORKWISE_TUNING_LOG": str(folder / "log")})
+        linked = self._builder.build(folder, variant, None if logged else recipe.key, whole=whole)
+        return Built(recipe, linked, time.monotonic() - started)
+
+    def recipe(self, choices: Choices, *, whole: bool, counts_selects: bool = False) -> Recipe:
+        recipe = replace(self._recipe(choices), counts_selects=counts_selects)
+        if PGO not in dict(choices):
+            return recipe
+        counted = replace(recipe, settings=[s for s in recipe.settings if s.own_profile], passes=(), sites=[])
+        whole = whole or self._builder.hot_share == 1
+        recipe = replace(recipe, profile=self._profile(counted, "-fprofile-generate", whole or not counted.settings))
+        if dict(choices)[PGO] == IN_CONTEXT:
+            recipe = replace(recipe, profile=self._profile(recipe, "-fcs-profile-generate", whole))
+        return recipe
+
+    def _recipe(self, choices: Choices) -> Recipe:
+        settings = [self.offered[name].values[value] for name, value in choices if name in self.offered]
+        sites = [
+            {"name": name, "unit": site.unit, "symbol": site.symbol, "shape": site.shape, "actions": value.split(",")}
+            for name, value in choices
+            if (site := Site.named(name))
+        ]
+        passes = [step for step in dict(choices).get(PASSES, "").split(",") if step]
+        return Recipe(self._bench.program.name, self._parts, settings, passes, sites)
+
+    def _profile(self, recipe: Recipe, flag: str, whole: bool) -> Path:
+        subject, program = self._bench.subject, self._bench.program
+
+        def count(kept: Path) -> None:
+            variant = recipe.write(folder := self._builder.new_folder())
+            flags = [*variant.flags, flag, *(() if recipe.profile else recipe.profile_options)]
+            link = [*variant.link_flags, *pgo.early_exit_flags(self._parts.runtime)]
+            variant = replace(variant, label="profiling", flags=flags, link_flags=link)
+            linked = self._builder.build(folder, variant, lambda _: repr([*flags, *variant.exe_flags]), whole=whole)
+            # Other threads are building, and the bench's own copy of the files is for one run at a time.
+            cores = subject.timer.cores.all() if self._bench.is_parallel else subject.timer.cores.one()
+            with cores, runner(program.manifest, self._builder.plain.build.tree) as workload:
+                outcome = workload.run(linked.exe, "train", pgo.environment(kept), INSTRUMENTED_SLOWDOWN)
+            self._builder.discard(linked)
+            where, finished = f"{program.manifest.path}: [run] train", outcome.finished
+            if not outcome.ok:
+                raise ProgramError(f"{where} {finished.ending()} in the profiling build.{finished.excerpt()}")
+            profile = pgo.merged(subject.compiler.toolchain, shared_cache(), kept, *filter(None, [recipe.profile]))
+            if not profile or (whole and self._misses_the_work(profile)):
+                raise ProgramError(
+                    f"{where} left a profile of almost none of its work. A process that is killed writes no counts,"
+                    " and neither do other programs and the system's libraries."
+                )
+
+        key = key_of(
+            program.key,
+            subject.compiler.toolchain.identity,
+            recipe.key(""),
+            recipe.sites,
+            flag,
+            whole,
+            self._parts.runtime.name,
+        )
+        return subject.store.artefacts.ensure("profiles", key, count) / pgo.PROFILE_FILE
+
+    def _misses_the_work(self, profile: Path) -> bool:
+        """Such a profile would have the hot code compiled as cold."""
+        plain = self._bench.reference["train"].finished
+        seconds, counts = (
+            plain.cpu_seconds - plain.system_seconds,
+            pgo.counts(self._bench.subject.compiler.toolchain, profile),
+        )
+        return seconds > _TELLING_SECONDS and sum(counts.values()) < _LEAST_COUNTS_A_SECOND * seconds
+
+    def instrumented(
+        self, recipe: Recipe, extra: Callable[[Path, Path], Variant], units: set[str] | None = None
+    ) -> Linked:
+        """`extra` gets the build's folder and the top of its sources. Files outside `units` are built as usual."""
+        folder = self._builder.new_folder()
+        own, added = recipe.write(folder), extra(folder, self._builder.top(folder, whole=False))
+        variant = replace(
+            own, label=added.label, flags=[*own.flags, *added.flags], libraries=added.libraries, env=added.env
+        )
+
+        def key(unit: str) -> str:
+            return recipe.key(unit) if units is not None and unit not in units else str(folder)
+
+        return self._builder.build(folder, variant, key, whole=False)

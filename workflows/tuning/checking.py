@@ -1,0 +1,165 @@
+"""`forkwise check`: whether a tuned folder still fits the program, as it builds that program today."""
+
+import random
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+from compilers.llvm import options, pgo
+from compilers.llvm.builds import Variant
+from compilers.llvm.plans import read_log
+from compilers.llvm.subject import LlvmSubject
+from corpus.errors import ProgramError
+from corpus.program import load_program
+from learning.tuning.space import Site
+from learning.verdict import FASTER, SLOWER, shown
+from reports import progress
+from workflows.subjects import Subjects
+from workflows.tuning.bench import Bench, Candidate, Rejection
+from workflows.tuning.builds import PGO, Builds, prepare
+from workflows.tuning.confirm import UNBUDGETED_PAIRS, Confirmation
+from workflows.tuning.folder import RESULT, Folder
+from workflows.tuning.inputs import inputs_of
+from workflows.tuning.tuning import tunable
+
+_SHOWN_FILES = 3
+
+
+def check(
+    subjects: Subjects, path: Path, manifest: Path | None, *, timed: bool, min_share: float | None
+) -> dict[str, Any]:
+    """With `min_share`, edited sources fit as long as that much of the profile and of the decisions applies."""
+    folder = Folder(path)
+    if not (tuned := folder.earlier):
+        raise ProgramError(f"{path}: has no {RESULT} from `forkwise tune`. Name the folder that --out was given.")
+    subject: LlvmSubject = subjects.of(program := tunable(load_program(manifest or _manifest_of(folder))))
+    found: dict[str, Any] = {"program": program.name, "manifest": str(program.manifest.path)}
+    found |= dict.fromkeys(("outputs_match", "profile_share", "decision_share", "timing"))
+    problems = [f"{name} in the folder is missing or was edited" for name in folder.altered() if name[0] != "."]
+    if tuned["program"] != program.name:
+        problems.append(f"it was tuned for {tuned['program']}, not for {program.name}")
+    with ExitStack() as cleanup:
+        cleanup.enter_context(subject.store.holding(program.name))
+        with progress.stage("baseline"):
+            bench = Bench(subject, cleanup)
+        found |= _changes(folder, bench)
+        try:
+            with progress.stage("tuned build"):
+                side = _build(bench, folder, found)
+                found["outputs_match"] = False
+                bench.run(side, "train")
+                bench.run(side, "validate")
+                found["outputs_match"] = True
+            if timed:
+                with progress.stage("timing"):
+                    found["timing"] = _timing(bench, side)
+        except (ProgramError, Rejection) as error:
+            problems.append(f"the tuned build fails: {error}")
+        try:
+            with progress.stage("profile"):
+                found["profile_share"] = _profile_share(bench, folder)
+        except ProgramError as error:
+            problems.append(f"its profile cannot be compared: {error}")
+    problems += _misfits(
+        found, min_share, is_for_speed=(tuned.get("winner"), tuned.get("objective")) == ("tuned", "time")
+    )
+    return {"fits": not problems, "problems": problems, **found}
+
+
+def _manifest_of(folder: Folder) -> Path:
+    places = (
+        [folder.path.resolve() / folder.inputs.manifest, Path(folder.inputs.tuned_manifest)] if folder.inputs else []
+    )
+    if not (found := next(filter(Path.is_file, places), None)):
+        raise ProgramError(f"{folder.path}: does not lead to the program's manifest. Name that with --manifest.")
+    return found
+
+
+def _changes(folder: Folder, bench: Bench) -> dict[str, Any]:
+    """None stands for what the folder does not tell. Edits that leave the machine code as it was are no change."""
+    program = bench.program
+    if not (then := folder.inputs):
+        # The first release kept one hash, of the sources and the flags together.
+        is_same = bool(folder.earlier and folder.earlier.get("source_key") == program.key)
+        unknown = dict.fromkeys(("compiler_fits", "same_machine", "same_workloads"))
+        return {
+            "sources_fit": is_same,
+            "flags_fit": is_same or None,
+            "changed_files": [],
+            "changed_settings": [],
+            **unknown,
+        }
+    now = inputs_of(program.manifest, bench.subject.compiler.toolchain, folder.path, folder.own_names)
+    is_same_code = then.code == bench.builder.plain.code_digest()
+    files, settings = (
+        then.changed_files(now) + then.changed_libraries(now) * (not is_same_code),
+        then.changed_settings(now),
+    )
+    return {
+        "sources_fit": not files or is_same_code,
+        "flags_fit": not settings,
+        "compiler_fits": then.compiler == now.compiler,
+        "same_machine": then.machine == now.machine,
+        "same_workloads": then.run == now.run,
+        "changed_files": files,
+        "changed_settings": settings,
+    }
+
+
+def _build(bench: Bench, folder: Folder, found: dict[str, Any]) -> Candidate:
+    """With the folder's own compilers. Notes how many of its decisions the plugin applied."""
+    (log := (scratch := bench.builder.new_folder()) / "log").mkdir()
+    env = {"FORKWISE_TUNING_LOG": str(log), "FORKWISE_CLANG": str(bench.subject.compiler.toolchain.clang)}
+    linked = bench.builder.build(scratch, Variant("tuned", env=env, tuned=folder.path), None, whole=True)
+    if sites := set(filter(Site.named, folder.choices)):
+        applied = {name for record in read_log(scratch) for name in record["applied"]}
+        found["decision_share"] = len(sites & applied) / len(sites)
+    return Candidate(linked.exe, (folder.earlier or {}).get("environment", {}))
+
+
+def _timing(bench: Bench, side: Candidate) -> dict[str, Any] | None:
+    confirmation = Confirmation(bench, side)
+    confirmation.run(UNBUDGETED_PAIRS, random.Random(bench.subject.timer.seed))
+    comparison = confirmation.comparison()
+    return comparison.figures() if comparison else None
+
+
+def _profile_share(bench: Bench, folder: Folder) -> float | None:
+    """The share of the counts in functions that are still there with the same control flow."""
+    if not (stored := [name for name in folder.own_names if name.endswith(".profdata")]):
+        return None
+    known = [(n, v) for n, v in folder.choices.items() if n in options.OPTIONS and v in options.OPTIONS[n].values]
+    builds, toolchain = (
+        Builds(bench, prepare(bench.subject.compiler, {}), options.OPTIONS),
+        bench.subject.compiler.toolchain,
+    )
+    is_first_format = bool(folder.earlier and folder.earlier["format"] == 1)
+    fresh = builds.recipe(
+        tuple((dict(known) | {PGO: "on"}).items()), whole=True, counts_selects=is_first_format
+    ).profile
+    assert fresh
+    then, now = pgo.counts(toolchain, folder.path / stored[0]), pgo.counts(toolchain, fresh)
+    return sum(count for function, count in then.items() if function in now) / max(sum(then.values()), 1)
+
+
+def _misfits(found: dict[str, Any], min_share: float | None, *, is_for_speed: bool) -> list[str]:
+    problems = []
+    if not found["sources_fit"] and min_share is None:
+        files = found["changed_files"]
+        more = f" and {len(files) - _SHOWN_FILES} more" * (len(files) > _SHOWN_FILES)
+        problems.append(
+            f"the sources have changed: {', '.join(files[:_SHOWN_FILES])}{more}"
+            if files
+            else "the sources or the flags have changed"
+        )
+    if found["flags_fit"] is False:
+        problems.append(f"the manifest's [build] has changed: {', '.join(found['changed_settings'])}")
+    if found["compiler_fits"] is False:
+        problems.append("it was tuned with another compiler")
+    for name, what in (("profile_share", "profile"), ("decision_share", "decisions")):
+        if min_share is not None and found[name] is not None and found[name] < min_share:
+            problems.append(f"only {found[name]:.0%} of the {what} can still be applied")
+    if (timing := found["timing"]) and is_for_speed and timing["verdict"] != FASTER:
+        how = "is slower than" if timing["verdict"] == SLOWER else "is not significantly faster than"
+        problems.append(f"the tuned build {how} the plain one: {shown(timing)}")
+    return problems

@@ -1,0 +1,211 @@
+"""Builds proposals, and times them against the leader. Losers run once; close ones run until they part."""
+
+import random
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+
+from corpus.errors import ProgramError
+from learning.tuning.effects import Prior
+from learning.tuning.ranking import Goal, Objective, Ranking
+from learning.tuning.space import PLAIN, Choices, Space
+from learning.tuning.trials import BUILD_FAILED, Trial
+from timing.process import in_parallel
+from workflows.tuning.bench import Bench, Candidate, Rejection
+from workflows.tuning.builds import Builds, Built
+from workflows.tuning.clock import Clock
+from workflows.tuning.journal import Journal
+from workflows.tuning.remote_rounds import ROUNDS, BuildSettings, run_rounds
+
+_LAYOUTS = 8
+_RIVALS, _RIVAL_CHANCE, _MOST_RUNS = 2, 0.25, 6
+# The plain build joins every so many rounds, so that speedups stay anchored to it.
+_PLAIN_EVERY = 6
+_KEPT_BUILDS = 24
+_SAVE_SECONDS, _SAVE_SHARE = 5, 0.05
+
+
+class Race:
+    def __init__(
+        self,
+        bench: Bench,
+        builds: Builds,
+        clock: Clock,
+        goal: Goal,
+        space: Space,
+        priors: Mapping[Objective, Prior],
+    ) -> None:
+        self.bench, self.builds, self.clock, self.goal = bench, builds, clock, goal
+        self.space, self._priors = space, priors
+        self.journal = Journal(bench.subject, goal)
+        # With one, new builds are tried on the cluster.
+        self.remote: BuildSettings | None = None
+        self.built: dict[Choices, Built] = {}
+        # Builds that are kept however they rank.
+        self.pinned: set[Choices] = set()
+        self._chance = random.Random(f"{bench.subject.timer.seed} {bench.program.key} {self.journal.resumed}")
+        self._ranking: Ranking | None = None
+        self._saved_at = 0.0
+        self.warnings: list[str] = []
+        # Whether the search has run out of builds to propose.
+        self.is_exhausted = False
+        self._probed: set[tuple[str, str]] = set()
+        self._probing = threading.Lock()
+        plain = self.enter(PLAIN, "baseline", builds.build(PLAIN, whole=True))
+        # The runs that showed what the output must be have timed it too.
+        plain.rounds.append(self.journal.next_round())
+        plain.seconds.append(bench.seconds(bench.reference["train"], "train"))
+
+    @property
+    def ranking(self) -> Ranking:
+        if self._ranking is None:
+            self._ranking = Ranking(list(self.journal.trials.values()), self.space, self.goal, self._priors)
+        return self._ranking
+
+    def offer(self, values: Mapping[str, str]) -> None:
+        """Add decisions at sites to the space."""
+        more = {name: [*dict.fromkeys([*self.space.values.get(name, ()), value])] for name, value in values.items()}
+        self.space, self._ranking = replace(self.space, values={**self.space.values, **more}), None
+
+    def narrow(self, keeps: Callable[[str, str], bool]) -> None:
+        """Take values out of the space, and with them the builds that have them out of the ranking."""
+        self.space, self._ranking = self.space.narrowed(keeps), None
+
+    def drop_what_cannot_link(self, failed: Choices) -> None:
+        """A choice that changes the link may not suit this build at all. It is built alone to find that out."""
+        with self._probing:
+            for name, value in failed:
+                option = self.builds.offered.get(name)
+                is_suspect = option and (option.values[value].needs_lld or option.values[value].link)
+                if is_suspect and (name, value) not in self._probed and value in self.space.values.get(name, ()):
+                    self._probe(name, value)
+
+    def _probe(self, name: str, value: str) -> None:
+        try:
+            self.bench.builder.discard(self.builds.build(((name, value),), whole=True).linked)
+        except ProgramError as error:
+            values = self.builds.offered[name].values
+            dropped = [v for v in values if v == value or (values[v].needs_lld and values[value].needs_lld)]
+            self.narrow(lambda other, v: other != name or v not in dropped)
+            shown = name if len(dropped) == len(values) else f"{name}={value}"
+            self.warnings.append(f"{shown} is left out, because the build fails with it: {error}")
+        self._probed.add((name, value))
+
+    def is_tried(self, choices: Choices) -> bool:
+        trial = self.journal.trials.get(choices)
+        return trial is not None and (not self.goal.admits(trial) or trial.binary in self.ranking.times)
+
+    def could_win(self, trial: Trial) -> bool:
+        plain = self.ranking.plain
+        is_better = self.goal.objective == "time" or trial.code_bytes < plain.code_bytes
+        return is_better and trial.binary != plain.binary and self.goal.admits(trial)
+
+    def enter(self, choices: Choices, strategy: str, built: Built) -> Trial:
+        trial = self.journal.note(replace(built.trial(choices, strategy), at_seconds=self.clock.now))
+        trial.is_whole, trial.code_bytes = built.linked.is_whole, built.linked.code_bytes
+        trial.build_seconds = built.seconds
+        self.built[choices], self._ranking = built, None
+        return trial
+
+    def build(self, proposals: Mapping[Choices, str], *, whole: bool = False) -> list[Trial]:
+        """Those that could be built, if need be without a choice that this build turns out not to allow."""
+        whole = whole or self.goal.needs_sizes
+
+        def obtain(choices: Choices, strategy: str) -> Trial | None:
+            if (built := self.built.get(choices)) and (built.linked.is_whole or not whole):
+                return self.journal.trials[choices]
+            try:
+                return self.enter(choices, strategy, self.builds.build(choices, whole=whole))
+            except ProgramError as error:
+                trial = self.journal.note(Trial(choices, strategy, at_seconds=self.clock.now))
+                self.reject(trial, Rejection(BUILD_FAILED, str(error)))
+            self.drop_what_cannot_link(choices)
+            return obtain(rest, strategy) if (rest := self.space.of(dict(choices))) != choices else None
+
+        return [trial for trial in in_parallel(lambda item: obtain(*item), proposals.items()) if trial]
+
+    def reject(self, trial: Trial, why: Rejection) -> None:
+        for same in self.journal.trials.values():
+            if same is trial or (same.binary == trial.binary and why.outcome != BUILD_FAILED and same.choices):
+                self.journal.note(same)
+                same.outcome, same.cause = why.outcome, str(why)
+        self._ranking = None
+
+    def attempt(self, proposals: Mapping[Choices, str], *, whole: bool = False, rounds: int = 2) -> None:
+        """After each new build has run once, those that may be the best run in as many more `rounds`."""
+        if self.remote and not whole:
+            self._attempt_on_workers(proposals, self.remote)
+            return
+        leader, timed = self.ranking.leader, set(self.ranking.times)
+        fresh = {
+            t.binary: t for t in self.build(proposals, whole=whole) if self.goal.admits(t) and t.binary not in timed
+        }
+        if fresh:
+            self.round([*fresh.values(), *[leader] * (self.goal.objective == "time")])
+        for _ in range(rounds * (self.goal.objective == "time")):
+            ranking = self.ranking
+            close = [ranking.leader, *ranking.rivals(_RIVALS, _RIVAL_CHANCE)]
+            unsure = [t for t in close if t.binary in ranking.times and ranking.times[t.binary].runs < _MOST_RUNS]
+            if not unsure:
+                break
+            # A time means something only beside that of a build that is known well.
+            self.round([*unsure, ranking.leader, leader] if len(unsure) < 3 else unsure)
+        self._tidy()
+
+    def _attempt_on_workers(self, proposals: Mapping[Choices, str], remote: BuildSettings) -> None:
+        subject, ranking = self.bench.subject, self.ranking
+        workers = min(subject.workers.count(), len(proposals))
+        close = [ranking.plain, *ranking.rivals(workers)]
+
+        def rounds_on(worker: int) -> list[Trial]:
+            # Beside the leader runs one of its rivals or the plain build, so that those too become known better.
+            known = ranking.leader, close[(worker + len(ranking.trials)) % len(close)]
+            candidates = [*dict.fromkeys([*list(proposals)[worker::workers], *(trial.choices for trial in known)])]
+            return run_rounds(subject, remote, candidates, whole=self.goal.needs_sizes, worker=worker)
+
+        for results in in_parallel(rounds_on, range(workers), workers):
+            numbers = [self.journal.next_round() for _ in range(ROUNDS)]
+            for result in results:
+                new = replace(result, strategy=proposals.get(result.choices, ""), rounds=[], seconds=[])
+                trial = self.journal.note(replace(new, at_seconds=self.clock.now))
+                trial.rounds += [numbers[index] for index in result.rounds]
+                trial.seconds += result.seconds
+                if not result.passed:
+                    trial.outcome, trial.cause = result.outcome, result.cause
+                if result.outcome == BUILD_FAILED:
+                    self.drop_what_cannot_link(result.choices)
+        self._ranking = None
+        self._tidy()
+
+    def round(self, trials: Sequence[Trial]) -> None:
+        """One run of each, in a random order, and each in another layout than last time."""
+        number = self.journal.next_round()
+        wanted = [*trials, *[self.ranking.plain] * (number % _PLAIN_EVERY == 1)]
+        running = {
+            t.choices: t for t in self.build({trial.choices: trial.strategy for trial in wanted if trial.passed})
+        }
+
+        def side(choices: Choices) -> Candidate:
+            return self.built[choices].candidate(1 + len(running[choices].seconds) % _LAYOUTS)
+
+        for choices, outcome in next(self.bench.paired(running, side, "train", 1, self._chance)).items():
+            if isinstance(outcome, Rejection):
+                self.reject(running[choices], outcome)
+            else:
+                running[choices].rounds.append(number)
+                running[choices].seconds.append(self.bench.seconds(outcome, "train"))
+        self._ranking = None
+
+    def save(self) -> None:
+        self.journal.save(self.ranking)
+        self._saved_at = self.clock.now
+
+    def _tidy(self) -> None:
+        self.journal.note_leader(self.ranking.leader.choices)
+        if self.clock.now - self._saved_at > max(_SAVE_SECONDS, _SAVE_SHARE * self.clock.now):
+            self.save()
+        if len(self.built) > 2 * _KEPT_BUILDS:
+            whole = [trial for trial in self.ranking.ranked if trial.is_whole][:1]
+            kept = {PLAIN, *self.pinned, *(trial.choices for trial in (*self.ranking.ranked[:_KEPT_BUILDS], *whole))}
+            for choices in set(self.built) - kept:
+                self.bench.builder.discard(self.built.pop(choices).linked)

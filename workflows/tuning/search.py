@@ -1,0 +1,208 @@
+"""The controller: it divides the budget among the strategies, and leaves enough to confirm the winner."""
+
+import itertools
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+
+import numpy as np
+
+from compilers.timer.timings import TimingsError
+from corpus.errors import ProgramError
+from learning.tuning.effects import Belief
+from learning.tuning.proposals import EARLY_TRIALS, propose
+from learning.tuning.space import Choices, Site, Space, terms
+from learning.tuning.trials import Trial
+from timing.cores import CORES
+from workflows.tuning import confirm, forks
+from workflows.tuning.bench import Rejection
+from workflows.tuning.builds import IN_CONTEXT, PGO
+from workflows.tuning.race import Race
+
+Proposals = Iterable[tuple[Choices, str]]
+
+# Shares of the time for searching: when forking starts, the most that it gets, and the most for dropping choices.
+_FORKS_AT, _FORKS_SHARE, _SIMPLIFYING_SHARE = 0.55, 0.2, 0.2
+# What forking costs, in ordinary builds and as a multiple of a run.
+_FORKING_BUILDS, _FORKED_SLOWDOWN = 4, 1.5
+_FINALISTS, _FINAL_ROUNDS, _FINALS_SHARE = 3, 4, 0.06
+# Builds are made this many a core at a time, if they are quick.
+_BATCH, _QUICK_SHARE = 2, 0.01
+
+
+class Search:
+    """`local` receives what forks suggest of each decision, for the race's prior.
+
+    The confirmation will time so many `sides`.
+    """
+
+    def __init__(
+        self, race: Race, whole_seconds: float, local: dict[str, Belief], tick: Callable[[], None], sides: int
+    ) -> None:
+        self._race, self._clock, self._whole_seconds = race, race.clock, whole_seconds
+        self._local, self._tick = local, tick
+        self._rng = np.random.default_rng([race.bench.subject.timer.seed, race.journal.resumed])
+        self._trial_seconds = whole_seconds * race.bench.builder.hot_share + 2 * race.bench.wall("train")
+        self._slots = race.bench.subject.workers.slots if race.remote else len(CORES)
+        self._pair_seconds, self._share = sides * race.bench.wall("validate"), 1.0
+
+    def run(self, seeds: Proposals, *, fork: bool, adapt: bool, settled: Mapping[str, str], share: float = 1) -> None:
+        """It ends when this share of the time for searching has passed."""
+        self._share = share
+        # The description has made these, so they cost only their runs.
+        with self._clock.phase(self._clock.end - self._least_confirming_seconds):
+            self._race.attempt({trial.choices: trial.strategy for trial in self._race.journal.own}, rounds=0)
+        self.work(seeds, lambda: self._end)
+        self.work(self._exploring(), lambda: _FORKS_AT * self._end)
+        if fork:
+            self._fork(adapt, settled)
+        self.work(self._exploring(), self._time_to_simplify)
+        self.work(self._simplifying(), lambda: self._end)
+        self.work(self._exploring(), lambda: self._end)
+        self._race.is_exhausted |= not (self._race.space.values or self._race.space.passes)
+
+    def work(self, proposals: Proposals, end: Callable[[], float]) -> None:
+        """Try proposals in batches, and start none that could not be finished by the end."""
+        waiting, race = iter(proposals), self._race
+        while not self._clock.stopping and self._clock.now < end():
+            is_quick = self._trial_seconds < _QUICK_SHARE * self._clock.budget
+            size = min(
+                self._slots * (_BATCH if is_quick else 1), int((self._end - self._clock.now) / self._trial_seconds)
+            )
+            batch = dict(itertools.islice(((c, by) for c, by in waiting if not race.is_tried(c)), max(size, 0)))
+            if not batch:
+                return
+            started = self._clock.now
+            with self._clock.phase(self._end):
+                # Early builds differ by much, so their time is better spent on more builds.
+                race.attempt(batch, rounds=1 if len(race.journal.trials) < EARLY_TRIALS else 2)
+            self._trial_seconds = (self._trial_seconds + (self._clock.now - started) / len(batch)) / 2
+            self._tick()
+
+    def finalists(self) -> list[Trial]:
+        """The best builds, made whole and timed again if there is time. The best comes first."""
+        race, ranking = self._race, self._race.ranking
+        # A few runs may have favoured the plain build, so the best other one is always confirmed.
+        count = max(
+            1 if self._clock.was_interrupted else self._finalists, 1 + (ranking.leader.binary == ranking.plain.binary)
+        )
+        finalists = [ranking.leader, *ranking.rivals(count - 1)]
+        wanted = {trial.choices: trial.strategy for trial in finalists}
+        self._clock.insist(self._clock.end - self._least_confirming_seconds, lambda: race.build(wanted, whole=True))
+        with self._clock.phase(self._clock.end - self._confirming_seconds):
+            for _ in range(_FINAL_ROUNDS * (len(finalists) > 1 and not self._clock.was_interrupted)):
+                race.round(finalists)
+        self._tick()
+        # If time ran out before the first builds were run, the confirmation may still judge one.
+        untimed = [t for t in race.journal.own if not race.is_tried(t.choices) and race.space.holds(t.choices)]
+        return [
+            t
+            for t in (*race.ranking.ranked, *untimed)
+            if (built := race.built.get(t.choices)) and built.linked.is_whole
+        ]
+
+    @property
+    def _least_confirming_seconds(self) -> float:
+        return self._pair_seconds * confirm.LEAST_PAIRS + self._race.bench.wall("train")
+
+    @property
+    def _confirming_seconds(self) -> float:
+        return confirm.reserved_seconds(self._pair_seconds, self._clock.budget) + self._race.bench.wall("train")
+
+    @property
+    def _final_seconds(self) -> float:
+        """For each finalist. One that inlines much more than the first build did takes that much longer."""
+        leader = self._race.ranking.leader
+        if leader.is_whole and leader.choices in self._race.built:
+            return 0.0
+        return max(
+            1.3 * self._whole_seconds, leader.build_seconds * (1 + (dict(leader.choices).get(PGO) == IN_CONTEXT))
+        )
+
+    @property
+    def _finalists(self) -> int:
+        each = self._final_seconds + _FINAL_ROUNDS * self._race.bench.wall("train")
+        is_close = self._race.goal.objective == "time"
+        return max(1, min(_FINALISTS * is_close, int(_FINALS_SHARE * self._clock.budget / each)))
+
+    @property
+    def _end(self) -> float:
+        racing = _FINAL_ROUNDS * self._race.bench.wall("train") * (self._finalists > 1)
+        return self._share * (
+            self._clock.end - self._confirming_seconds - self._finalists * (self._final_seconds + racing)
+        )
+
+    def _time_to_simplify(self) -> float:
+        wanted = (len(self._race.ranking.leader.choices) + 2) * self._trial_seconds
+        return self._end - min(wanted, _SIMPLIFYING_SHARE * self._end)
+
+    def _exploring(self) -> Iterator[tuple[Choices, str]]:
+        """Each proposal comes from the ranking as it is by then."""
+        race, proposed = self._race, set[Choices]()
+        while True:
+            tried = proposed | {choices for choices in race.journal.trials if race.is_tried(choices)}
+            if not (found := next(propose(race.ranking, self._affordable(), tried, self._rng), None)):
+                race.is_exhausted = all(map(race.is_tried, proposed))
+                return
+            proposed.add(found[0])
+            yield found
+
+    def _affordable(self) -> Space:
+        """A profile in context doubles the cost of every later build, so it is tried only at the end."""
+        space = self._race.space
+        if dict(self._race.ranking.leader.choices).get(PGO) == IN_CONTEXT:
+            return space
+        return space.narrowed(lambda name, value: (name, value) != (PGO, IN_CONTEXT))
+
+    def _simplifying(self) -> Iterator[tuple[Choices, str]]:
+        """The leader without each of its choices, the most doubtful first. That also measures what each contributes."""
+        race, proposed = self._race, set[Choices]()
+        if dict(race.ranking.leader.choices).get(PGO) == "on" and race.goal.objective == "time":
+            yield race.space.changed(race.ranking.leader.choices, PGO, IN_CONTEXT), "in context"
+        while True:
+            leader, effects = race.ranking.leader.choices, race.ranking.effects
+            fewer = [race.space.changed(leader, name, None) for name, _ in leader]
+            if not (untried := [c for c in fewer if c not in proposed and not race.is_tried(c)]):
+                return
+            proposed.add(choices := max(untried, key=lambda c: effects.gain(c, leader).mean))
+            yield choices, "simplified"
+
+    def _fork(self, adapt: bool, settled: Mapping[str, str]) -> None:
+        race, found = self._race, None
+        allowed = min(_FORKS_SHARE * self._end, self._end - self._clock.now - self._trial_seconds)
+        least = _FORKING_BUILDS * self._whole_seconds * race.bench.builder.hot_share
+        least += (1 + 2 * forks.RUNS) * _FORKED_SLOWDOWN * race.bench.wall("train")
+        # The models' own decisions would hide their loops from the forks.
+        base = race.space.of({n: v for n, v in race.ranking.leader.choices if n != "models" and not Site.named(n)})
+        if adapt or least < allowed:
+            with self._clock.phase(self._end if adapt else self._clock.now + allowed):
+                try:
+                    # Decisions are made before linking, so LTO would only make these builds slower.
+                    recipe = race.builds.recipe(race.space.changed(base, "lto", None), whole=False)
+                    found = forks.Forks(race.bench, race.builds, recipe).decisions(adapt=adapt, settled=settled)
+                except (ProgramError, Rejection, TimingsError) as error:
+                    race.warnings.append(f"no loop or function was tuned, because forking failed: {error}")
+                    return
+        if found is None:
+            if not self._clock.stopping:
+                race.warnings.append(
+                    "the budget was too short to fork loops and functions. A longer --budget tunes them."
+                )
+            return
+        for choice, share in found.items():
+            # A fork lies in a function of its own, between timers, so about half of its gain carries over.
+            self._local[terms((choice,))[0]] = Belief(share / 2, share / 2 + 0.001)
+        race.offer(dict(list(found)))
+        self.work([(race.space.of(_with(base, group)), "forks") for group in _groups(found)], lambda: self._end)
+
+
+def _with(base: Choices, decisions: Sequence[tuple[str, str]]) -> dict[str, str]:
+    """ThinLTO optimises loops in the linker, which the decisions do not reach."""
+    wanted = dict(base) | dict(decisions)
+    has_loops = any((site := Site.named(name)) and site.shape for name in wanted)
+    return wanted | {"lto": "full"} if has_loops and wanted.get("lto") == "thin" else wanted
+
+
+def _groups(found: Mapping[tuple[str, str], float]) -> Sequence[Sequence[tuple[str, str]]]:
+    """All decisions, those of loops, those of functions, and the best one alone."""
+    loops = [choice for choice in found if (site := Site.named(choice[0])) and site.shape]
+    best = sorted(found, key=lambda choice: -found[choice])[:1]
+    return [group for group in (list(found), loops, [c for c in found if c not in loops], best) if group]

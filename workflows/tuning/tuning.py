@@ -1,0 +1,227 @@
+"""One call of `forkwise tune`, from the manifest to the folder."""
+
+import functools
+import random
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+from compilers.llvm.compiler import LlvmCompiler
+from compilers.llvm.subject import LlvmSubject
+from corpus.errors import ProgramError
+from corpus.program import Program
+from learning.tuning.space import FORKS, PLAIN, Choices
+from learning.tuning.trials import Trial
+from reports import progress
+from warehouse.files import key_of
+from workflows.budgets import budget_seconds
+from workflows.tuning import confirm, phases
+from workflows.tuning.bench import Rejection
+from workflows.tuning.builds import model_files, prepare
+from workflows.tuning.characterise import describe_machine
+from workflows.tuning.clock import Clock
+from workflows.tuning.conclusion import FULL, SIDES, Conclusion, Confirmed, conclude, tunings_row, unstarted
+from workflows.tuning.delivery import Delivery
+from workflows.tuning.folder import Folder
+from workflows.tuning.knowledge import choices_of
+from workflows.tuning.phases import Wanted
+from workflows.tuning.request import Request, is_portable
+from workflows.tuning.search import Search
+from workflows.tuning.setup import Setup
+
+_HURRIED_PAIRS = 10
+# A budget may be overrun by this much to build and run the plain program, which shows what budget would do.
+_GRACE_SECONDS = 20
+# With --portable, this share of the search finds what the plugin would add.
+_FULL_SHARE = 0.6
+
+
+def tunable(program: Program) -> Program:
+    """A tuning goes by the name in the manifest, whatever its partition is called."""
+    if program.compiler != LlvmCompiler.name:
+        raise ProgramError(
+            f"{program.manifest.path}: is a Java program, and tuning is for C and C++. With the flags from"
+            " `forkwise flags --compiler graal --settle 1000`, the JVM tunes its loops as it runs."
+        )
+    return replace(program, name=program.manifest.name)
+
+
+def tune(subject: LlvmSubject, request: Request, wanted: Wanted) -> dict[str, Any] | None:
+    """The result, unless the tuning ends before its confirmation."""
+    clock, llvm, folder = Clock(budget_seconds(request.budget), request.started), subject.compiler, Folder(request.out)
+    with ExitStack() as cleanup:
+        with clock.paused(), progress.stage("plugins"):
+            delivery = Delivery(subject, folder) if phases.FOLDERS in wanted else None
+            parts = prepare(llvm, {} if "models" in request.without else model_files())
+            describe_machine(subject.store.tables, llvm.toolchain)
+            if _forks(request, request.without):
+                llvm.measuring_plugin()
+        cleanup.enter_context(subject.store.holding(subject.program.name))
+        cleanup.enter_context(clock.listening())
+        setup = None
+        with progress.stage("baseline"), clock.phase(clock.end, _GRACE_SECONDS):
+            setup = Setup(subject, request, parts, clock, cleanup)
+        if not setup:
+            result = unstarted(subject, request, clock)
+            return _delivered(delivery.deliver_nothing(result), wanted) if delivery else result
+        if not (found := _concluded(setup, request, folder, wanted)):
+            return None
+        return _delivered(delivery.deliver(setup, found), wanted) if delivery else found.result
+
+
+def _concluded(setup: Setup, request: Request, folder: Folder, wanted: Wanted) -> Conclusion | None:
+    race, tables, tuning = setup.race, setup.bench.subject.store.tables, setup.race.journal.tuning
+    carried = _described(setup, request, folder, wanted)
+    if not wanted.goes_beyond(phases.CHARACTERISATIONS):
+        return None
+    if phases.TRIALS not in wanted and phases.CONFIRMATIONS not in wanted:
+        return _stored_conclusion(setup, request)
+    try:
+        candidates = _searched(setup, request, carried) if phases.TRIALS in wanted else _stored_leader(setup, request)
+        race.save()
+        wanted.note(phases.TRIALS, tuning, lambda: phases.trial_figures(tables.read("trials", [tuning])))
+        if not wanted.goes_beyond(phases.TRIALS):
+            return None
+        best = _confirmed(setup, *candidates)
+    finally:
+        race.save()
+    found = conclude(setup, request, best)
+    race.journal.close(tunings_row(found, best, race.clock.budget))
+    wanted.note(phases.CONFIRMATIONS, tuning, lambda: phases.result_figures(found.result))
+    return found
+
+
+def _delivered(result: dict[str, Any], wanted: Wanted) -> dict[str, Any]:
+    figures = phases.result_figures(result) | {"folder": Path(result["flags"]).parent}
+    wanted.note(phases.FOLDERS, result["kept"] or result["tuning"] or "plain", lambda: figures)
+    return result
+
+
+def _forks(request: Request, without: Sequence[str]) -> bool:
+    return bool(budget_seconds(request.budget)) and request.objective == "time" and FORKS not in without
+
+
+def _described(setup: Setup, request: Request, folder: Folder, wanted: Wanted) -> Choices:
+    """Profiles and characterises the program, and gives the choices of the folder's winner that still fit it."""
+    clock, bench, sides = setup.race.clock, setup.bench, len(SIDES) + request.portable
+    with progress.stage("profile"), clock.phase(clock.end - confirm.LEAST_PAIRS * sides * bench.wall("validate")):
+        if profile := setup.profile():
+            figures = functools.partial(phases.profile_figures, bench.subject.compiler.toolchain, profile)
+            wanted.note(phases.PROFILES, profile.parent.name, figures)
+        if wanted.goes_beyond(phases.PROFILES):
+            setup.describe()
+            figures = functools.partial(phases.description_figures, setup.description)
+            wanted.note(phases.CHARACTERISATIONS, key_of(setup.description.features), figures)
+        if phases.TRIALS in wanted and folder.earlier and folder.earlier["program"] == bench.program.name:
+            return setup.carried_over(folder.choices)
+    return PLAIN
+
+
+def _stored_leader(setup: Setup, request: Request) -> tuple[list[Trial], Choices]:
+    """The best build of the earlier trials other than the plain one."""
+    race = setup.race
+    if not race.journal.resumed:
+        raise ProgramError(
+            f"{setup.bench.program.name} has no trials of its present files. Materialise `trials` first."
+        )
+    if request.portable:
+        race.narrow(is_portable)
+    best = [trial for trial in race.ranking.ranked if race.could_win(trial)][:1]
+    return race.build({trial.choices: trial.strategy for trial in best}, whole=True), PLAIN
+
+
+def _stored_conclusion(setup: Setup, request: Request) -> Conclusion:
+    """The winner is built again, and keeps the times of its confirmation."""
+    race = setup.race
+    row = race.journal.last_confirmation()
+    choices = choices_of(row["choices"]) if row else PLAIN
+    if not (row and setup.allows(choices) and (built := race.build({choices: "confirmed"}, whole=True))):
+        raise ProgramError(
+            f"{setup.bench.program.name} has no confirmation that fits its present files and these settings."
+            " Materialise `confirmations` first."
+        )
+    confirmation = confirm.Confirmation(setup.bench, race.built[choices].candidate())
+    confirmation.times = {side: row[f"{side}_seconds"] for side in SIDES}
+    found = conclude(setup, request, Confirmed(built[0], confirmation, PLAIN) if confirmation.pairs else None)
+    return replace(found, result=found.result | {"tuning": row["tuning"], "trials": row["trials"]})
+
+
+def _searched(setup: Setup, request: Request, carried: Choices) -> tuple[list[Trial], Choices]:
+    """The builds to confirm, until one gives the right output. With --portable, also the best that is not portable."""
+    race, clock, sides = setup.race, setup.race.clock, len(SIDES) + request.portable
+    if not clock.budget:
+        with progress.stage("prediction"), clock.phase(clock.end):
+            return _predicted(setup, carried, request.portable)
+        return [], PLAIN
+    with progress.stage("search, in seconds", int(clock.budget)) as advance:
+        search = Search(race, setup.description.whole_seconds, setup.local, _ticker(clock, advance), sides)
+        share, fork = _FULL_SHARE if request.portable else 1, _forks(request, setup.without)
+        search.run(setup.seeds(carried), fork=fork, adapt=request.adapt, settled=setup.settled, share=share)
+        full = PLAIN
+        if request.portable:
+            leader = race.ranking.leader.choices
+            full = _keep_to_portable(setup, leader)
+            seeds = [(race.space.of(dict(choices)), "portable") for choices in (leader, carried, setup.usual())]
+            search.run(seeds, fork=False, adapt=False, settled={})
+        if clock.stopping:
+            progress.say("Confirming the best build so far. Interrupt again to do without.")
+        return search.finalists(), full
+
+
+def _predicted(setup: Setup, carried: Choices, portable: bool) -> tuple[list[Trial], Choices]:
+    race, wanted = setup.race, {carried: "earlier winner", setup.predicted(): "predicted"}
+    full = _keep_to_portable(setup, list(wanted)[-1]) if portable else PLAIN
+    race.attempt({race.space.of(dict(choices)): strategy for choices, strategy in wanted.items()}, whole=True)
+    # The space may have lost a choice meanwhile.
+    built = {race.space.of(dict(choices)) for choices in wanted}
+    return [trial for trial in race.ranking.ranked if trial.choices in built], full
+
+
+def _keep_to_portable(setup: Setup, best: Choices) -> Choices:
+    """Narrows the search, and gives `best` back if that is lost by it."""
+    race = setup.race
+    is_lost = not all(is_portable(*choice) for choice in best)
+    if is_lost:
+        with race.clock.phase(race.clock.end):
+            race.pinned = {trial.choices for trial in race.build({best: "full"}, whole=True)}
+    race.narrow(is_portable)
+    return best if is_lost else PLAIN
+
+
+def _ticker(clock: Clock, advance: Callable[[], None]) -> Callable[[], None]:
+    shown = 0
+
+    def tick() -> None:
+        nonlocal shown
+        while shown < min(clock.now, clock.budget) - 1:
+            shown += 1
+            advance()
+
+    return tick
+
+
+def _confirmed(setup: Setup, candidates: Sequence[Trial], full: Choices) -> Confirmed | None:
+    race, clock, plain = setup.race, setup.race.clock, setup.race.ranking.plain
+    chance = random.Random(f"{setup.bench.subject.timer.seed} {race.journal.resumed}")
+    is_for_speed = race.goal.objective == "time"
+    pairs = confirm.MOST_PAIRS if clock.budget and is_for_speed else confirm.UNBUDGETED_PAIRS
+    others = {FULL: built.candidate()} if full and (built := race.built.get(full)) and built.linked.is_whole else {}
+
+    def run(trial: Trial, confirmation: confirm.Confirmation) -> None:
+        # The search may have run it only with its cold files plain, and in other layouts.
+        setup.bench.run(race.built[trial.choices].candidate(), "train")
+        confirmation.run(_HURRIED_PAIRS if clock.was_interrupted else pairs, chance)
+
+    with progress.stage("confirmation"):
+        for trial in chain(filter(race.could_win, candidates), [plain] * bool(others)):
+            confirmation = confirm.Confirmation(setup.bench, race.built[trial.choices].candidate(), others)
+            try:
+                clock.insist(clock.end, functools.partial(run, trial, confirmation))
+            except Rejection as why:
+                race.reject(trial, why)
+            else:
+                return Confirmed(trial, confirmation, full)
+    return None
