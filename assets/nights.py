@@ -5,7 +5,15 @@ from pydantic import Field
 
 from assets.recording import Done, done, explained, record, record_as_released, recorded_asset, recorded_in_this_run
 from assets.results import report
-from assets.scope import NIGHT_CHECKS, NIGHT_MEASUREMENTS, compiler_of, night_of, night_problems, subjects_of
+from assets.scope import (
+    NIGHT_CHECKS,
+    NIGHT_MEASUREMENTS,
+    compiler_of,
+    night_of,
+    night_problems,
+    only_program,
+    subjects_of,
+)
 from checks import judging
 from resources.lab import Lab
 from warehouse.files import code_of, key_of
@@ -37,7 +45,7 @@ def night_measurements(context: AssetExecutionContext, config: MeasureConfig, la
     """
     with explained():
         seconds = budget_seconds(config.budget or read_settings().budget)
-        names = config.programs or ([context.partition_key] if context.has_partition_key else [])
+        names = config.programs or [*filter(None, [only_program(context)])]
         found = measuring.measure(subjects_of(context, lab), compiler_of(context, lab), names, seconds)
     for name in found.measured:
         record_as_released(context, ["measurements", name], {})

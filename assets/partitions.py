@@ -12,6 +12,10 @@ from corpus.errors import ProgramError
 from workflows.catalogue import catalogue
 
 _NAME = "programs"
+# Dagster needs a partition before a run starts. A job has this one until the user chooses another, and then finds its
+# programs as it runs. No program can have the name.
+LEFT_TO_THE_JOB = "_job"
+PARTITION_TAG = "dagster/partition"
 
 
 class _Programs(DynamicPartitionsDefinition):
@@ -28,7 +32,7 @@ class _Programs(DynamicPartitionsDefinition):
             known = list(super().get_partition_keys()) if loading.dynamic_partitions_store else []
         with suppress(ProgramError):
             known += catalogue().entries
-        return list(dict.fromkeys(known))
+        return list(dict.fromkeys([*known, LEFT_TO_THE_JOB]))
 
     def has_partition_key(
         self, partition_key: str, current_time: datetime | None = None, dynamic_partitions_store: Any = None

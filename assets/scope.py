@@ -6,6 +6,7 @@ from typing import Any
 
 from dagster import AssetCheckExecutionContext, AssetExecutionContext
 
+from assets.partitions import LEFT_TO_THE_JOB, PARTITION_TAG
 from assets.recording import Context, recorded_in_this_run
 from compilers.interface import Compiler
 from compilers.registry import DEFAULT, known_name
@@ -33,9 +34,14 @@ def compiler_of(context: Context | AssetCheckExecutionContext, lab: Lab) -> Comp
 
 def chosen_partitions(context: AssetExecutionContext) -> list[str]:
     """Those that the user launched the run for, if any."""
-    if context.has_partition_key:
-        return [context.partition_key]
-    return list(context.partition_keys) if context.has_partition_key_range else []
+    names = context.partition_keys if context.has_partition_key or context.has_partition_key_range else []
+    return [name for name in names if name != LEFT_TO_THE_JOB]
+
+
+def only_program(context: AssetExecutionContext | AssetCheckExecutionContext) -> str | None:
+    """The partition, if the user launched the run for just one."""
+    name = context.run.tags.get(PARTITION_TAG)
+    return None if name == LEFT_TO_THE_JOB else name
 
 
 def programs_of(context: AssetExecutionContext, subjects: Subjects) -> Sequence[str]:

@@ -3,7 +3,7 @@
 import polars as pl
 from dagster import AssetCheckExecutionContext, AssetCheckResult, AssetChecksDefinition, AssetCheckSeverity, asset_check
 
-from assets.scope import compiler_of, subjects_of
+from assets.scope import compiler_of, only_program, subjects_of
 from checks.judging import noise_problems, schema_problems
 from checks.tables import ASSET_OF_TABLE
 from resources.lab import Lab
@@ -12,11 +12,6 @@ from workflows.chain.selection import usable_programs, validated_programs
 
 def _result(problems: list[str], severity: AssetCheckSeverity = AssetCheckSeverity.ERROR) -> AssetCheckResult:
     return AssetCheckResult(passed=not problems, severity=severity, description="; ".join(problems) or None)
-
-
-def _only_program(context: AssetCheckExecutionContext) -> str | None:
-    """A run of one partition is judged by that program alone."""
-    return context.partition_key if context.has_partition_key else None
 
 
 def _schema_check(asset: str, table: str) -> AssetChecksDefinition:
@@ -28,7 +23,7 @@ def _schema_check(asset: str, table: str) -> AssetChecksDefinition:
     )
     def check(context: AssetCheckExecutionContext, lab: Lab) -> AssetCheckResult:
         return _result(
-            schema_problems(subjects_of(context, lab), compiler_of(context, lab), table, _only_program(context))
+            schema_problems(subjects_of(context, lab), compiler_of(context, lab), table, only_program(context))
         )
 
     return check
@@ -37,9 +32,7 @@ def _schema_check(asset: str, table: str) -> AssetChecksDefinition:
 @asset_check(asset="filtered_observations")
 def observations_look_healthy(context: AssetCheckExecutionContext, lab: Lab) -> AssetCheckResult:
     """The timings are steady enough to learn from (Great Expectations). It only warns: noisy loops are dropped."""
-    return _result(
-        noise_problems(lab.store, compiler_of(context, lab), _only_program(context)), AssetCheckSeverity.WARN
-    )
+    return _result(noise_problems(lab.store, compiler_of(context, lab), only_program(context)), AssetCheckSeverity.WARN)
 
 
 @asset_check(asset="exported_models", blocking=True)

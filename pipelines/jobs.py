@@ -5,6 +5,7 @@ from typing import Any
 from dagster import AssetSelection, define_asset_job
 
 from assets import inlining
+from assets.partitions import LEFT_TO_THE_JOB, PARTITION_TAG
 from assets.scope import NIGHT_MEASUREMENTS
 from assets.stages import MEASURED
 from compilers.registry import COMPILERS
@@ -13,14 +14,17 @@ from workflows.own_program import AUDITING, BEFORE_COMPARING
 from workflows.tuning.phases import PHASES
 
 _CHAIN = AssetSelection.groups("build", "measure", "learn", "validate")
+# A run takes either a partition or a range, so the user can put another in the place of only the one that its job has.
+_TAGS = {PARTITION_TAG: LEFT_TO_THE_JOB}
+_RANGE = {f"dagster/asset_partition_range_{end}": LEFT_TO_THE_JOB for end in ("start", "end")}
 
 
 def _job(name: str, description: str, *assets: str) -> Any:
-    return define_asset_job(name, AssetSelection.assets(*assets).without_checks(), description=description)
+    return define_asset_job(name, AssetSelection.assets(*assets).without_checks(), description=description, tags=_TAGS)
 
 
 CHAINS = [
-    define_asset_job(name, _CHAIN, description=description, tags={COMPILER_TAG: compiler.name})
+    define_asset_job(name, _CHAIN, description=description, tags=_RANGE | {COMPILER_TAG: compiler.name})
     for compiler in COMPILERS.values()
     for name, description in compiler.jobs.items()
 ]
@@ -53,4 +57,5 @@ nightly = define_asset_job(
     NIGHTLY,
     (_CHAIN | AssetSelection.groups("nightly")).without_checks(),
     description="Measures within a budget, retrains, and promotes the new models if they beat those in use.",
+    tags=_TAGS,
 )

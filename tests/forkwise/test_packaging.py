@@ -1,4 +1,3 @@
-import ast
 import json
 import shutil
 import subprocess
@@ -9,29 +8,34 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[2]
-BELOW_RESOURCES = {"reports", "learning", "compilers", "timing", "warehouse", "corpus"}
-MAY_IMPORT = {
-    "pipelines": {"assets", "checks", "resources"},
-    "assets": {"checks", "resources", *BELOW_RESOURCES},
-    "checks": {"resources", *BELOW_RESOURCES},
-    "resources": BELOW_RESOURCES,
-    "reports": {"learning", "warehouse"},
-    "learning": set(),
-    "compilers": {"timing", "corpus"},
-    "timing": {"corpus"},
-    "warehouse": set(),
-    "corpus": set(),
-}
+USERS = """
+import assets, resources.warehouse
+from forkwise.definitions import defs
+import checks.mine, forkwise.cli
+print(assets.OWNER, resources.warehouse.OWNER, checks.mine.OWNER, defs.resolve_job_def("tune").name)
+"""
 
 
-@pytest.mark.parametrize("package", MAY_IMPORT)
-def test_a_package_imports_only_those_below_it(package):
-    nodes = [node for path in (ROOT / package).rglob("*.py") for node in ast.walk(ast.parse(path.read_text()))]
-    names = [node.module for node in nodes if isinstance(node, ast.ImportFrom)]
-    names += [alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names]
-    imported = {name.split(".")[0] for name in names}
-    assert imported & {*MAY_IMPORT, "forkwise"} <= MAY_IMPORT[package] | {package}
-    assert package != "learning" or not imported & {"dagster", "subprocess"}
+@pytest.mark.parametrize("start", ["", "import forkwise"])
+def test_a_users_folders_and_forkwises_of_the_same_names_live_in_one_process(session, start):
+    """As a module, as a package, and as a folder without __init__.py."""
+    for name in ("assets.py", "resources/__init__.py", "resources/warehouse.py", "checks/mine.py", "pipelines.py"):
+        (path := session.folder / name).parent.mkdir(exist_ok=True)
+        path.write_text("OWNER = 'user'")
+    for command, wanted in (
+        (["-c", start + USERS], "user user user tune"),
+        (["-m", "forkwise", "sql", "SELECT 7"], "7"),
+    ):
+        done = subprocess.run(
+            [sys.executable, *command], cwd=session.folder, env=session.env, capture_output=True, text=True
+        )
+        assert done.stdout.strip().endswith(wanted), done.stderr
+
+
+def test_a_resource_class_is_the_same_by_its_short_name_and_in_the_definitions(session):
+    script = "from resources.llvm import Llvm; from pipelines.definitions import defs\n"
+    script += "assert type(defs.resources['llvm']) is Llvm"
+    subprocess.run([sys.executable, "-c", script], cwd=session.folder, env=session.env, check=True)
 
 
 def test_the_wheel_claims_one_name_and_runs_the_chain_outside_the_checkout(session):

@@ -31,7 +31,7 @@ def browser():
         yield driver
 
 
-def test_the_report_stands_alone_has_the_verdict_first_and_keeps_names_as_text(copied, browser):
+def test_the_report_stands_alone_opens_with_an_overview_and_keeps_names_as_text(copied, browser):
     source = f'#line 1 "{MARKUP.replace(chr(34), chr(39))}.c"\n' + (copied.corpus / "blur" / "blur.c").read_text()
     busy = "volatile long sink;\nint once(void) { for (long i = 0; i < 900000; i++) sink = i; return 0; }\n"
     manifest = copied.program("own", source + busy + "__attribute__((constructor)) void early(void) { once(); }\n")
@@ -40,7 +40,10 @@ def test_the_report_stands_alone_has_the_verdict_first_and_keeps_names_as_text(c
     assert copied.json("report") == {"report": str(page)}
     browser.get(page.rename(copied.folder / "moved.html").as_uri())
     sections = {section.get_attribute("id"): section for section in browser.find_elements(By.TAG_NAME, "section")}
-    assert list(sections)[:5] == ["verdict", "speedups", "audit", "noise", "quality"]
+    assert list(sections)[:7] == ["overview", "verdict", "promotion", "speedups", "audit", "noise", "quality"]
+    measured, in_use, advice = (part.text for part in sections["overview"].find_elements(By.TAG_NAME, "p"))
+    assert "of 4 programs" in measured and "learned inlining at -Oz and -Os" in in_use and "forkwise tune" in advice
+    assert "unroll was not promoted, because it " in sections["promotion"].text.partition("forkwise run quick")[2]
     assert "3 real programs that they never saw" in sections["verdict"].text
     assert "<img src=x onerror='document.title=1'>.c" in sections["audit"].text
     assert (browser.title, browser.find_elements(By.TAG_NAME, "img")) == ("Forkwise report", [])
@@ -48,6 +51,9 @@ def test_the_report_stands_alone_has_the_verdict_first_and_keeps_names_as_text(c
     for name in ("speedups", "audit", "noise", "quality"):
         assert "Made by forkwise " in sections[name].text
         assert sections[name].find_element(By.TAG_NAME, "svg").size["height"] > 100
+    # Firefox's window cannot be as narrow as a phone.
+    browser.execute_script("document.documentElement.style.width = '390px'")
+    assert browser.execute_script("return document.body.scrollWidth") <= 390
 
 
 def test_an_asset_is_materialised_from_the_ui(session, browser):
