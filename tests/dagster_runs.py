@@ -19,12 +19,13 @@ instance = DagsterInstance.get()
 
 def materialise(*assets, partition, **config):
     job = defs.resolve_implicit_global_asset_job_def()
-    job.execute_in_process(config, instance=instance, asset_selection=list(map(AssetKey, assets)), partition_key=partition)
+    keys = list(map(AssetKey, assets))
+    job.execute_in_process(config, instance=instance, asset_selection=keys, partition_key=partition)
 """
 
 
 def python(session, script, **env):
-    """The JSON that the script prints last. It has `defs`, `instance`, and `materialise`, which does what the UI does."""
+    """The JSON that the script prints last. It can use `defs`, `instance` and `materialise`."""
     done = subprocess.run(
         [sys.executable, "-c", _PRELUDE + script], env=session.env | env, capture_output=True, text=True
     )

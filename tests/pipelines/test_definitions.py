@@ -38,7 +38,8 @@ STALENESS = """
 def stale(program):
     graph = defs.resolve_asset_graph()
     resolver = CachingStaleStatusResolver(instance, graph, LoadingContextForTest(instance))
-    states = {node.key: resolver.get_status(node.key, program if node.is_partitioned else None) for node in graph.asset_nodes}
+    partitions = {node.key: program if node.is_partitioned else None for node in graph.asset_nodes}
+    states = {key: resolver.get_status(key, partition) for key, partition in partitions.items()}
     return sorted(key.path[0] for key, state in states.items() if state.value == "STALE")
 
 found = [stale("blur")]

@@ -42,11 +42,13 @@ class Search:
         self._rng = np.random.default_rng([race.bench.subject.timer.seed, race.journal.resumed])
         self._trial_seconds = whole_seconds * race.bench.builder.hot_share + 2 * race.bench.wall("train")
         self._slots = race.bench.subject.workers.slots if race.remote else len(CORES)
+        # Those of the exploration that last found nothing more to propose.
+        self._last_proposals: set[Choices] | None = None
         self._pair_seconds, self._share = sides * race.bench.wall("validate"), 1.0
 
     def run(self, seeds: Proposals, *, fork: bool, adapt: bool, settled: Mapping[str, str], share: float = 1) -> None:
         """It ends when this share of the time for searching has passed."""
-        self._share = share
+        self._share, self._last_proposals = share, None
         # The description has made these, so they cost only their runs.
         with self._clock.phase(self._clock.end - self._least_confirming_seconds):
             self._race.attempt({trial.choices: trial.strategy for trial in self._race.journal.own}, rounds=0)
@@ -57,7 +59,11 @@ class Search:
         self.work(self._exploring(), self._time_to_simplify)
         self.work(self._simplifying(), lambda: self._end)
         self.work(self._exploring(), lambda: self._end)
-        self._race.is_exhausted |= not (self._race.space.values or self._race.space.passes)
+        # The proposals end while their last batch is still being filled, so only now can they all have been tried.
+        race, last = self._race, self._last_proposals
+        race.is_exhausted = (last is not None and all(map(race.is_tried, last))) or not (
+            race.space.values or race.space.passes
+        )
 
     def work(self, proposals: Proposals, end: Callable[[], float]) -> None:
         """Try proposals in batches, and start none that could not be finished by the end."""
@@ -140,7 +146,7 @@ class Search:
         while True:
             tried = proposed | {choices for choices in race.journal.trials if race.is_tried(choices)}
             if not (found := next(propose(race.ranking, self._affordable(), tried, self._rng), None)):
-                race.is_exhausted = all(map(race.is_tried, proposed))
+                self._last_proposals = proposed
                 return
             proposed.add(found[0])
             yield found
