@@ -45,7 +45,7 @@ def tune(
     if if_stale:
         from workflows.tuning.folder import valid_result
 
-        if found := valid_result(manifest, out.absolute()):
+        if found := valid_result(manifest, out.absolute(), objective):
             typer.echo(f"Nothing has changed since {out} was tuned, so its result stands.", err=True)
             (print_json if as_json else _describe)(found)
             return

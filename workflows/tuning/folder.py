@@ -134,13 +134,14 @@ class Folder:
                 draft.chmod(0o755)
 
 
-def valid_result(manifest: Path, path: Path) -> dict[str, Any] | None:
+def valid_result(manifest: Path, path: Path, objective: str) -> dict[str, Any] | None:
     """What the folder holds, if that was measured with today's sources, flags, compiler and machine."""
     folder = Folder(path)
     if not (folder.earlier and folder.inputs) or folder.earlier["verdict"] == "not measured" or folder.altered():
         return None
     now = inputs_of(load_manifest(manifest), COMPILER.toolchain, path, folder.own_names)
-    is_valid = folder.inputs.is_same_state(now) and not folder.inputs.changed_libraries(now)
+    is_same = folder.inputs.is_same_state(now) and not folder.inputs.changed_libraries(now)
+    is_valid = is_same and folder.earlier["objective"] == objective
     return folder.earlier | {"flags": str(path / FLAGS)} if is_valid else None
 
 
