@@ -8,7 +8,7 @@ import polars as pl
 from dagster import AssetExecutionContext, AssetKey, AssetOut, AssetSpec, BackfillPolicy, multi_asset
 
 from assets.partitions import PROGRAMS
-from assets.recording import Context, Done, done, explained, record, record_as_released
+from assets.recording import Context, Done, done, explained, last_recorded, record, record_as_released
 from assets.scope import subjects_of
 from resources.chain_lock import ChainLock
 from resources.lab import Lab
@@ -25,7 +25,8 @@ if TYPE_CHECKING:
 STUDIES, RESULTS, POLICIES = NAMES = ("inlining_studies", "inlining_results", "inlining_policies")
 _DESCRIPTIONS = {
     STUDIES: "Networks that decide which calls to inline, evolved on some programs of the corpus.",
-    RESULTS: "What those networks do to the speed and size of a program that was held out of their evolution.",
+    RESULTS: "What those networks do to the speed and size of a program that was held out of their evolution. The"
+    " programs that they evolved on have no result.",
     POLICIES: "The best network for each optimisation level, with its card. It comes into use only if it is better than"
     " the one in use.",
 }
@@ -57,7 +58,9 @@ def inlining(context: AssetExecutionContext, lab: Lab, mx: Mx, chain: ChainLock)
     from workflows.inlining.suite import Builder
 
     selected = [name for name in NAMES if AssetKey(name) in context.selected_asset_keys]
-    job = context.job_name if context.job_name in INLINING_JOBS else INLINING_JOBS[0]
+    # From the graph, the studies of the last job are made again.
+    last = last_recorded(context, STUDIES).get("made by", "").removeprefix("forkwise run ")
+    job = next(name for name in (context.job_name, last, INLINING_JOBS[0]) if name in INLINING_JOBS)
     with explained():
         subjects = subjects_of(context, lab)
         result = evolve(context, subjects, of_job(subjects, job), Builder(mx, PORT), f"forkwise run {job}", selected)
@@ -78,7 +81,10 @@ def evolve(
     if STUDIES in selected:
         rows = [{"level": study["level"], **entry} for study in found.studies for entry in study["experiments"]]
         record(
-            context, STUDIES, key_of(found.networks), {"experiments": pl.DataFrame(rows), "failures": found.failures}
+            context,
+            STUDIES,
+            key_of(found.networks),
+            {"experiments": pl.DataFrame(rows), "failures": found.failures, "made by": command},
         )
     judged = [row for study in found.studies for row in study["programs"]] * (RESULTS in selected)
     for program in dict.fromkeys(row["program"] for row in judged):

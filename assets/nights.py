@@ -77,10 +77,10 @@ def night_checks(context: AssetExecutionContext, lab: Lab) -> Done:
 @recorded_asset("nightly", night_checks, report, code=_CODE, op="challenge_champion")
 def nights(context: AssetExecutionContext, config: ChallengeConfig, lab: Lab) -> Done:
     """The record of one nightly retraining: what was measured, and whether the new models replaced those in use."""
-    measured, problems = night_of(context), night_problems(context)
-    decided = recorded_in_this_run(context, "promoted_model")
-    if not (measured and (problems or decided)):
-        raise Failure("only a whole night can be recorded. Launch the job `nightly`.", allow_retries=False)
+    if not (measured := night_of(context)):
+        context.log.info("Only the job `nightly` records a night.")
+        return done()
+    problems, decided = night_problems(context), recorded_in_this_run(context, "promoted_model")
     with explained():
         outcome = decided["challenge"] if decided else challenge.blocked(problems)
         night = challenge.record(lab.store, compiler_of(context, lab), measured, outcome)

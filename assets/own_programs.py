@@ -1,14 +1,15 @@
 """Audits and comparisons of single programs."""
 
 from dataclasses import replace
+from typing import Any
 
 import polars as pl
 from dagster import AssetExecutionContext, Config, Failure
 from pydantic import Field
 
-from assets.recording import Done, done, explained, record, record_as_released, recorded_asset
-from assets.scope import AUDIT_OP, COMPARE_OP, op_settings, programs_of, subjects_of
-from assets.stages import MEASURED
+from assets.recording import Done, done, explained, observed_in_this_run, record, record_as_released, recorded_asset
+from assets.scope import AUDIT_OP, AUDITS, COMPARE_OP, each_program, op_settings, programs_of, subjects_of
+from assets.stages import CHANGED_OUTPUT, MEASURED
 from learning.filtering import Thresholds
 from learning.verdict import SLOWER, shown
 from resources.lab import Lab
@@ -41,18 +42,25 @@ class CompareConfig(Config):
 @recorded_asset("own_programs", MEASURED["features"], code=code_of("learning/audit.py"), by_program=True, op=AUDIT_OP)
 def audits(context: AssetExecutionContext, config: AuditConfig, lab: Lab) -> Done:
     """The loops of a program at which another action was faster than the compiler's own, with a pragma for each."""
-    thresholds, result = Thresholds(**op_settings(context, "filtered_observations")), None
+    thresholds = Thresholds(**op_settings(context, "filtered_observations"))
+
+    def audit(name: str) -> dict[str, Any]:
+        # Running the forks again might give the right output, and hide what went wrong.
+        if cause := observed_in_this_run(context, name, CHANGED_OUTPUT):
+            result = own_program.wrong_output(name, cause)
+        else:
+            result = own_program.audit(subjects.named(name), thresholds)
+        found = pl.DataFrame(
+            [{key: site[key] for key in _FINDING} for site in result["sites"]], infer_schema_length=None
+        )
+        figures = {key: result[key] for key in ("outputs_match", "error", "measured") if key in result}
+        record(context, AUDITS, key_of(result), figures | {"wrong choices": len(found), "findings": found}, name)
+        record_as_released(context, [AUDITS, name], {"result": result})
+        return result
+
     with explained():
         subjects = subjects_of(context, lab)
-        for name in programs_of(context, subjects):
-            result = own_program.audit(subjects.named(name), thresholds)
-            found = pl.DataFrame(
-                [{column: site[column] for column in _FINDING} for site in result["sites"]], infer_schema_length=None
-            )
-            figures = {key: result[key] for key in ("outputs_match", "error", "measured") if key in result}
-            record(context, "audits", key_of(result), figures | {"wrong choices": len(found), "findings": found}, name)
-            record_as_released(context, ["audits", name], {"result": result})
-    return done(result)
+        return done(each_program(context, programs_of(context, subjects), audit)[-1])
 
 
 @recorded_asset(
@@ -60,20 +68,22 @@ def audits(context: AssetExecutionContext, config: AuditConfig, lab: Lab) -> Don
 )
 def comparisons(context: AssetExecutionContext, config: CompareConfig, lab: Lab) -> Done:
     """A program's speedup with the models over the plain compiler, with its 95% interval and a verdict."""
-    result, regressions = None, []
+
+    def compare(name: str) -> dict[str, Any]:
+        program = subjects.named(name).program
+        if name in subjects.catalogue.entries:
+            program = replace(program, name=own_name(program.manifest.path))
+        result = own_program.compare(subjects.of(program), config.model, config.enable, config.disable)
+        figures = {key: result[key] for key in _SPEEDUP} | {"report": reporting.write_report(lab.store)}
+        record(context, "comparisons", key_of(result), figures, name)
+        record_as_released(context, ["comparisons", program.name], {"result": result})
+        return result
+
     with explained():
         subjects = subjects_of(context, lab)
-        for name in programs_of(context, subjects):
-            program = subjects.named(name).program
-            if name in subjects.catalogue.entries:
-                program = replace(program, name=own_name(program.manifest.path))
-            result = own_program.compare(subjects.of(program), config.model, config.enable, config.disable)
-            figures = {key: result[key] for key in _SPEEDUP} | {"report": reporting.write_report(lab.store)}
-            record(context, "comparisons", key_of(result), figures, name)
-            record_as_released(context, ["comparisons", program.name], {"result": result})
-            if result["difference"] or result["verdict"] == SLOWER:
-                what = result["difference"] or f"is significantly slower: {shown(result)}"
-                regressions.append(f"with the {result['policy']}, {program.name} {what}.")
-    if config.fail_on_regression and regressions:
-        raise Failure("\n".join(regressions), allow_retries=False)
-    return done(result)
+        results = each_program(context, programs_of(context, subjects), compare)
+    for result in results if config.fail_on_regression else ():
+        if result["difference"] or result["verdict"] == SLOWER:
+            what = result["difference"] or f"is significantly slower: {shown(result)}"
+            raise Failure(f"with the {result['policy']}, {result['program']} {what}.", allow_retries=False)
+    return done(results[-1])

@@ -17,6 +17,7 @@ from dagster import (
     AssetKey,
     AssetMaterialization,
     AssetOut,
+    AssetRecordsFilter,
     AssetsDefinition,
     BackfillPolicy,
     DagsterEventType,
@@ -95,6 +96,21 @@ def record(
 def record_as_released(context: Context, key: list[str], metadata: Mapping[str, Any]) -> None:
     """The first release logged some results under keys such as tunings/zlib, which users' programs may read."""
     context.log_event(AssetMaterialization(key, metadata={name: _as_metadata(v) for name, v in metadata.items()}))
+
+
+def last_recorded(context: Context, asset: str, program: str | None = None) -> dict[str, Any]:
+    """The figures of its latest materialisation, if it has one."""
+    wanted = AssetRecordsFilter(AssetKey(asset), [program] if program else None)
+    events = (found.asset_materialization for found in context.instance.fetch_materializations(wanted, 1).records)
+    return {name: value.value for event in events if event for name, value in event.metadata.items()}
+
+
+def observed_in_this_run(context: Context, program: str, name: str) -> Any:
+    """What an earlier step has noted about a program that it could not materialise."""
+    for entry in context.instance.all_logs(context.run.run_id, DagsterEventType.ASSET_OBSERVATION):
+        if (found := entry.asset_observation) and found.partition == program and name in found.metadata:
+            return found.metadata[name].value
+    return None
 
 
 def recorded_in_this_run(context: Context, asset: str) -> dict[str, Any] | None:

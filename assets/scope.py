@@ -1,10 +1,10 @@
 """Which programs and which compiler a run is about."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
-from dagster import AssetCheckExecutionContext, AssetExecutionContext
+from dagster import AssetCheckExecutionContext, AssetExecutionContext, Failure
 
 from assets.partitions import LEFT_TO_THE_JOB, PARTITION_TAG
 from assets.recording import Context, recorded_in_this_run
@@ -14,13 +14,15 @@ from corpus.errors import ProgramError
 from corpus.manifest import load_manifest
 from resources.lab import Lab
 from workflows.catalogue import catalogue, own_name, require_timed
-from workflows.job_names import COMPILER_OF_JOB, COMPILER_TAG, JOBS
+from workflows.job_names import COMPILER_OF_JOB, COMPILER_TAG, JOBS, NIGHT_JOBS
 from workflows.nightly.measuring import Measuring
 from workflows.remote import ClusterWorkers
 from workflows.subjects import Subjects
 
 TUNE_OP, AUDIT_OP, COMPARE_OP = "tune_program", "audit_program", "compare_program"
 NIGHT_MEASUREMENTS, NIGHT_CHECKS = "night_measurements", "night_checks"
+AUDITS = "audits"
+Result = TypeVar("Result")
 
 
 def subjects_of(context: Context | AssetCheckExecutionContext, lab: Lab) -> Subjects:
@@ -67,16 +69,33 @@ def command_of(context: AssetExecutionContext, compiler: Compiler) -> str:
 
 def night_of(context: AssetExecutionContext) -> Measuring | None:
     """What the run has measured within its budget, if it is a night."""
-    if NIGHT_MEASUREMENTS not in (key.to_user_string() for key in context.job_def.asset_layer.selected_asset_keys):
-        return None
-    found = recorded_in_this_run(context, NIGHT_MEASUREMENTS)
-    return Measuring(**found) if found else None
+    return Measuring(**_earlier_in_the_night(context, NIGHT_MEASUREMENTS)) if context.job_name in NIGHT_JOBS else None
 
 
 def night_problems(context: AssetExecutionContext) -> list[str]:
     """What keeps a night's data from being trained on. The steps that train and validate then do nothing."""
-    found = night_of(context) and recorded_in_this_run(context, NIGHT_CHECKS)
-    return list(found["problems"]) if found else []
+    return list(_earlier_in_the_night(context, NIGHT_CHECKS)["problems"]) if context.job_name in NIGHT_JOBS else []
+
+
+def _earlier_in_the_night(context: AssetExecutionContext, asset: str) -> dict[str, Any]:
+    """The chain's assets do not depend on a night's, so Dagster would start them even after one of those has failed."""
+    if not (found := recorded_in_this_run(context, asset)):
+        raise Failure(f"the night cannot go on without {asset}.", allow_retries=False)
+    return found
+
+
+def each_program(context: AssetExecutionContext, names: Sequence[str], work: Callable[[str], Result]) -> list[Result]:
+    """A program that fails is left out. Raises ProgramError only if all do."""
+    results, causes = [], []
+    for name in names:
+        try:
+            results.append(work(name))
+        except ProgramError as error:
+            context.log.warning("%s is left out: %s", name, error)
+            causes.append(str(error))
+    if not results:
+        raise ProgramError("\n".join(causes))
+    return results
 
 
 def op_settings(context: Context | AssetCheckExecutionContext, op: str) -> dict[str, Any]:

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from dagster import AssetExecutionContext, AssetObservation, AssetsDefinition, Config, Failure
+from dagster import AssetExecutionContext, AssetKey, AssetObservation, AssetsDefinition, Config, Failure
 from pydantic import Field
 
 from assets.recording import Done, done, explained, record, recorded_asset
-from assets.scope import AUDIT_OP, night_of, op_settings, programs_of, subjects_of
+from assets.scope import AUDITS, night_of, programs_of, subjects_of
 from learning.filtering import Thresholds
 from resources.lab import Lab
 from timing.workload import ChangedOutputError
@@ -15,6 +15,8 @@ from workflows.chain.running import Outcome, run_stage
 from workflows.chain.stage import Stage
 from workflows.chain.stages import FILTERED_OBSERVATIONS, MEASURING, STAGES, filtering
 from workflows.subjects import Subjects
+
+CHANGED_OUTPUT = "changed the output"
 
 
 class FilterConfig(Config):
@@ -71,7 +73,9 @@ def materialise(
     for name in names:
         if name in causes:
             context.log.warning("%s is left out: %s", name, causes[name])
-            context.log_event(AssetObservation(asset, partition=name, metadata={"left out": causes[name]}))
+            is_wrong = any(isinstance(outcome.failed.get(name), ChangedOutputError) for outcome in outcomes)
+            why = CHANGED_OUTPUT if is_wrong else "left out"
+            context.log_event(AssetObservation(asset, partition=name, metadata={why: causes[name]}))
         elif name in outcomes[0].skipped:
             record(context, asset, None, {"rows": 0, "note": "This stage does not apply to this program."}, name)
         else:
@@ -88,7 +92,7 @@ def materialise(
 def _is_reported_later(context: AssetExecutionContext, outcomes: Sequence[Outcome]) -> bool:
     """A night records its failures, and a fork that changes the output is a finding of an audit."""
     errors = (error for outcome in outcomes for error in outcome.failed.values())
-    is_audit = bool(op_settings(context, AUDIT_OP))
+    is_audit = AssetKey(AUDITS) in context.job_def.asset_layer.selected_asset_keys
     return bool(night_of(context)) or (is_audit and all(isinstance(error, ChangedOutputError) for error in errors))
 
 

@@ -8,7 +8,6 @@ from dagster import (
     AssetExecutionContext,
     AssetKey,
     AssetOut,
-    AssetRecordsFilter,
     BackfillPolicy,
     Config,
     multi_asset,
@@ -17,8 +16,8 @@ from pydantic import Field
 
 from assets.own_programs import MANIFEST
 from assets.partitions import PROGRAMS
-from assets.recording import Done, done, explained, record, record_as_released
-from assets.scope import TUNE_OP, op_settings, programs_of, subjects_of
+from assets.recording import Done, done, explained, last_recorded, record, record_as_released
+from assets.scope import TUNE_OP, each_program, op_settings, programs_of, subjects_of
 from resources.lab import Lab
 from warehouse.files import key_of
 from warehouse.revisions import revision
@@ -82,12 +81,16 @@ class TuneConfig(Config):
     can_subset=True,
 )
 def tunings(context: AssetExecutionContext, config: TuneConfig, lab: Lab) -> Iterator[Done]:
-    selected, result = [name for name in PHASES if AssetKey(name) in context.selected_asset_keys], None
+    selected = [name for name in PHASES if AssetKey(name) in context.selected_asset_keys]
+
+    def tune(name: str) -> dict[str, Any] | None:
+        has_settings = bool(op_settings(context, TUNE_OP))
+        settings = config.model_dump() if has_settings else last_recorded(context, TRIALS, name).get("settings", {})
+        return _tune(context, subjects, name, settings, selected)
+
     with explained():
         subjects = subjects_of(context, lab)
-        for name in programs_of(context, subjects):
-            settings = config.model_dump() if op_settings(context, TUNE_OP) else _last_settings(context, name)
-            result = _tune(context, subjects, name, settings, selected)
+        result = each_program(context, programs_of(context, subjects), tune)[-1]
         if result:
             reporting.write_report(lab.store)
     yield from (done(result, _OUTPUTS[name]) for name in selected)
@@ -111,9 +114,3 @@ def _tune(
     if result := tune(subjects.of(program), request, Wanted(selected, made)):
         record_as_released(context, ["tunings", program.name], {"result": result})
     return result
-
-
-def _last_settings(context: AssetExecutionContext, program: str) -> dict[str, Any]:
-    last = context.instance.fetch_materializations(AssetRecordsFilter(AssetKey(TRIALS), [program]), limit=1).records
-    found: Any = last and last[0].asset_materialization
-    return dict(found.metadata["settings"].value) if found else {}

@@ -22,6 +22,7 @@ FOLDERS = (
     *("learning", "warehouse", "corpus"),
 )
 _PRIVATE = "forkwise._app"
+_SELF = "forkwise/imports.py"
 
 
 def _import(
@@ -62,9 +63,19 @@ class _Finder:
         if package not in FOLDERS:
             return None
         ours = ROOT.joinpath(package, *below)
-        elsewhere = [folder for folder in path or sys.path if Path(folder).resolve() != ours.parent]
         is_ours = ours.is_dir() or ours.with_suffix(".py").is_file()
-        return PathFinder.find_spec(name, elsewhere) or (ModuleSpec(name, _AliasLoader()) if is_ours else None)
+        return self._users(name, path) or (ModuleSpec(name, _AliasLoader()) if is_ours else None)
+
+    def _users(self, name: str, path: Sequence[str] | None) -> ModuleSpec | None:
+        """What Python would find if no copy of Forkwise were on its path."""
+
+        def is_forkwises(folder: Path) -> bool:
+            return folder.is_relative_to(ROOT / name.partition(".")[0]) or folder == ROOT or (folder / _SELF).exists()
+
+        elsewhere = [folder for folder in path or sys.path if not is_forkwises(Path(folder).resolve())]
+        others = (finder for finder in sys.meta_path if finder is not self and hasattr(finder, "find_spec"))
+        found = (finder.find_spec(name, elsewhere if path or finder is PathFinder else None) for finder in others)
+        return next(filter(None, found), None)
 
 
 def redirect(name: str) -> None:

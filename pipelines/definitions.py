@@ -2,6 +2,7 @@
 
 from dagster import Definitions, in_process_executor, mem_io_manager
 
+from assets.checks import CHECKS
 from assets.inlining import inlining
 from assets.models import exported_models, models, plugins
 from assets.nights import night_checks, night_measurements, nights
@@ -9,7 +10,6 @@ from assets.own_programs import audits, comparisons
 from assets.results import promoted_model, report, validation_runs, validations
 from assets.stages import MEASURED
 from assets.tunings import tunings
-from checks.asset_checks import CHECKS
 from pipelines import jobs
 from pipelines.automation import known_programs, new_manifests, nightly_retraining
 from pipelines.inlining import evolve

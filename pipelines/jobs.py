@@ -9,7 +9,7 @@ from assets.partitions import LEFT_TO_THE_JOB, PARTITION_TAG
 from assets.scope import NIGHT_MEASUREMENTS
 from assets.stages import MEASURED
 from compilers.registry import COMPILERS
-from workflows.job_names import COMPILER_TAG, INLINING_JOBS, NIGHTLY
+from workflows.job_names import COMPILER_TAG, INLINING_JOBS, MEASURE, NIGHTLY
 from workflows.own_program import AUDITING, BEFORE_COMPARING
 from workflows.tuning.phases import PHASES
 
@@ -50,7 +50,7 @@ INLINING = [
     ),
 ]
 measure = _job(
-    "measure", "Measures the programs that are new or have changed, and trains nothing.", NIGHT_MEASUREMENTS, *MEASURED
+    MEASURE, "Measures the programs that are new or have changed, and trains nothing.", NIGHT_MEASUREMENTS, *MEASURED
 )
 # `night_checks` applies the checks, so that a night whose data fails them is still recorded.
 nightly = define_asset_job(

@@ -11,6 +11,7 @@ COMPILER_TAG = "forkwise/compiler"
 INLINING_JOBS = ("inlining", "inlining_full")
 # The inlining thesis's, for its endpoint.
 PORT = 8001
-NIGHTLY = "nightly"
+# Those that measure within a budget. The second trains nothing.
+NIGHTLY, MEASURE = NIGHT_JOBS = ("nightly", "measure")
 # Set by `forkwise daemon`: the schedule and the sensor are on unless someone stopped them.
 AUTOMATION_VARIABLE = "FORKWISE_AUTOMATION"

@@ -17,12 +17,15 @@ _NO_GAIN = "it gains nothing on the programs that it never saw"
 
 
 def overview(store: Store) -> dict[str, Any]:
-    latest = store.tables.read("tunings").sort("tuning").unique("program", keep="last", maintain_order=True)
+    tunings = store.tables.read("tunings").sort("tuning")
     trained = [row for compiler in COMPILERS.values() for row in _models(store, compiler)]
-    return {"sentences": [_measured(store, latest), _in_use(), _next_step(latest, trained)], "models": trained}
+    return {
+        "sentences": [_measured(store, tunings["program"].n_unique()), _in_use(), _next_step(tunings, trained)],
+        "models": trained,
+    }
 
 
-def _measured(store: Store, tunings: pl.DataFrame) -> str:
+def _measured(store: Store, tuned: int) -> str:
     def programs(table: str) -> int:
         return int(store.tables.scan(table).select(pl.col("program").n_unique()).collect().item())
 
@@ -32,7 +35,7 @@ def _measured(store: Store, tunings: pl.DataFrame) -> str:
         and f"timed the ways to compile {_some(loops.collect().item(), 'hot loop')} of {_some(count, 'program')}",
         (count := programs("validations")) and f"timed {_some(count, 'program')} with and without learned models",
         store.tables.current_files("genomes") and "evolved inlining networks",
-        len(tunings) and f"tuned {_some(len(tunings), 'program')}",
+        tuned and f"tuned {_some(tuned, 'program')}",
     ]
     return f"Forkwise has {_joined([text for text in done if isinstance(text, str)]) or 'measured nothing yet'}."
 
@@ -53,12 +56,12 @@ def _in_use() -> str:
 def _next_step(tunings: pl.DataFrame, models: Sequence[dict[str, Any]]) -> str:
     if len(tunings):
         last = tunings.row(-1, named=True)
-        if last["winner"] == "tuned":
+        if len(tunings.filter(program=last["program"], source_key=last["source_key"], winner="tuned")):
             return (
                 f"Next, build {last['program']} with the `cc` in its tuned folder, or write a manifest for another"
                 " program and run `forkwise tune` on it."
             )
-        return f"Next, tune {last['program']} again with a longer `--budget`, since no build has beaten the plain one."
+        return f"Next, tune {last['program']} again with a longer `--budget`, since no faster build is known yet."
     if any(row["promoted"] and row["made_here"] for row in models):
         return "Next, run `forkwise compare` on a program of your own, to see what the new models do for it."
     return "Next, write a manifest for a program of your own, and run `forkwise tune` on it to find its fastest build."

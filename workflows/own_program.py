@@ -51,8 +51,13 @@ def audit(subject: Subject[Compiler], thresholds: Thresholds) -> dict[str, Any]:
         try:
             run_stages(stages, subject)
         except ChangedOutputError as error:
-            return {"program": subject.program.name, "outputs_match": False, "sites": [], "error": str(error)}
+            return wrong_output(subject.program.name, str(error))
         return _audit(subject)
+
+
+def wrong_output(name: str, cause: str) -> dict[str, Any]:
+    """The audit of a program whose forks changed its output."""
+    return {"program": name, "outputs_match": False, "sites": [], "error": cause}
 
 
 def _audit(subject: Subject[Compiler]) -> dict[str, Any]:

@@ -13,7 +13,7 @@ from timing.process import in_parallel
 from warehouse.files import key_of
 from warehouse.store import Store
 from workflows.chain.stage import Stage
-from workflows.chain.stages import PROGRAMS, STAGES
+from workflows.chain.stages import BRANCHES, PROGRAMS, STAGES
 from workflows.subjects import Subjects
 
 _ORDER = [stage.table for stage in STAGES]
@@ -44,7 +44,10 @@ def run_stage(stage: Stage, subjects: Subjects, names: Sequence[str]) -> Outcome
         else:
             try:
                 if stage.applies(subject := subjects.named(name)):
-                    (outcome.made if refresh(stage, subject) else outcome.reused).append(name)
+                    with store.holding(name):
+                        if name in subjects.manifests:
+                            _restore_earlier(stage, subject)
+                        (outcome.made if refresh(stage, subject) else outcome.reused).append(name)
                 else:
                     outcome.skipped.append(name)
             except (ProgramError, OSError) as error:
@@ -127,6 +130,13 @@ def failure(store: Store, name: str, before: str) -> str | None:
 def _failure(store: Store, name: str) -> tuple[str, str] | None:
     tables = store.tables
     return tables.read("failures", [name]).select("stage", "cause").row(0) if tables.key("failures", name) else None
+
+
+def _restore_earlier(stage: Stage, subject: Subject[Compiler]) -> None:
+    """Between two steps of this run, another may have taken the partition for another manifest of the same name."""
+    if stage is not PROGRAMS and not is_current(PROGRAMS, subject):
+        earlier = STAGES[: _ORDER.index(stage.table)]
+        run_stages((found for found in earlier if found is not BRANCHES), subject)
 
 
 def _require_earlier(stage: Stage, subject: Subject[Compiler]) -> None:

@@ -33,13 +33,21 @@ def save_tables(store: Store, level: str, card: Mapping[str, Any], folder: Path)
     return digest(initial, genomes)
 
 
+def copy_tables(shipped: Path, level: str, folder: Path) -> None:
+    """For a level that was taken over from the shipped policy."""
+    (folder / TABLES).mkdir(exist_ok=True)
+    for source, target in zip(_files(shipped, level), _files(folder, level), strict=True):
+        target.write_bytes(source.read_bytes())
+
+
 def differences(folder: Path) -> list[str]:
     if not (folder / INLINE_CARD).exists():
         return []
     policy, found = read_inline_policy(folder / INLINE_FILE), []
     for level, card in policies.card(folder, INLINE_CARD)["levels"].items():
-        if "tables" in card and (files := _files(folder, level))[0].exists():
-            if digest(*files) != card["tables"]:
+        if "tables" in card:
+            files = _files(folder, level)
+            if not all(map(Path.exists, files)) or digest(*files) != card["tables"]:
                 raise ToolchainError(f"{files[1]}: is not the table that the card names. Restore it from git.")
             if _champion(*files, card) != policy.network(card["network"]):
                 found.append(f"the inlining network for {level} is another")

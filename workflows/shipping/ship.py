@@ -79,9 +79,10 @@ def _draft_evolved(store: Store, compiler: Compiler, folder: Path, draft: Path, 
     for level, own in card["levels"].items():
         if own["on"] and not (in_use and in_use.cards.get(level) == own):
             own |= {"on": False, "off": _NOT_PASSED}
-        # A level that was taken over from the shipped policy keeps the tables that are there.
         if tables := evolved.save_tables(store, level, own, draft):
             own |= {"commit": _commit(), "tables": tables}
+        elif "tables" in own:
+            evolved.copy_tables(compiler.shipped, level, draft)
     on = [level for level, own in card["levels"].items() if own["on"]]
     _require(off or bool(on), "no level of it has passed promotion")
     shutil.copyfile(folder / INLINE_FILE, draft / INLINE_FILE)

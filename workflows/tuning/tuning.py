@@ -1,6 +1,7 @@
 """One call of `forkwise tune`, from the manifest to the folder."""
 
 import functools
+import json
 import random
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
@@ -10,13 +11,16 @@ from pathlib import Path
 from typing import Any
 
 from compilers.llvm.compiler import LlvmCompiler
+from compilers.llvm.delivery import FLAGS
 from compilers.llvm.subject import LlvmSubject
 from corpus.errors import ProgramError
 from corpus.program import Program
 from learning.tuning.space import FORKS, PLAIN, Choices
 from learning.tuning.trials import Trial
+from learning.verdict import compared
 from reports import progress
 from warehouse.files import key_of
+from warehouse.store import Store
 from workflows.budgets import budget_seconds
 from workflows.tuning import confirm, phases
 from workflows.tuning.bench import Rejection
@@ -33,6 +37,7 @@ from workflows.tuning.search import Search
 from workflows.tuning.setup import Setup
 
 _HURRIED_PAIRS = 10
+_CONCLUSION = "conclusion.json"
 # A budget may be overrun by this much to build and run the plain program, which shows what budget would do.
 _GRACE_SECONDS = 20
 # With --portable, this share of the search finds what the plugin would add.
@@ -89,6 +94,10 @@ def _concluded(setup: Setup, request: Request, folder: Folder, wanted: Wanted) -
     finally:
         race.save()
     found = conclude(setup, request, best)
+    if phases.TRIALS not in wanted:
+        # Only a search finds the best build with the plugin.
+        found.result["portable_cost"] = None
+    _store_conclusion(setup.bench.subject.store, tuning, found)
     race.journal.close(tunings_row(found, best, race.clock.budget))
     wanted.note(phases.CONFIRMATIONS, tuning, lambda: phases.result_figures(found.result))
     return found
@@ -133,20 +142,33 @@ def _stored_leader(setup: Setup, request: Request) -> tuple[list[Trial], Choices
     return race.build({trial.choices: trial.strategy for trial in best}, whole=True), PLAIN
 
 
-def _stored_conclusion(setup: Setup, request: Request) -> Conclusion:
-    """The winner is built again, and keeps the times of its confirmation."""
-    race = setup.race
-    row = race.journal.last_confirmation()
-    choices = choices_of(row["choices"]) if row else PLAIN
-    if not (row and setup.allows(choices) and (built := race.build({choices: "confirmed"}, whole=True))):
-        raise ProgramError(
-            f"{setup.bench.program.name} has no confirmation that fits its present files and these settings."
-            " Materialise `confirmations` first."
+def _store_conclusion(store: Store, tuning: str, found: Conclusion) -> None:
+    def write(folder: Path) -> None:
+        (folder / _CONCLUSION).write_text(
+            json.dumps({"format": 1, "result": found.result, "binary": found.winner.binary})
         )
-    confirmation = confirm.Confirmation(setup.bench, race.built[choices].candidate())
-    confirmation.times = {side: row[f"{side}_seconds"] for side in SIDES}
-    found = conclude(setup, request, Confirmed(built[0], confirmation, PLAIN) if confirmation.pairs else None)
-    return replace(found, result=found.result | {"tuning": row["tuning"], "trials": row["trials"]})
+
+    store.artefacts.ensure(phases.CONFIRMATIONS, tuning, write)
+
+
+def _stored_conclusion(setup: Setup, request: Request) -> Conclusion:
+    """The winner is built again. It keeps the figures of its confirmation only if it is the same program."""
+    race, artefacts = setup.race, setup.bench.subject.store.artefacts
+    row = race.journal.last_confirmation()
+    if (
+        row
+        and artefacts.has(phases.CONFIRMATIONS, row["tuning"])
+        and setup.allows(choices := choices_of(row["choices"]))
+    ):
+        stored = json.loads((artefacts.path(phases.CONFIRMATIONS, row["tuning"]) / _CONCLUSION).read_text())
+        built = race.build({choices: "confirmed"}, whole=True)
+        if choices in race.built and race.built[choices].binary == stored["binary"]:
+            result = stored["result"] | {"flags": str(request.out / FLAGS)}
+            return Conclusion(result, built[0], compared(*(row[f"{side}_seconds"] for side in SIDES)), is_measured=True)
+    raise ProgramError(
+        f"{setup.bench.program.name} has no confirmation that fits its present files and these settings."
+        " Materialise `confirmations` first."
+    )
 
 
 def _searched(setup: Setup, request: Request, carried: Choices) -> tuple[list[Trial], Choices]:
