@@ -11,7 +11,7 @@ unexport PYTHONDONTWRITEBYTECODE
 .PHONY: run test pytest test-llvm19 lint full benchmark ship rebuild
 
 run: .venv/installed
-	@$(BIN)/forkwise run
+	@$(BIN)/forkwise run --if-stale
 	@echo
 	@$(BIN)/forkwise tune examples/calc/program.toml --budget 45s --out tuned --if-stale
 

@@ -37,10 +37,13 @@ class _Programs(DynamicPartitionsDefinition):
     def has_partition_key(
         self, partition_key: str, current_time: datetime | None = None, dynamic_partitions_store: Any = None
     ) -> bool:
-        return partition_key in self.get_partition_keys(current_time, dynamic_partitions_store)
+        is_open = partition_key == LEFT_TO_THE_JOB
+        return is_open or partition_key in self.get_partition_keys(current_time, dynamic_partitions_store)
 
     def filter_valid_partition_keys(self, partition_keys: set[str]) -> set[str]:
-        return partition_keys & set(self.get_partition_keys())
+        return (
+            partition_keys if partition_keys <= {LEFT_TO_THE_JOB} else partition_keys & set(self.get_partition_keys())
+        )
 
 
 PROGRAMS = _Programs(name=_NAME)

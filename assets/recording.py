@@ -84,13 +84,19 @@ def record(
     context: Context, asset: str, version: str | None, figures: Mapping[str, Any], program: str | None = None
 ) -> None:
     """`version` is the key under which the warehouse has it, so Dagster and the warehouse agree on what has changed."""
-    tags = {versions.DATA_VERSION_TAG: version or "none", versions.DATA_VERSION_IS_USER_PROVIDED_TAG: "true"}
+    record_each(context, asset, {program: (version, figures)})
+
+
+def record_each(context: Context, asset: str, made: Mapping[Any, tuple[str | None, Mapping[str, Any]]]) -> None:
+    """The same for many programs."""
+    common = {versions.DATA_VERSION_IS_USER_PROVIDED_TAG: "true"}
     if context.has_assets_def:
-        tags |= _provenance(context, AssetKey(asset))
-    if program:
-        add_partitions(context.instance, [program])
-    metadata = {name: _as_metadata(value) for name, value in figures.items()}
-    context.log_event(AssetMaterialization(asset, metadata=metadata, partition=program, tags=tags))
+        common |= _provenance(context, AssetKey(asset))
+    add_partitions(context.instance, filter(None, made))
+    for program, (version, figures) in made.items():
+        metadata = {name: _as_metadata(value) for name, value in figures.items()}
+        tags = common | {versions.DATA_VERSION_TAG: version or "none"}
+        context.log_event(AssetMaterialization(asset, metadata=metadata, partition=program, tags=tags))
 
 
 def record_as_released(context: Context, key: list[str], metadata: Mapping[str, Any]) -> None:

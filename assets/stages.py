@@ -6,11 +6,12 @@ from typing import Any
 from dagster import AssetExecutionContext, AssetKey, AssetObservation, AssetsDefinition, Config, Failure
 from pydantic import Field
 
-from assets.recording import Done, done, explained, record, recorded_asset
+from assets.recording import Done, done, explained, record_each, recorded_asset
 from assets.scope import AUDITS, night_of, programs_of, subjects_of
 from learning.filtering import Thresholds
 from resources.lab import Lab
 from timing.workload import ChangedOutputError
+from warehouse.tables import Tables
 from workflows.chain.running import Outcome, run_stage
 from workflows.chain.stage import Stage
 from workflows.chain.stages import FILTERED_OBSERVATIONS, MEASURING, STAGES, filtering
@@ -70,23 +71,25 @@ def materialise(
     causes = {name: cause for outcome in outcomes for name, cause in outcome.causes.items()}
     if causes and len(causes) == len(names) and not _is_reported_later(context, outcomes):
         raise Failure("\n".join(causes.values()), allow_retries=False)
-    for name in names:
-        if name in causes:
-            context.log.warning("%s is left out: %s", name, causes[name])
-            is_wrong = any(isinstance(outcome.failed.get(name), ChangedOutputError) for outcome in outcomes)
-            why = CHANGED_OUTPUT if is_wrong else "left out"
-            context.log_event(AssetObservation(asset, partition=name, metadata={why: causes[name]}))
-        elif name in outcomes[0].skipped:
-            record(context, asset, None, {"rows": 0, "note": "This stage does not apply to this program."}, name)
-        else:
-            figures: dict[str, Any] = {"reused": name in outcomes[0].reused}
-            for stage in (
-                stage for stage, outcome in zip(stages, outcomes, strict=True) if name not in outcome.skipped
-            ):
-                rows = tables.read(stage.table, [name])
-                figures = {"rows": len(rows), **figures, **stage.figures(rows)} if len(rows) else {"rows": 0, **figures}
-            record(context, asset, tables.key(stages[0].table, name), figures, name)
+    for name, cause in causes.items():
+        context.log.warning("%s is left out: %s", name, cause)
+        is_wrong = any(isinstance(outcome.failed.get(name), ChangedOutputError) for outcome in outcomes)
+        why = CHANGED_OUTPUT if is_wrong else "left out"
+        context.log_event(AssetObservation(asset, partition=name, metadata={why: cause}))
+    passed = [name for name in names if name not in causes]
+    made = {name: (tables.key(stages[0].table, name), _figures(tables, stages, outcomes, name)) for name in passed}
+    record_each(context, asset, made)
     return done()
+
+
+def _figures(tables: Tables, stages: Sequence[Stage], outcomes: Sequence[Outcome], name: str) -> dict[str, Any]:
+    if name in outcomes[0].skipped:
+        return {"rows": 0, "note": "This stage does not apply to this program."}
+    contents = [tables.read(stage.table, [name]) for stage in stages]
+    figures: dict[str, Any] = {"rows": len(contents[0]), "reused": name in outcomes[0].reused}
+    for stage, rows in zip(stages, contents, strict=True):
+        figures |= stage.figures(rows) if len(rows) else {}
+    return figures
 
 
 def _is_reported_later(context: AssetExecutionContext, outcomes: Sequence[Outcome]) -> bool:

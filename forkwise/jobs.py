@@ -3,9 +3,12 @@
 import logging
 import os
 import signal
+import sqlite3
 import sys
 import warnings
-from contextlib import redirect_stdout
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, redirect_stdout
+from pathlib import Path
 from typing import Any
 
 from dagster import DagsterInstance, ExecuteInProcessResult
@@ -58,7 +61,7 @@ def _execute(name: str, config: dict[str, Any], tags: dict[str, str] | None) -> 
     # Two first runs at once would both create the instance's tables.
     with FileLock(f"{os.environ['DAGSTER_HOME']}/setup.lock"):
         instance = DagsterInstance.get()
-    with instance, redirect_stdout(sys.stderr), progress.showing_progress(Console(stderr=True)):
+    with instance, _held_open(), redirect_stdout(sys.stderr), progress.showing_progress(Console(stderr=True)):
         result = job.execute_in_process(config, instance=instance, raise_on_error=False, tags=tags)
     unmet = [
         f"{check.check_name}: {check.description}" for check in result.get_asset_check_evaluations() if not check.passed
@@ -68,6 +71,14 @@ def _execute(name: str, config: dict[str, Any], tags: dict[str, str] | None) -> 
     if not result.success:
         raise JobError(_cause(result))
     return result
+
+
+@contextmanager
+def _held_open() -> Iterator[None]:
+    """Dagster connects to SQLite anew for each query, and closing the last connection writes the whole log back."""
+    with closing(sqlite3.connect(Path(os.environ["DAGSTER_HOME"], "history", "runs", "index.db"))) as idle:
+        idle.execute("PRAGMA schema_version").fetchall()
+        yield
 
 
 def _cause(result: ExecuteInProcessResult) -> str:

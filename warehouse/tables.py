@@ -1,7 +1,7 @@
 """Tables as immutable Parquet files. Each partition has a pointer to its current one."""
 
 import functools
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from io import BytesIO
 from pathlib import Path
 
@@ -82,6 +82,11 @@ class Tables:
             partitions = sorted(path.parent.name for path in (self._folder / table).glob(f"*/{_POINTER}"))
         keys = ((partition, self.key(table, partition)) for partition in partitions)
         return [self._file(table, partition, key) for partition, key in keys if key]
+
+    def current_keys(self, partitions: Sequence[str]) -> dict[str, list[str]]:
+        """For every table that has any of these partitions."""
+        found = {path.name: self.current_files(path.name, partitions) for path in sorted(self._folder.glob("*"))}
+        return {table: [path.stem for path in files] for table, files in found.items() if files}
 
     def all_files(self, table: str) -> list[Path]:
         return sorted(filter(self._is_whole, (self._folder / table).glob("*/*.parquet")))

@@ -23,6 +23,9 @@ def run(
     budget: Annotated[str | None, typer.Option(help="For nightly: the time for measuring, such as 2h.")] = None,
     compiler: Annotated[CompilerName | None, typer.Option(help="For nightly.")] = None,
     fail_on_regression: FailOnRegression = False,
+    if_stale: Annotated[
+        bool, typer.Option("--if-stale", help="Only show the last results, if nothing has changed since then.")
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Take the programs through the whole chain, and print each one's speedup with a model that never saw it."""
@@ -30,32 +33,53 @@ def run(
         raise JobError(f"there is no job called {job!r}. The jobs are {', '.join(jobs)}.")
     if job != NIGHTLY and (budget or compiler or fail_on_regression):
         raise JobError("--budget, --compiler and --fail-on-regression are for `forkwise run nightly`.")
-    from forkwise.jobs import execute
-
+    if if_stale and job not in COMPILER_OF_JOB:
+        raise JobError(f"--if-stale is for the jobs {', '.join(COMPILER_OF_JOB)}.")
     if job == NIGHTLY:
         from workflows.nightly.settings import read_settings
 
         layouts = layouts or read_settings().layouts
     timer = {"layouts": layouts, "jvm_pairs": layouts, "repeats": repeats, "seed": seed}
+    if job in COMPILER_OF_JOB:
+        _print_chain(_chain(job, timer, scheduler, if_stale), as_json)
+        return
+    from forkwise.jobs import execute
+
     if job == NIGHTLY:
         tags: dict[str, str] = {COMPILER_TAG: compiler.value if compiler else (*read_settings().compilers, DEFAULT)[0]}
         result = execute(job, {"measure_stale": {"budget": budget}}, timer, tags=tags, scheduler=scheduler)
         _print_night(result.output_for_node("challenge_champion"), fail_on_regression, as_json)
-        return
+    else:
+        print_studies(execute(job, timer=timer, scheduler=scheduler).output_for_node("evolve_corpus"), as_json)
+
+
+def _chain(job: str, timer: dict[str, int | None], scheduler: str | None, if_stale: bool) -> dict[str, Any]:
+    from warehouse import locations
+    from warehouse.store import open_store
+    from workflows.chain import last_run
+
+    store = open_store(locations.home())
+    if if_stale and (last := last_run.unchanged_result(store, job, timer)):
+        typer.echo("Nothing has changed since the last run, so its results stand.", err=True)
+        return last
+    from forkwise.jobs import execute
+
     result = execute(job, timer=timer, scheduler=scheduler)
-    if job in INLINING_JOBS:
-        print_studies(result.output_for_node("evolve_corpus"), as_json)
-        return
     report, promotion = (
         {key: entry.value for key, entry in result.asset_materializations_for_node(asset)[0].metadata.items()}
         for asset in ("report", "promoted_model")
     )
-    found = report["summary"]
-    assert isinstance(found, dict)
+    found = {"summary": report["summary"], "report": report["path"], **promotion}
+    last_run.remember(store, job, timer, found)
+    return found
+
+
+def _print_chain(result: dict[str, Any], as_json: bool) -> None:
+    found = result["summary"]
     for failure in found["failures"]:
         warn(f"{failure['program']} was left out: {failure['cause']}")
     if as_json:
-        print_json(found | {"promoted": promotion["promoted"], "report": report["path"]})
+        print_json(found | {"promoted": result["promoted"], "report": result["report"]})
     else:
         print_validations(found["programs"])
         if mean := found["geomean"]:
@@ -75,10 +99,10 @@ def run(
             print(f"The {heuristic} model is off: {reason}.")
         print(
             "The model was promoted."
-            if promotion["promoted"]
-            else f"The model was not promoted: {promotion['reason']}. It is off unless you ask with --model latest."
+            if result["promoted"]
+            else f"The model was not promoted: {result['reason']}. It is off unless you ask with --model latest."
         )
-        print(f"Report: {report['path']}")
+        print(f"Report: {result['report']}")
     if not all(row["outputs_match"] for row in found["programs"]):
         raise typer.Exit(1)
 

@@ -8,11 +8,14 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from unittest.mock import patch
 
 import duckdb
 import polars as pl
 
 from learning.validation import CANDIDATES, HELD_OUT, WITHOUT_BRANCH
+from warehouse.store import open_store
+from workflows.chain.last_run import unchanged_result
 
 PROGRAMS = ["blur", "checksum", "sums"]
 
@@ -50,6 +53,19 @@ def test_a_second_run_measures_nothing_again(finished):
     card = finished.json("flags", "--model", "latest")["card"]
     assert card["data"][0]["programs"] >= 2
     assert [row["policy"] for row in card["held_out"]["breakdown"]] == [WITHOUT_BRANCH, HELD_OUT]
+
+
+def test_with_if_stale_no_job_runs_until_something_changes(copied):
+    found, runs = copied.json("run"), len(copied.dagster_runs())
+    assert copied.json("run", "--if-stale") == found
+    assert len(copied.dagster_runs()) == runs
+    with patch.dict(os.environ, copied.env):
+        settings = dict.fromkeys(("layouts", "jvm_pairs", "repeats", "seed"))
+        assert unchanged_result(open_store(copied.home), "quick", settings)
+        assert not unchanged_result(open_store(copied.home), "quick", settings | {"seed": 1})
+        with (copied.corpus / "blur" / "blur.c").open("a") as source:
+            source.write("int added;\n")
+        assert not unchanged_result(open_store(copied.home), "quick", settings)
 
 
 def test_bad_programs_are_bad_rows_and_the_others_go_on(session):
