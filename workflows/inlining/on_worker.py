@@ -27,7 +27,7 @@ class WorkerEvaluator:
         return calls
 
     def evaluate(self, candidates: Mapping[str, Candidate], workload: Workload, rounds: int) -> list[Run]:
-        return list(self.ask(methodcaller("race", candidates, workload, rounds)))
+        return list(self.ask(methodcaller("evaluate", candidates, workload, rounds)))
 
     def ask(self, question: Callable[[Any], Any]) -> Any:
         """Calls `question` with the worker's own evaluator."""
