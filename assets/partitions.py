@@ -16,6 +16,8 @@ _NAME = "programs"
 # programs as it runs. No program can have the name.
 LEFT_TO_THE_JOB = "_job"
 PARTITION_TAG = "dagster/partition"
+# Names a program that serves as that partition.
+STAND_IN_TAG = "forkwise/stand_in"
 
 
 class _Programs(DynamicPartitionsDefinition):

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 from dagster import AssetCheckExecutionContext, AssetExecutionContext, Failure
 
-from assets.partitions import LEFT_TO_THE_JOB, PARTITION_TAG
+from assets.partitions import LEFT_TO_THE_JOB, PARTITION_TAG, STAND_IN_TAG
 from assets.recording import Context, recorded_in_this_run
 from compilers.interface import Compiler
 from compilers.registry import DEFAULT, known_name
@@ -37,7 +37,8 @@ def compiler_of(context: Context | AssetCheckExecutionContext, lab: Lab) -> Comp
 def chosen_partitions(context: AssetExecutionContext) -> list[str]:
     """Those that the user launched the run for, if any."""
     names = context.partition_keys if context.has_partition_key or context.has_partition_key_range else []
-    return [name for name in names if name != LEFT_TO_THE_JOB]
+    is_open = list(names) in ([LEFT_TO_THE_JOB], [context.run.tags.get(STAND_IN_TAG)])
+    return [] if is_open else list(names)
 
 
 def only_program(context: AssetExecutionContext | AssetCheckExecutionContext) -> str | None:

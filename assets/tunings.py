@@ -17,7 +17,7 @@ from pydantic import Field
 from assets.own_programs import MANIFEST
 from assets.partitions import PROGRAMS
 from assets.recording import Done, done, explained, last_recorded, record, record_as_released
-from assets.scope import TUNE_OP, each_program, op_settings, programs_of, subjects_of
+from assets.scope import TUNE_OP, each_program, programs_of, subjects_of
 from resources.lab import Lab
 from warehouse.files import key_of
 from warehouse.revisions import revision
@@ -84,7 +84,8 @@ def tunings(context: AssetExecutionContext, config: TuneConfig, lab: Lab) -> Ite
     selected = [name for name in PHASES if AssetKey(name) in context.selected_asset_keys]
 
     def tune(name: str) -> dict[str, Any] | None:
-        has_settings = bool(op_settings(context, TUNE_OP))
+        # The launchpad fills in the defaults, so those count as no settings.
+        has_settings = config != TuneConfig()
         settings = config.model_dump() if has_settings else last_recorded(context, TRIALS, name).get("settings", {})
         return _tune(context, subjects, name, settings, selected)
 

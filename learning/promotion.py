@@ -40,7 +40,7 @@ def objection(validations: pl.DataFrame, gain: Geomean | None, champion: Geomean
     if gain is None:
         return "no real program was validated"
     if champion and gain["programs"] < champion["programs"]:
-        return f"it was validated on {gain['programs']} programs, and the model in use on {champion['programs']}"
+        return f"it was validated on {gain['programs']} programs, and the model before it on {champion['programs']}"
     if gain["verdict"] != FASTER:
         return f"it is not significantly faster than the plain compiler: {shown(gain)}"
     if champion and gain["ci_low"] <= champion["speedup"]:

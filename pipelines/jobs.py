@@ -1,22 +1,35 @@
 """The jobs that make artefacts. Each is a selection of assets."""
 
+from contextlib import suppress
 from typing import Any
 
 from dagster import AssetSelection, define_asset_job
 
 from assets import inlining
-from assets.partitions import LEFT_TO_THE_JOB, PARTITION_TAG
+from assets.partitions import LEFT_TO_THE_JOB, PARTITION_TAG, STAND_IN_TAG, listed_programs
 from assets.scope import NIGHT_MEASUREMENTS
 from assets.stages import MEASURED
 from compilers.registry import COMPILERS
+from corpus.errors import ProgramError
+from workflows.catalogue import catalogue
 from workflows.job_names import COMPILER_TAG, INLINING_JOBS, MEASURE, NIGHTLY
 from workflows.own_program import AUDITING, BEFORE_COMPARING
 from workflows.tuning.phases import PHASES
 
 _CHAIN = AssetSelection.groups("build", "measure", "learn", "validate")
-# A run takes either a partition or a range, so the user can put another in the place of only the one that its job has.
 _TAGS = {PARTITION_TAG: LEFT_TO_THE_JOB}
-_RANGE = {f"dagster/asset_partition_range_{end}": LEFT_TO_THE_JOB for end in ("start", "end")}
+
+
+def _range_tags(job: str) -> dict[str, str]:
+    """A run has either a partition or a range, so the user can replace only the kind that its job has.
+
+    The UI refuses a range of partitions that it does not know, so one of the job's programs stands in for all.
+    """
+    name = LEFT_TO_THE_JOB
+    with suppress(ProgramError):
+        own = catalogue().jobs[job]
+        name = next((name for name in listed_programs() if name in own), name)
+    return dict.fromkeys((*(f"dagster/asset_partition_range_{end}" for end in ("start", "end")), STAND_IN_TAG), name)
 
 
 def _job(name: str, description: str, *assets: str) -> Any:
@@ -24,7 +37,7 @@ def _job(name: str, description: str, *assets: str) -> Any:
 
 
 CHAINS = [
-    define_asset_job(name, _CHAIN, description=description, tags=_RANGE | {COMPILER_TAG: compiler.name})
+    define_asset_job(name, _CHAIN, description=description, tags=_range_tags(name) | {COMPILER_TAG: compiler.name})
     for compiler in COMPILERS.values()
     for name, description in compiler.jobs.items()
 ]

@@ -69,7 +69,7 @@ int main(void) {
   void *volatile blocks[6];
   for (int i = 0; i < 6; i++) blocks[i] = malloc(10 << 20);
   for (int i = 0; i < 6; i++) free(blocks[i]);
-  printf("%d", mallinfo().evaluator >> 20);
+  printf("%d", mallinfo().arena >> 20);
 }
 """
 

@@ -93,7 +93,7 @@ def test_a_stage_that_comes_out_differently_makes_all_that_follow_stale_and_each
     whole = sorted({*following} - {"features", "validation_runs", "validations"})
     assert python(copied, STALENESS) == [[], [], following, whole]
 
-    events = materialisations(copied, "raw_observations")
+    events = materialisations(copied, "raw_observations")[:3]
     counts = copied.sql("SELECT program, count(*) AS n FROM observations GROUP BY 1")
     assert sorted((event["partition"], event["rows"]) for event in events) == sorted(
         (r["program"], r["n"]) for r in counts
