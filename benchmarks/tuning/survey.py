@@ -14,7 +14,7 @@ from workflows.tuning.setup import Setup
 
 _TRIALS, _SECONDS = 30, 45
 # A build costs far more than a run, so each has many choices, and runs several times.
-_SHARE, _RUNS, _HEAT = 0.3, 2, 7
+_SHARE, _RUNS, _ROUND_SIZE = 0.3, 2, 7
 _HARM = -0.004
 # The broad choices are in most builds that win.
 _BROAD = {
@@ -42,8 +42,8 @@ def main() -> None:
             running = list({trial.binary: trial for trial in race.journal.own if trial.choices}.values())
             for _ in range(_RUNS):
                 chance.shuffle(running)
-                for start in range(0, len(running), _HEAT):
-                    race.round([*running[start : start + _HEAT], race.ranking.plain])
+                for start in range(0, len(running), _ROUND_SIZE):
+                    race.round([*running[start : start + _ROUND_SIZE], race.ranking.plain])
             race.save()
             print(f"{name}: {len(race.journal.own)} trials in {race.clock.now:.0f} s", flush=True)
     print(knowledge.export_to(store, knowledge.SHIPPED_FILE))
