@@ -4,8 +4,8 @@ A compiler's folder has `compiler.py` with COMPILER, `subject.py` with SUBJECT, 
 Every command imports the first, so it leaves the large libraries to the methods that need them.
 """
 
-import functools
 import sys
+import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from importlib import import_module
@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 # The inlining networks that are on, by optimisation level.
 Networks = Mapping[str, Mapping[str, Any]]
 Found = TypeVar("Found")
+_toolchains: dict[object, Any] = {}
+_looking = threading.Lock()
 
 
 class Installed(Protocol):
@@ -120,16 +122,15 @@ def branch_features(compiler: str) -> Mapping[str, str]:
     return dict(getattr(import_module(f"{__package__}.{compiler}.features"), "branch_features", dict)())
 
 
-@functools.cache
 def found_or_installed(
-    find: Callable[[str | None, Path], Found | None],
-    install: Callable[[Path], Found],
-    named: str | None,
-    cache: Path,
-    notice: str,
+    find: Callable[[str | None, Path], Found | None], install: Callable[[Path], Found], named: str | None, notice: str
 ) -> Found:
-    if found := find(named, cache):
-        return found
-    locations.require_writable(cache)
-    print(f"{notice} under {cache}.", file=sys.stderr)
-    return install(cache)
+    """Looks only once in a process, also if many threads ask. `named` is where the user said that it is."""
+    with _looking:
+        if (key := (find, named, cache := locations.cache())) not in _toolchains:
+            if not (found := find(named, cache)):
+                locations.require_writable(cache)
+                print(f"{notice} under {cache}.", file=sys.stderr)
+            _toolchains[key] = found or install(cache)
+        toolchain: Found = _toolchains[key]
+        return toolchain

@@ -45,10 +45,7 @@ class GraalCompiler(Compiler):
     @property
     def toolchain(self) -> GraalToolchain:
         notice = "GRAALVM_HOME is not set, so GraalVM is being installed"
-        found: GraalToolchain = found_or_installed(
-            toolchain.find, toolchain.install, self._named(), locations.cache(), notice
-        )
-        return found
+        return found_or_installed(toolchain.find, toolchain.install, self._named(), notice)
 
     def _named(self) -> str | None:
         return self.location or os.environ.get("GRAALVM_HOME")

@@ -14,7 +14,6 @@ from compilers.native import shared_cache
 from compilers.policy_file import heuristics_of
 from compilers.timer import runtime
 from corpus.catalogue import SHARED_DRIVER_CODE
-from warehouse import locations
 from warehouse.files import key_of
 from warehouse.revisions import revision
 
@@ -47,8 +46,7 @@ class LlvmCompiler(Compiler):
     def toolchain(self) -> Toolchain:
         named = self.location or os.environ.get("FORKWISE_LLVM")
         notice = "No complete clang 19 to 22 was found, so one is being installed"
-        found: Toolchain = found_or_installed(toolchain.find, toolchain.install, named, locations.cache(), notice)
-        return found
+        return found_or_installed(toolchain.find, toolchain.install, named, notice)
 
     def diagnosis(self) -> dict[str, Any]:
         from compilers.timer.noise import run_to_run_noise

@@ -46,7 +46,7 @@ def tune(
         from workflows.tuning.folder import valid_result
 
         if found := valid_result(manifest, out.absolute(), objective):
-            typer.echo(f"Nothing has changed since {out} was tuned, so its result stands.", err=True)
+            typer.echo(f"Nothing has changed since the last tuning, so the result in {out} stands.", err=True)
             (print_json if as_json else _describe)(found)
             return
     from forkwise.jobs import execute
