@@ -12,7 +12,7 @@ int main(int argc, char **argv) {
     uint64_t salt = draw(&work.random);
     password.size = 0;
     put_words(&password, &work.random, 6);
-    REQUIRE(argon2_hash(3, (uint32_t)work.size, 1 + round % 2, password.data, password.size, &salt, sizeof salt, hash,
+    REQUIRE(argon2_hash(3, (uint32_t)work.size, 1, password.data, password.size, &salt, sizeof salt, hash,
                         sizeof hash, NULL, 0, variants[round % COUNT(variants)], ARGON2_VERSION_13) == ARGON2_OK);
     sum = fold_bytes(sum, hash, sizeof hash);
   }

@@ -1,4 +1,4 @@
-/* What configure would find on Linux, without the decoder and the hand-written SIMD. */
+/* What configure would find on Linux for x86-64, without the decoder. */
 #include <stdint.h>
 
 #define STDC_HEADERS 1
@@ -6,6 +6,7 @@
 #define HAVE_FCNTL_H 1
 #define HAVE_LIMITS_H 1
 #define HAVE_STDINT_H 1
+#define HAVE_XMMINTRIN_H 1
 #define LAME_LIBRARY_BUILD 1
 #define USE_FAST_LOG 1
 

@@ -1,6 +1,6 @@
 /* Hashes keys, messages and streams of mixed lengths with all four xxHash functions. */
 #include "text.h"
-#include "xxhash.h"
+#include "xxh_x86dispatch.h"
 
 int main(int argc, char **argv) {
   Workload work = read_workload(argc, argv);
