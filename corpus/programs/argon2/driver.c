@@ -1,4 +1,4 @@
-/* Hashes passwords with the three variants of Argon2, in portable C. The size is the memory cost in KiB. */
+/* Hashes passwords with the three variants of Argon2. The size is the memory cost in KiB. */
 #include "argon2.h"
 #include "text.h"
 
