@@ -75,11 +75,39 @@ def _pool_path(value: str) -> str:
     return _inside(value).removeprefix("pool/")
 
 
+def _pattern(value: str) -> str:
+    try:
+        re.compile(value.encode())
+    except (re.error, OverflowError, RecursionError) as error:
+        raise ValueError(f"is no regular expression: {error}") from error
+    if "\b" in value:
+        raise ValueError("holds a backspace, which TOML makes of \\b in double quotes; use single quotes")
+    return value
+
+
+def _metric(value: str) -> str:
+    if is_report(value):
+        return _inside(value)
+    if not re.compile(_pattern(value).encode()).groups:
+        raise ValueError(r"""needs a group around the time, as in 'took ([\d.]+) ms', or else "json\"""")
+    if _RATE.search(value):
+        raise ValueError("takes a rate, where more is faster, but must take a time")
+    return value
+
+
+def is_report(metric: str) -> bool:
+    """Whether it stands for a benchmark library's JSON: "json" on standard output, or in the file that it names."""
+    return metric == "json" or (metric.endswith(".json") and "(" not in metric)
+
+
+_RATE = re.compile(r"\)( |\\s|[*+])*(\w*/s(ec(ond)?)?|\w* per s\w*|[kmg]?(fps|ops|flops))\b(?!/op)", re.IGNORECASE)
+
 Word = Annotated[str, AfterValidator(_without_nul)]
 Words = Annotated[tuple[Word, ...], BeforeValidator(_split_words)]
 Text = Annotated[str, Field(min_length=1), AfterValidator(_without_nul)]
 Globs = Annotated[tuple[Text, ...], BeforeValidator(one_or_many)]
 RelativePath = Annotated[Text, AfterValidator(_relative)]
+RelativeGlobs = Annotated[tuple[RelativePath, ...], BeforeValidator(one_or_many)]
 InsidePath = Annotated[Text, AfterValidator(_inside)]
 InsidePaths = Annotated[tuple[InsidePath, ...], BeforeValidator(one_or_many)]
 Name = Annotated[str, AfterValidator(_name)]
@@ -87,3 +115,5 @@ ClassName = Annotated[str, AfterValidator(_class_name)]
 Sha256 = Annotated[str, AfterValidator(_sha256)]
 Pin = Annotated[str, AfterValidator(_pin)]
 PoolPath = Annotated[str, AfterValidator(_pool_path)]
+Patterns = Annotated[tuple[Annotated[Text, AfterValidator(_pattern)], ...], BeforeValidator(one_or_many)]
+Metric = Annotated[Text, AfterValidator(_metric)]

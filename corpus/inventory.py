@@ -48,7 +48,9 @@ class Inventory:
         manifest = self._manifest
         # Editing one manifest must not make its neighbours stale.
         paths = {manifest.path, *filter(_is_manifest, self._folder.glob("*.toml"))}
-        names = [manifest.build.exe, manifest.run.regions, manifest.source.archive if manifest.source else None]
+        names = [manifest.build.exe, manifest.source.archive if manifest.source else None]
+        names += [name for run in manifest.runs for name in (run.regions, run.metric)]
+        names += [name for pattern in manifest.build.library for name in matches(pattern, self._folder)]
         if manifest.build.command:
             names.append("CMakeCache.txt")
         return paths | {_join(self._folder, name) for name in names if name}
@@ -101,6 +103,8 @@ class Inventory:
         # A configured CMake folder names the user's tree by absolute paths, and a build there would write to it.
         if self._manifest.build.command and (folder / "CMakeCache.txt").exists():
             return True
+        if self._manifest.build.setup and (folder / "meson-private").exists():
+            return True
         return any((folder / marker).exists() for marker in _SKIPPED_MARKERS)
 
     def _add(self, path: Path, into: set[Path]) -> None:
@@ -131,7 +135,7 @@ class Inventory:
 
 def _named_paths(manifest: Manifest) -> Iterator[str]:
     """Whatever in the manifest may be a path. Those that do not exist are passed over later."""
-    build, run = manifest.build, manifest.run
+    build = manifest.build
     for glob in build.sources:
         parts = Path(glob).parts
         folder = Path(*takewhile(lambda part: not re.search(r"[*?\[]", part), parts[:-1]))
@@ -144,9 +148,11 @@ def _named_paths(manifest: Manifest) -> Iterator[str]:
             yield str(Path(*takewhile(lambda part: not re.search(r"[*?\[]", part), Path(entry).parts)))
     yield from _flag_paths((*build.flags, *build.libs))
     yield from (lib for lib in build.libs if not lib.startswith("-"))
-    if run.stdin:
-        yield run.stdin
-    for word in (*run.train, *run.validation, *_shell_words(build.command or "")):
+    yield from (run.stdin for run in manifest.runs if run.stdin)
+    workloads = [word for run in manifest.runs for word in (*run.train, *run.validation, *run.server)]
+    # A word may be a script for the shell.
+    workloads += [part for word in workloads if " ../" in word for part in _shell_words(word) if part[:3] == "../"]
+    for word in (*workloads, *_shell_words(build.command or ""), *_shell_words(build.setup or "")):
         flag = _PATH_FLAG.fullmatch(word)
         name = flag[2] if flag else word.rpartition("=")[2]
         if not name.startswith("/"):

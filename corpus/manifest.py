@@ -2,11 +2,12 @@
 
 import difflib
 import os
+import re
 import tomllib
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 from pydantic_core import ErrorDetails
 
 from corpus import fields
@@ -50,8 +51,10 @@ class Source(_Table):
 class Build(_Table):
     sources: fields.Globs = ()
     exclude: fields.Globs = ()
+    setup: fields.Text | None = None
     command: fields.Text | None = None
     exe: fields.RelativePath | None = None
+    library: fields.RelativeGlobs = ()
     compile_commands: fields.Text | None = None
     flags: fields.Words = ("-O3",)
     libs: fields.Words = ()
@@ -63,6 +66,12 @@ class Build(_Table):
     def is_java(self) -> bool:
         return bool(self.class_path or self.main)
 
+    @property
+    def command_flags(self) -> tuple[str, ...]:
+        """What a command gets in CFLAGS. That replaces the flags of a project that configures itself, or of Python."""
+        is_asked = "flags" in self.model_fields_set or re.search(r"\$\{?C(XX)?FLAGS", f"{self.setup} {self.command}")
+        return self.flags if is_asked or not (self.setup or self.library) else ()
+
     @model_validator(mode="after")
     def _check(self) -> Self:
         if self.is_java:
@@ -70,8 +79,14 @@ class Build(_Table):
         if self.jvm_flags or any(pattern.endswith(".java") for pattern in self.sources):
             raise ValueError('looks like Java, but names no main class; add one, such as main = "com.example.App"')
         self._require_one_of("sources", "command", "compile_commands")
-        if self.command and not self.exe:
-            raise ValueError('has a command but no exe; name the file that it builds, such as exe = "out/app"')
+        if self.command and not (self.exe or self.library):
+            raise ValueError(
+                'has a command but no exe or library; name the file that it builds, such as exe = "out/app"'
+            )
+        if self.library and not self.command:
+            raise ValueError('has a library but no command that builds it; add one, such as command = "make"')
+        if self.setup and self.compile_commands:
+            raise ValueError("has a setup, but the files of a compile database are read in place; run it yourself")
         if self.exe and not self.command:
             raise ValueError("has an exe but no command; remove exe, since Forkwise links the program itself")
         if self.exclude and self.command:
@@ -79,7 +94,15 @@ class Build(_Table):
         return self
 
     def _check_java(self) -> Self:
-        if native := self.model_fields_set & {"command", "exe", "compile_commands", "flags", "libs"}:
+        if native := self.model_fields_set & {
+            "setup",
+            "command",
+            "exe",
+            "library",
+            "compile_commands",
+            "flags",
+            "libs",
+        }:
             raise ValueError(f"has {min(native)}, which Java does not use; it has sources, class_path and jvm_flags")
         if not (self.sources or self.class_path):
             raise ValueError("has a main class, but neither sources nor a class_path that could hold it")
@@ -87,15 +110,19 @@ class Build(_Table):
 
 
 class Run(_Table):
+    name: fields.Text | None = None
     train: fields.Words
     # BaseModel already has a `validate`.
     validation: fields.Words = Field(alias="validate")
+    server: fields.Words = ()
     stdin: fields.Text | None = None
     outputs: fields.InsidePaths = ()
-    timeout: float = Field(default=60.0, gt=0, le=86_400, strict=True)
+    timeout: float = Field(default=600.0, gt=0, le=86_400, strict=True)
     status: int = Field(default=0, ge=0, le=255, strict=True)
     # In megabytes. Without it, a workload may hold half of the machine's memory.
     memory: int | None = Field(default=None, gt=0, le=1 << 30, strict=True)
+    ignore: fields.Patterns = ()
+    metric: fields.Metric | None = None
     regions: fields.InsidePath | None = None
     calls: int | None = Field(default=None, ge=3, le=100_000, strict=True)
 
@@ -109,11 +136,12 @@ class Run(_Table):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        for key, words in (("train", self.train), ("validate", self.validation)):
-            if not any("{exe}" in word for word in words):
-                raise ValueError(f'{key} never runs the program; write it like ["{{exe}}", "200"]')
-        if self.regions in self.outputs:
-            raise ValueError("lists the regions file in outputs, but timings never compare equal; remove it there")
+        if {self.regions, self.metric} & set(self.outputs):
+            raise ValueError("lists its file of times in outputs, but timings never compare equal; remove it there")
+        if self.metric and (self.regions or self.calls):
+            raise ValueError(f"has both metric and {'calls' if self.calls else 'regions'}; remove one")
+        if self.server and not any("{port}" in word for word in self.server):
+            raise ValueError('has a server that is not told its port; write it like ["{exe}", "--port", "{port}"]')
         return self
 
 
@@ -124,6 +152,12 @@ class Learning(_Table):
     scope: Literal["auto", "loop", "function"] = "auto"
 
 
+def _one_or_more_tables(value: object) -> object:
+    if not isinstance(value, list | dict) or value == []:
+        raise ValueError(f"needs a table, not {value!r:.80}")
+    return [value] if isinstance(value, dict) else value
+
+
 class Manifest(_Table):
     path: Path
     format: Literal[1] = 1
@@ -132,8 +166,22 @@ class Manifest(_Table):
     licence: str = ""
     source: Source | None = None
     build: Build
-    run: Run
+    runs: Annotated[tuple[Run, ...], BeforeValidator(_one_or_more_tables)] = Field(alias="run")
     learning: Learning
+
+    @property
+    def run(self) -> Run:
+        """The first [run] table. Java's `calls` and `regions` are the same in all."""
+        return self.runs[0]
+
+    @property
+    def run_names(self) -> list[str]:
+        return [run.name or f"run {number}" for number, run in enumerate(self.runs, 1)]
+
+    def where(self, index: int | None = None) -> str:
+        """How a message names one [run] table, or all."""
+        is_one_of_several = index is not None and len(self.runs) > 1
+        return f"{self.path}: [run] {self.run_names[index or 0]!r}" if is_one_of_several else f"{self.path}: [run]"
 
     @property
     def compiler(self) -> str:
@@ -141,11 +189,23 @@ class Manifest(_Table):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        if self.run.calls and not self.build.is_java:
-            raise ValueError("[run] calls is only for Java programs; remove it")
+        for run in self.runs:
+            self._check_run(run)
+        if repeated := [name for name in self.run_names if self.run_names.count(name) > 1]:
+            raise ValueError(f"two [[run]] tables have the name {repeated[0]!r}; rename one")
         if self.learning.role == "counted" and self.build.is_java:
             raise ValueError('[learning] role "counted" is only for C and C++; remove it')
         return self
+
+    def _check_run(self, run: Run) -> None:
+        for key, words in (("train", run.train), ("validate", run.validation)):
+            # What a command builds may also be reached by its path. A run shows whether it is.
+            if not (words and (self.build.command or any("{exe}" in word for word in (*words, *run.server)))):
+                raise ValueError(f'[run] {key} never runs the program; write it like ["{{exe}}", "200"]')
+        if run.calls and not self.build.is_java:
+            raise ValueError("[run] calls is only for Java programs; remove it")
+        if self.build.is_java and (run.calls, run.regions) != (self.run.calls, self.run.regions):
+            raise ValueError("the [[run]] tables of a Java program must have the same calls and regions")
 
     @model_validator(mode="before")
     @classmethod
@@ -162,7 +222,10 @@ _EXPECTED = {"tuple_type": "a list of strings", "model_type": "a table", "string
 def load_manifest(path: Path) -> Manifest:
     """Read and check a manifest, without looking at the files that it names."""
     path = Path(os.path.realpath(path))
-    document = read_document(path)
+    return manifest_of(path, read_document(path))
+
+
+def manifest_of(path: Path, document: dict[str, Any]) -> Manifest:
     version = document.get("format", FORMAT)
     if isinstance(version, int) and version > FORMAT:
         raise ProgramError(f"{path}: has format {version}, but this Forkwise reads format {FORMAT}. Upgrade Forkwise.")
@@ -171,7 +234,7 @@ def load_manifest(path: Path) -> Manifest:
     try:
         return Manifest.model_validate({**document, "path": path})
     except ValidationError as error:
-        problems = [_explain(detail) for detail in error.errors() if not _repeats_name(detail, document)]
+        problems = [_explain(detail, document) for detail in error.errors() if not _repeats_name(detail, document)]
         raise ProgramError(f"{path}: " + "\n  ".join(problems)) from error
 
 
@@ -206,13 +269,15 @@ def _unknown_key(table: str, key: str) -> str:
     return f"{problem} The keys are {', '.join(_keys(table))}."
 
 
-def _explain(detail: ErrorDetails) -> str:
+def _explain(detail: ErrorDetails, document: dict[str, Any]) -> str:
     names = [part for part in detail["loc"] if isinstance(part, str)]
     if not names:
         return f"{detail['ctx']['error']}."
     if detail["type"] == "extra_forbidden":
         return _unknown_key(names[0] if len(names) > 1 else "", names[-1])
     where = " ".join([f"[{names[0]}]", *names[1:]] if names[0] in _TABLES else names)
+    if names[0] == "run" and detail["loc"][1:] and isinstance(document["run"], list):
+        where = " ".join([f"[[run]] number {int(detail['loc'][1]) + 1}", *names[1:]])
     if detail["type"] == "missing":
         return f"{where} is missing. Add it."
     if detail["type"] == "value_error":

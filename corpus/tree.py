@@ -21,6 +21,9 @@ _BUILT_SUFFIXES = frozenset({".o", ".obj", ".lo", ".a", ".so"})
 _BUILT_MAGIC = (b"\x7fELF", b"!<arch>\n", b"BC\xc0\xde", b"CPCH", b"gpch")
 # The date of such files in a copy. They must look old, or make would use them instead of calling our compiler.
 LEFT_OVER_TIME = 1
+_JAVA_KEYS = ("class_path", "main", "jvm_flags", "calls")
+# The first release had none of these keys, and another default for the time-out.
+_LATER_KEYS, _FIRST_TIMEOUT = ("status", "name", "server", "ignore", "metric", "setup", "library"), 60.0
 
 
 def source_key(manifest: Manifest) -> str:
@@ -37,12 +40,25 @@ def source_key(manifest: Manifest) -> str:
 
 def settings(manifest: Manifest) -> dict[str, Any]:
     """What the manifest says of the build and the workloads."""
-    left_out: dict[str, Any] = dict.fromkeys(("path", "description", "licence"), True)
+    stated = manifest.model_dump(mode="json", exclude={"path", "description", "licence"})
     # A key that a manifest does not use must not change the keys under which its results are stored.
-    left_out["run"] = {"memory"} if manifest.run.status else {"memory", "status"}
-    if not manifest.build.is_java:
-        left_out |= {"build": {"class_path", "main", "jvm_flags"}, "run": left_out["run"] | {"calls"}}
-    return manifest.model_dump(mode="json", exclude=left_out)
+    java = () if manifest.build.is_java else _JAVA_KEYS
+
+    def used(table: dict[str, Any]) -> dict[str, Any]:
+        return {k: v for k, v in table.items() if k not in (*java, "memory") and (v or k not in _LATER_KEYS)}
+
+    runs = [
+        used(table) | ({} if "timeout" in run.model_fields_set else {"timeout": _FIRST_TIMEOUT})
+        for table, run in zip(stated["run"], manifest.runs, strict=True)
+    ]
+    return stated | {"build": used(stated["build"]), "run": runs[0] if len(runs) == 1 else runs}
+
+
+def tree_key(top: Path) -> str:
+    """A sha256 of the files in a copy."""
+    files = sorted(path for path in top.rglob("*") if path.is_file())
+    listed = [[str(path.relative_to(top)), os.access(path, os.X_OK), file_sha256(path)] for path in files]
+    return hashlib.sha256(json.dumps(listed).encode()).hexdigest()
 
 
 def files_of(manifest: Manifest) -> dict[str, Path]:
@@ -58,7 +74,9 @@ def lay_out(manifest: Manifest, dest: Path, downloads: Path) -> Path:
     folder = manifest.path.parent
     with _as_program_error(manifest):
         paths = Inventory(manifest).copied
-        exe_folder = os.path.normpath((folder / (manifest.build.exe or "exe")).parent)
+        exe_folder = os.path.normpath(
+            (folder / (manifest.build.exe or min(manifest.build.library, default="exe"))).parent
+        )
         top = Path(os.path.commonpath([exe_folder, *paths]))
         for path in sorted(paths):
             _copy(path, dest / path.relative_to(top))
@@ -70,10 +88,11 @@ def lay_out(manifest: Manifest, dest: Path, downloads: Path) -> Path:
                 )
             shutil.copytree(unpacked_upstream(manifest, manifest.source, downloads), root / UPSTREAM)
         # A build command may yet make the file.
-        if manifest.run.stdin and not manifest.build.command and not (root / manifest.run.stdin).exists():
-            raise ProgramError(
-                f"{manifest.path}: [run] stdin {manifest.run.stdin!r} does not exist. Give it relative to the manifest."
-            )
+        for index, run in enumerate(manifest.runs):
+            if run.stdin and not (manifest.build.command or manifest.build.setup or (root / run.stdin).exists()):
+                raise ProgramError(
+                    f"{manifest.where(index)} stdin {run.stdin!r} does not exist. Give it relative to the manifest."
+                )
     return root
 
 

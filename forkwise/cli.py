@@ -14,6 +14,7 @@ from forkwise.commands import (
     doctor,
     evolve,
     flags,
+    init,
     knowledge,
     models,
     mx,
@@ -31,8 +32,8 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-_BUILDING = run.run, tune.tune, check.check, flags.flags, compare.compare, audit.audit, evolve.evolve, serve.serve
-for command in (*_BUILDING, sql.sql, report.report, ui.ui, ui.daemon, clean.clean, doctor.doctor):
+_BUILDING = init.init, tune.tune, check.check, run.run, flags.flags, compare.compare, audit.audit, evolve.evolve
+for command in (*_BUILDING, serve.serve, sql.sql, report.report, ui.ui, ui.daemon, clean.clean, doctor.doctor):
     app.command()(command)
 app.add_typer(knowledge.app, name="knowledge")
 app.add_typer(models.app, name="models")

@@ -69,5 +69,10 @@ def print_breakdown(rows: Sequence[dict[str, Any]]) -> None:
     print_table(["build", "geomean", "95% interval", "size", "compile", "worst"], map(cells, rows))
 
 
+def describe_baseline(own: dict[str, Any]) -> str:
+    words = [own["level"] or "no optimisation", *["LTO"] * own["lto"], *["PGO"] * own["pgo"]]
+    return f"The plain build is your own, with {' and '.join(words)}."
+
+
 def warn(message: str) -> None:
     typer.echo(f"warning: {message}", err=True)

@@ -54,6 +54,11 @@ def wrong_choices(filtered: pl.DataFrame, sites: pl.DataFrame) -> pl.DataFrame:
     )
 
 
+def covered_seconds(filtered: pl.DataFrame) -> float:
+    """The time that a run spends in the loops whose forks could be compared."""
+    return float(_kept(filtered).filter(action=DEFAULT)["seconds"].sum())
+
+
 def _gain_of(action: str) -> pl.Expr:
     return pl.col("gain").filter(pl.col("action") == action).first()
 

@@ -14,10 +14,11 @@ from corpus.errors import ProgramError
 from corpus.manifest import Manifest, Workload
 from learning.validation import BASELINE, CONTROL
 from timing.cores import Cores
+from timing.outcome import Outcome
 from timing.paired import paired_rounds
 from timing.timer import Comparison, Reference, Runs
 from timing.tree import Tree
-from timing.workload import ChangedOutputError, Outcome, Runner, runner
+from timing.workload import ChangedOutputError, Runner, runner
 
 _PLAIN_SIDES = (BASELINE, CONTROL)
 

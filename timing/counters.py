@@ -32,7 +32,8 @@ def count_children(start: Callable[[], object], events: Mapping[str, tuple[int, 
         opened = {name: descriptor for name, event in events.items() if (descriptor := _open(*event)) >= 0}
         for descriptor in opened.values():
             files.callback(os.close, descriptor)
-        start()
+        if opened:
+            start()
         read = {name: struct.unpack("3Q", os.read(descriptor, 24)) for name, descriptor in opened.items()}
     # With more events than counters, the kernel gives each a share of the time.
     return {name: value * enabled / running for name, (value, enabled, running) in read.items() if running}

@@ -10,9 +10,11 @@ import psutil
 from corpus.manifest import Manifest, Workload
 from timing import process
 from timing.limits import memory_bytes
+from timing.outcome import Outcome
+from timing.own_times import is_self_timed
 from timing.tree import Tree
 from timing.turns import Turns
-from timing.workload import Outcome, Runner, runner
+from timing.workload import Runner, runner
 
 _MOST_AT_ONCE, _MOST_COPIED_BYTES = 16, 200_000_000
 
@@ -44,7 +46,7 @@ class RunPool:
         """
         self._peak_bytes = alone.finished.peak_bytes
         size = sum(path.lstat().st_size for path in self._tree.top.rglob("*"))
-        if self._manifest.run.regions_file or size > _MOST_COPIED_BYTES or not self._has_room(count):
+        if is_self_timed(self._manifest) or size > _MOST_COPIED_BYTES or not self._has_room(count):
             return []
         limits = process.Limits(4 * alone.finished.wall_seconds + 2)
         outcomes = self._in_turns([Run(plain, limits=limits)] * count, workload)

@@ -58,6 +58,8 @@ class Finished:
     peak_bytes: int = 0
     # Whether a watched run had several threads or processes at work at once.
     is_parallel: bool = False
+    # Whether a watched run had a network socket. Two such runs at once could reach each other's servers.
+    has_sockets: bool = False
 
     @property
     def ok(self) -> bool:
@@ -153,6 +155,7 @@ def run(
         page_faults=int(faults),
         peak_bytes=int(peak) << 10,
         is_parallel=watch.is_parallel,
+        has_sockets=watch.has_sockets,
     )
 
 
@@ -195,6 +198,7 @@ class _Watch:
     def __init__(self, pid: int, counts_threads: bool) -> None:
         self._pid, self._counts_threads = pid, counts_threads
         self._working: list[int] = []
+        self.has_sockets = False
         self._ended = threading.Event()
         threading.Thread(target=self._await_end, daemon=True).start()
 
@@ -218,6 +222,8 @@ class _Watch:
             check_stopped()
             if self._counts_threads:
                 self._working.append(self._working_threads())
+                # Looking is dear, and a server stays for most of a run.
+                self.has_sockets = self.has_sockets or (count.bit_count() <= 2 and self._finds_a_socket())
             if limits.memory and count * pause % _POLL_MILLISECONDS == 0 and self._holds_more_than(limits.memory):
                 return "memory", spent
         return None if has_ended else "time", spent
@@ -247,6 +253,13 @@ class _Watch:
             with suppress(psutil.Error):
                 count += sum(psutil.Process(t.id).status() == psutil.STATUS_RUNNING for t in member.threads())
         return count
+
+    def _finds_a_socket(self) -> bool:
+        for member in self._descendants():
+            with suppress(psutil.Error):
+                if member.net_connections("inet"):
+                    return True
+        return False
 
     def _holds_more_than(self, limit: int) -> bool:
         """Forked children share pages, which are dear to count, so that is done only if it matters."""

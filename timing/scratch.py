@@ -19,6 +19,10 @@ class Scratch:
         """Take the files as they are now for unchanged."""
         self._marked = self._state()
 
+    def new_files(self) -> list[Path]:
+        now = self._state()
+        return [self._top / name for name in now.keys() - self._marked.keys() if stat.S_ISREG(now[name][0])]
+
     def restore(self) -> None:
         """Only what has changed is copied again."""
         now = self._state()

@@ -15,7 +15,7 @@ import time
 STOP = signal.SIGRTMIN + 1
 CANNOT_START = 127
 _SET_PARENT_DEATH_SIGNAL, _SET_CHILD_SUBREAPER = 1, 36
-_POLL_SECONDS, _IDLE_POLLS = 0.005, 8
+_POLL_SECONDS, _IDLE_POLLS, _STOPPING_SECONDS = 0.005, 8, 2
 
 
 def _descendants() -> dict[int, bytes]:
@@ -73,23 +73,30 @@ class _Run:
             is_any_left = self.collect()
             idle = 0 if not is_any_left or {b"R", b"D"} & set(_descendants().values()) else idle + 1
 
+    def end_all(self) -> None:
+        """A server that is left running has worked for the run, so its processor time counts."""
+        ended, status = self.ended, self.status
+        if "LLVM_PROFILE_FILE" in os.environ:
+            # It writes its profile when it is asked to stop.
+            _signal_all(signal.SIGTERM)
+            for _ in range(int(_STOPPING_SECONDS / _POLL_SECONDS)):
+                if not self.collect():
+                    break
+                time.sleep(_POLL_SECONDS)
+        while self.collect() and _signal_all(signal.SIGKILL):
+            time.sleep(0.001)
+        self.ended, self.status = ended, status
 
-def _end_all() -> None:
-    while True:
+
+def _signal_all(kind: signal.Signals) -> bool:
+    reached = False
+    for pid in _descendants():
         try:
-            os.waitpid(-1, os.WNOHANG)
-        except ChildProcessError:
-            return
-        killed = []
-        for pid in _descendants():
-            try:
-                os.kill(pid, signal.SIGKILL)
-                killed.append(pid)
-            except OSError:
-                continue
-        if not killed:
-            return
-        time.sleep(0.001)
+            os.kill(pid, kind)
+            reached = True
+        except OSError:
+            continue
+    return reached
 
 
 def main(parent: str, report: str, lingering: str, *command: str) -> int:
@@ -106,7 +113,7 @@ def main(parent: str, report: str, lingering: str, *command: str) -> int:
         print(f"error: cannot start {command[0]}: {error}", file=sys.stderr)
         return CANNOT_START
     run.wait(float(lingering))
-    _end_all()
+    run.end_all()
     status = -signal.SIGKILL if run.status is None else run.status
     figures = status, run.ended - run.started, run.user, run.system, run.faults, run.peak
     os.write(int(report), " ".join(map(str, figures)).encode())

@@ -8,8 +8,9 @@ from typing import Any, Protocol
 
 from corpus.manifest import Manifest, Workload
 from timing.cores import Cores
+from timing.outcome import Outcome
 from timing.tree import Tree
-from timing.workload import Outcome, Runner
+from timing.workload import Runner
 
 # Each side's rows of `validation_runs`.
 Runs = dict[str, list[dict[str, Any]]]

@@ -2,26 +2,33 @@
 
 import functools
 import hashlib
+import json
 import os
 import shlex
 import shutil
+import sys
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from corpus.errors import ProgramError
 from corpus.manifest import Manifest, Workload
-from timing import process
+from timing import own_times, process, serving
+from timing.differences import Difference, first_difference
 from timing.limits import memory_bytes
+from timing.opened import opened_during
+from timing.outcome import Outcome, combined
+from timing.output import STDOUT, Output, TimesError, read_output
 from timing.scratch import Scratch
 from timing.tree import Tree, is_library
 from timing.turns import Turns
 
+# A workload that takes longer is run only where a figure needs it, and not to check the set-up.
+LONG_SECONDS = 10
 # Every build runs under one name, since a program may print it and its length moves the stack.
 _EXE_NAME = "forkwise-program"
-_LEAST_SECONDS = 1e-6
 # One thread cannot use more processor time than passes, but the clocks differ a little.
 _BUSY = 1.15
 _MEGABYTE = 1 << 20
@@ -32,25 +39,12 @@ class ChangedOutputError(ProgramError):
     """Another build does not behave like the plain one."""
 
 
-@dataclass(frozen=True)
-class Outcome:
-    """`digest` covers the exit status, standard output and the manifest's output files."""
+class UnrepeatableError(ProgramError):
+    """The plain build gives another output each time. `difference` says where, if the output was kept."""
 
-    finished: process.Finished
-    digest: str
-    regions: dict[str, float]
-    # Whether it ended with the status that the manifest expects.
-    ok: bool
-
-    @property
-    def seconds(self) -> float:
-        """What a user waits for, or else what the workload timed itself. Every stated speedup rests on this."""
-        return max(sum(self.regions.values()) or self.finished.wall_seconds, _LEAST_SECONDS)
-
-    @property
-    def processor_seconds(self) -> float:
-        """It is steadier, so a search ranks by it."""
-        return max(sum(self.regions.values()) or self.finished.cpu_seconds, _LEAST_SECONDS)
+    def __init__(self, message: str, difference: Difference | None = None, has_report: bool = False) -> None:
+        super().__init__(message)
+        self.difference, self.has_report = difference, has_report
 
 
 class Runner:
@@ -60,9 +54,14 @@ class Runner:
         """With the tool that timer/peak.c builds, an outcome has the workload's own peak memory."""
         self._files, root = Scratch(tree.top, scratch / "tree"), tree.moved_to(scratch / "tree").root
         self._manifest, self._tree, self._root, self._stdout = manifest, tree, root, scratch / "stdout"
-        self._products = [os.path.relpath(path, tree.root) for path in tree.products()] if manifest.build.exe else []
-        self._peak = scratch / "peak"
+        self._main = tree.main_product(manifest)
+        built = [os.path.relpath(path, tree.root) for path in tree.products()] if self._main else []
+        self._products = list(dict.fromkeys([*built, *tree.libraries(manifest)]))
+        self._peak, self._client_time = scratch / "peak", scratch / "client"
         self._prefix = [str(peak_tool), str(self._peak)] if peak_tool else []
+        self._env = tree.environment() | self._library_path(root, tree.libraries(manifest))
+        self._last: Output | None = None
+        self._expected: dict[tuple[Workload, int], Output] = {}
 
     def run(
         self,
@@ -72,23 +71,67 @@ class Runner:
         patience: float = 1,
         limits: process.Limits | None = None,
         turns: Turns | None = None,
+    ) -> Outcome:
+        """Runs each [run] table in turn, until one fails.
+
+        `patience` multiplies the time-out, for instrumented builds. `limits` take the place of the manifest's.
+        """
+        parts: list[Outcome] = []
+        for index in range(len(self._manifest.runs)):
+            parts.append(self._run(index, exe, workload, env, patience, limits, turns))
+            if not parts[-1].ok:
+                break
+        return combined(parts, len(self._manifest.runs))
+
+    def reference(self, exe: Path, workload: Workload) -> Outcome:
+        """Runs the plain build, and insists that it succeeds and repeats itself."""
+        tables = range(len(self._manifest.runs))
+        return combined([self._reference(index, exe, workload) for index in tables], len(tables))
+
+    def survey(self, exe: Path, workload: Workload) -> tuple[set[str], set[str]]:
+        """The products that the first [run] table uses, and the new files that it leaves, by their paths."""
+        opened = self._watched(0, exe, workload)[1] or set()
+        written = (path for path in self._files.new_files() if path.is_relative_to(self._root))
+        return {os.path.relpath(path, self._tree.root) for path in opened}, {
+            str(p.relative_to(self._root)) for p in written
+        }
+
+    def has_output(self) -> bool:
+        """Whether the last run gave anything that is compared, beside its exit status."""
+        last = self._last
+        return bool(last and (len(last.texts) < len(last.digests) or any(text.strip() for text in last.texts.values())))
+
+    def difference(self, outcome: Outcome, expected: str, plain: Path, workload: Workload) -> str | None:
+        """How a run of another build differs from the plain one, if it does."""
+        if outcome.digest == expected:
+            return None
+        # Output that holds the time of day passes two quick runs, and must not be blamed on the other build.
+        tables = range(len(self._manifest.runs))
+        again = [self._repeated(index, plain, workload) for index in tables]
+        if combined(again, len(tables)).digest != expected:
+            raise self._unrepeatable(None, workload, None)
+        index, part = next((i, part) for i, part in enumerate(outcome.parts) if part.digest != again[i].digest)
+        how = "changed the output" if part.ok else part.finished.ending() + part.finished.excerpt()
+        return how if len(tables) == 1 else f"of {self._manifest.run_names[index]!r} {how}"
+
+    def _run(
+        self,
+        index: int,
+        exe: Path,
+        workload: Workload,
+        env: Mapping[str, str] | None = None,
+        patience: float = 1,
+        limits: process.Limits | None = None,
+        turns: Turns | None = None,
         watched: bool = False,
     ) -> Outcome:
-        """`patience` multiplies the time-out, for instrumented builds. `limits` take the place of the manifest's."""
-        settings = self._manifest.run
-        self._files.restore()
-        for name in (_EXE_NAME, *settings.outputs, *filter(None, [settings.regions_file])):
-            if (self._root / name).is_dir():
-                raise ProgramError(f"{self._manifest.path}: [run] names the folder {name!r}. List the files in it.")
-            (self._root / name).unlink(missing_ok=True)
-        (self._root / _EXE_NAME).symlink_to(exe)
-        self._link_products(exe)
-        self._files.mark()
+        settings = self._manifest.runs[index]
+        self._prepare(index, exe, workload)
         memory = settings.memory * _MEGABYTE if settings.memory else _machine_bytes() // 2
         finished = process.run(
-            [*self._prefix, *self._command(workload)],
+            [*self._prefix, *self._command(index, workload, self._client_time)],
             cwd=self._root,
-            env=env,
+            env={**self._env, **(env or {})},
             timeout=(limits.seconds if limits else settings.timeout) * patience,
             memory=min(limits.memory or memory, memory) if limits else memory,
             stdin=self._root / settings.stdin if settings.stdin else None,
@@ -100,113 +143,132 @@ class Runner:
         ok = finished.status == settings.status
         if self._prefix and ok:
             finished = replace(finished, peak_bytes=int(self._peak.read_text()) << 10)
-        digest = hashlib.sha256(str(finished.status).encode())
-        for path in (self._stdout, *(self._root / name for name in settings.outputs)):
-            digest.update(_file_digest(path))
         try:
-            return Outcome(finished, digest.hexdigest(), self._regions() if ok else {}, ok)
-        except ProgramError:
+            self._last = output = read_output(settings, workload, finished, self._root, self._stdout)
+        except TimesError as error:
             if not limits:
-                raise
+                raise ProgramError(f"{self._manifest.where(index)} {error}.") from error
             # Only a candidate has limits, so the fault is its own and not the manifest's.
-            return Outcome(finished, "no regions", {}, ok)
+            return Outcome(finished, "no times", ok)
+        digest = hashlib.sha256(b"".join([str(finished.status).encode(), *output.digests])).hexdigest()
+        served = own_times.read_regions(self._client_time)["client"] if settings.server and ok else None
+        return Outcome(finished, digest, ok, output.own_time or served, output.regions)
 
-    def reference(self, exe: Path, workload: Workload) -> Outcome:
-        """Run the plain build twice, and insist that it succeeds and repeats itself."""
-        manifest = self._manifest
-        where = f"{manifest.path}: [run] {workload}"
-        outcomes = []
-        for watched in (True, False):
-            outcome = self.run(exe, workload, watched=watched)
-            if not outcome.ok:
-                raise ProgramError(
-                    f"{where} {outcome.finished.ending()} in the plain build, so there is nothing to compare with."
-                    f"{_advice(outcome.finished)}{outcome.finished.excerpt()}{self._reproduction(exe, workload)}"
-                )
-            if missing := [name for name in manifest.run.outputs if not (self._root / name).is_file()]:
-                raise ProgramError(
-                    f"{where} did not write {missing[0]!r}, which [run] outputs lists."
-                    f"{self._reproduction(exe, workload)}"
-                )
-            outcomes.append(outcome)
-        watched_run, quiet = outcomes
-        if watched_run.digest != quiet.digest:
-            raise self._unrepeatable(workload)
-        is_parallel = (
-            watched_run.finished.is_parallel or quiet.finished.cpu_seconds > _BUSY * quiet.finished.wall_seconds
-        )
-        return replace(quiet, finished=replace(quiet.finished, is_parallel=is_parallel))
+    def _prepare(self, index: int, exe: Path, workload: Workload) -> None:
+        settings = self._manifest.runs[index]
+        self._files.restore()
+        times = settings.regions_file, own_times.report_file(settings, settings.command(workload))
+        for name in (_EXE_NAME, *settings.outputs, *filter(None, times)):
+            if (self._root / name).is_dir():
+                raise ProgramError(f"{self._manifest.where(index)} names the folder {name!r}. List the files in it.")
+            (self._root / name).unlink(missing_ok=True)
+        (self._root / _EXE_NAME).symlink_to(exe)
+        self._link_products(exe)
+        self._files.mark()
 
-    def difference(self, outcome: Outcome, expected: str, plain: Path, workload: Workload) -> str | None:
-        """How a run of another build differs from the plain one, if it does."""
-        if outcome.digest == expected:
-            return None
-        # Output that holds the time of day passes two quick runs, and must not be blamed on the other build.
-        if self.run(plain, workload).digest != expected:
-            raise self._unrepeatable(workload)
-        return "changed the output" if outcome.ok else outcome.finished.ending() + outcome.finished.excerpt()
+    def _reference(self, index: int, exe: Path, workload: Workload) -> Outcome:
+        settings, where = self._manifest.runs[index], f"{self._manifest.where(index)} {workload}"
+        first, opened = self._watched(index, exe, workload)
+        if self._products and opened == set() and "{exe}" not in "".join(settings.command(workload) + settings.server):
+            raise ProgramError(
+                f"{where} neither runs nor loads anything that [build] command makes, such as {self._main}. It may use"
+                " an installed copy. Name the built one by its path from the manifest's folder, or by {exe}."
+            )
+        assert self._last
+        self._expected[workload, index], quiet = self._last, first
+        if first.finished.wall_seconds < LONG_SECONDS:
+            quiet = self._repeated(index, exe, workload)
+            self._require_success(index, quiet, exe, workload)
+        is_busy = quiet.finished.cpu_seconds > _BUSY * quiet.finished.wall_seconds
+        is_parallel = first.finished.is_parallel or first.finished.has_sockets or bool(settings.server) or is_busy
+        finished = replace(quiet.finished, is_parallel=is_parallel, has_sockets=first.finished.has_sockets)
+        return replace(quiet, finished=finished)
 
-    def _command(self, workload: Workload) -> list[str]:
+    def _watched(self, index: int, exe: Path, workload: Workload) -> tuple[Outcome, set[Path] | None]:
+        """A run of the plain build that must succeed, and the products that it opened."""
+        watching = functools.partial(self._run, index, exe, workload, watched=True)
+        outcome, opened = opened_during(watching, [self._tree.root / name for name in self._products])
+        self._require_success(index, outcome, exe, workload)
+        return outcome, opened
+
+    def _repeated(self, index: int, plain: Path, workload: Workload) -> Outcome:
+        """Another run of the plain build, which must give what its first one gave."""
+        outcome, expected = self._run(index, plain, workload), self._expected.get((workload, index))
+        if outcome.ok and expected and self._last and self._last.digests != expected.digests:
+            raise self._unrepeatable(index, workload, first_difference(expected.texts, self._last.texts))
+        return outcome
+
+    def _require_success(self, index: int, outcome: Outcome, exe: Path, workload: Workload) -> None:
+        where, finished = f"{self._manifest.where(index)} {workload}", outcome.finished
+        if not outcome.ok:
+            raise ProgramError(
+                f"{where} {finished.ending()} in the plain build, so there is nothing to compare with."
+                f"{_advice(finished)}{finished.excerpt()}{self._reproduction(index, exe, workload)}"
+            )
+        if missing := [name for name in self._manifest.runs[index].outputs if not (self._root / name).is_file()]:
+            raise ProgramError(
+                f"{where} did not write {missing[0]!r}, which [run] outputs lists."
+                f"{self._reproduction(index, exe, workload)}"
+            )
+
+    def _command(self, index: int, workload: Workload, client_time: Path) -> list[str]:
+        settings = self._manifest.runs[index]
+        words = list(map(self._word, settings.command(workload)))
+        if not settings.server:
+            return words
+        commands = json.dumps(list(map(self._word, settings.server))), json.dumps(words)
+        return [sys.executable, "-I", "-S", serving.__file__, str(client_time), *commands]
+
+    def _word(self, word: str) -> str:
         """An absolute path into the manifest's folder would reach the user's own files, so it becomes relative."""
         own = f"{self._manifest.path.parent}/"
-        words = self._manifest.run.command(workload)
-        copied = (word.startswith(own) and (self._root / word.removeprefix(own)).is_file() for word in words)
-        return [
-            f"./{word.removeprefix(own)}" if is_copied else word.replace("{exe}", f"./{_EXE_NAME}")
-            for word, is_copied in zip(words, copied, strict=True)
-        ]
+        if word.startswith(own) and (self._root / word.removeprefix(own)).is_file():
+            return f"./{word.removeprefix(own)}"
+        return word.replace("{exe}", f"./{_EXE_NAME}")
 
-    def _reproduction(self, exe: Path, workload: Workload) -> str:
+    def _library_path(self, root: Path, names: list[str]) -> dict[str, str]:
+        folders = sorted({str((root / name).parent) for name in names})
+        earlier = filter(None, [os.environ.get("LD_LIBRARY_PATH")])
+        return {"LD_LIBRARY_PATH": os.pathsep.join([*folders, *earlier])} if folders else {}
+
+    def _reproduction(self, index: int, exe: Path, workload: Workload) -> str:
         """The build and the scratch copy are about to go, so the command names a copy of both."""
         kept = self._tree.moved_to(self._tree.evidence(f"{self._manifest.name}-{workload}"))
         shutil.rmtree(kept.top, ignore_errors=True)
         shutil.copytree(self._tree.top, kept.top, symlinks=True)
         (kept.root / _EXE_NAME).unlink(missing_ok=True)
         shutil.copy(exe, kept.root / _EXE_NAME)
-        folders = ":".join(
-            sorted({str((kept.root / name).parent) for name in self._products if is_library(Path(name))})
-        )
+        env = self._library_path(kept.root, [name for name in self._products if is_library(Path(name))])
+        settings = [f"{name}={value}" for name, value in (env | kept.environment()).items()]
         words = [
             word.replace(f"./{_EXE_NAME}", str(kept.root / _EXE_NAME), word.startswith("./"))
-            for word in self._command(workload)
+            for word in self._command(index, workload, Path(os.devnull))
         ]
-        command = shlex.join([*["env", f"LD_LIBRARY_PATH={folders}"] * bool(folders), *words])
-        stdin = f" < {shlex.quote(name)}" if (name := self._manifest.run.stdin) else ""
+        command = shlex.join([*["env", *settings] * bool(settings), *words])
+        stdin = f" < {shlex.quote(name)}" if (name := self._manifest.runs[index].stdin) else ""
         return f"\n  Reproduce it with: cd {shlex.quote(str(kept.root))} && {command}{stdin}"
 
     def _link_products(self, exe: Path) -> None:
         """A workload must get the shared libraries and helper programs of the build that it runs."""
-        main = os.path.normpath(self._manifest.build.exe or "")
-        root = exe.parent / os.path.relpath(self._tree.root, (self._tree.root / main).parent)
+        root = exe.parent / os.path.relpath(self._tree.root, (self._tree.root / (self._main or "")).parent)
         for name in self._products:
             (self._root / name).unlink(missing_ok=True)
-            own = exe if name == main else root / name
+            own = exe if name == self._main else root / name
             (self._root / name).symlink_to(own if own.is_file() else self._tree.root / name)
 
-    def _unrepeatable(self, workload: Workload) -> ProgramError:
-        return ProgramError(
-            f"{self._manifest.path}: [run] {workload} gives different output from one run of the plain build to the"
-            " next, so no other build can be checked against it. Seed it, and print times on standard error."
+    def _unrepeatable(self, index: int | None, workload: Workload, found: Difference | None) -> UnrepeatableError:
+        if has_report := bool(self._last and own_times.has_report(self._last.texts.get(STDOUT, b""))):
+            advice = f'\n  It prints a benchmark\'s report. Add `metric = "{own_times.ON_STDOUT}"` under [run].'
+        elif found and found.pattern:
+            advice = f"\n  If that may differ, add `ignore = '{found.pattern}'` under [run]. Otherwise seed it."
+        else:
+            advice = "\n  Seed it, and print times on standard error or leave them out with [run] ignore."
+        return UnrepeatableError(
+            f"{self._manifest.where(index)} {workload} gives different output from one run of the plain build to the"
+            f" next, so no other build can be checked against it.{found.shown() if found else ''}{advice}",
+            found,
+            has_report,
         )
-
-    def _regions(self) -> dict[str, float]:
-        name = self._manifest.run.regions_file
-        if not name:
-            return {}
-        try:
-            rows = [line.split("\t") for line in (self._root / name).read_text().splitlines() if line]
-            regions = {region: float(nanoseconds) / 1e9 for region, nanoseconds in rows}
-            if not regions or not all(0 < seconds < float("inf") for seconds in regions.values()):
-                raise ValueError("it has no lines, or a time that is not positive")
-        except (OSError, ValueError) as error:
-            if self._manifest.run.calls:
-                raise ProgramError(
-                    f"{self._manifest.path}: [run] calls needs a main method that returns, but the JVM ended early."
-                ) from error
-            raise ProgramError(
-                f"{self._manifest.path}: [run] regions {name!r} needs lines of name, tab, nanoseconds: {error}"
-            ) from error
-        return regions
 
 
 @contextmanager
@@ -221,10 +283,3 @@ def _advice(finished: process.Finished) -> str:
     if finished.timed_out:
         return " Raise [run] timeout if it needs longer."
     return f" If that status is right, add `status = {finished.status}` under [run]." * (finished.status >= 0)
-
-
-def _file_digest(path: Path) -> bytes:
-    if not path.is_file():
-        return b"missing"
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").digest()

@@ -7,9 +7,11 @@ import polars as pl
 
 from compilers.interface import Compiler
 from compilers.subject import Subject
+from learning.audit import covered_seconds
 from learning.filtering import Thresholds
 from reports import progress
 from reports.rendering import part
+from timing.own_times import is_self_timed
 from timing.workload import ChangedOutputError
 from workflows import policies, reporting
 from workflows.chain.candidates import with_policy
@@ -41,7 +43,7 @@ def compare(
         seconds = subject.read("baselines").filter(workload="validate")["seconds"].item()
         row = subject.read("validations").row(0, named=True)
     reporting.update_part(store, f"compare-{program.name}", row, lambda: part("compare.html", {"row": row}))
-    return row | {"seconds": seconds, "self_timed": program.manifest.run.regions_file is not None, "note": chosen.note}
+    return row | {"seconds": seconds, "self_timed": is_self_timed(program.manifest), "note": chosen.note}
 
 
 def audit(subject: Subject[Compiler], thresholds: Thresholds) -> dict[str, Any]:
@@ -73,13 +75,17 @@ def _audit(subject: Subject[Compiler]) -> dict[str, Any]:
         .sort("iterations", descending=True)
         .select("file", "line", "function", "entries", "iterations", reason=pl.coalesce("skipped", "dropped"))
     )
+    seconds, measured = subject.read("baselines").filter(workload="train")["seconds"].item(), covered_seconds(filtered)
+    # Probes keep one entry of a loop from overlapping the next, so the loops can add up to more than the run.
+    whole = max(seconds, measured, 1e-9)
     result = {
         "program": name,
         "compiler": compiler.name,
         "outputs_match": True,
-        "seconds": subject.read("baselines").filter(workload="train")["seconds"].item(),
+        "seconds": seconds,
+        "covered": measured / whole,
         "measured": len(kept),
-        "sites": findings(store.tables, name, compiler),
+        "sites": [site | {"share": site["seconds_lost"] / whole} for site in findings(store.tables, name, compiler)],
         "unmeasured": unmeasured.to_dicts(),
     }
     raw = subject.read("raw_observations")

@@ -16,8 +16,8 @@ from compilers.llvm.linked import Linked
 from compilers.llvm.options import Setting
 from learning.tuning.space import Site
 from timing.machine import machine
+from timing.outcome import Outcome
 from timing.process import in_parallel
-from timing.workload import Outcome
 from warehouse import locations
 from warehouse.knowledge import read_knowledge, together, write_knowledge
 from workflows.tuning.bench import Candidate

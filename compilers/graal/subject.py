@@ -21,8 +21,9 @@ from corpus.manifest import Workload
 from learning.forking import DEFAULT
 from learning.validation import BASELINE, CONTROL
 from timing.machine import machine
+from timing.outcome import Outcome
 from timing.timer import Comparison, Pair, Reference, Runs
-from timing.workload import Outcome, runner
+from timing.workload import runner
 from warehouse.files import key_of
 from warehouse.revisions import revision
 

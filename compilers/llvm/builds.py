@@ -9,8 +9,9 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from pathlib import Path
+from typing import Literal
 
-from compilers.llvm import links, system, wrappers
+from compilers.llvm import links, relocation, system, wrappers
 from compilers.llvm.links import Link
 from compilers.llvm.toolchain import Toolchain
 from compilers.native import digest
@@ -19,7 +20,7 @@ from corpus.manifest import Manifest
 from corpus.units import Unit, compile_units
 from timing import process
 from timing.cores import Cores
-from timing.tree import Tree
+from timing.tree import Tree, is_library
 
 # One section a function lets the linker shuffle the layout without changing the code.
 COMMON_FLAGS = ("-ffunction-sections",)
@@ -77,7 +78,8 @@ class Build:
 
     @property
     def exe(self) -> Path:
-        name = self.manifest.build.exe
+        """The executable, or the library that stands for it."""
+        name = self.tree.main_product(self.manifest)
         return self.tree.root / name if name else self.folder / "program"
 
     def make(self, *, only: set[str] | None = None, rest_from: "Build | None" = None) -> None:
@@ -104,8 +106,9 @@ class Build:
     def compile(self, step: int, units: Sequence[Unit]) -> float:
         """Run one step, and return the processor time that it took."""
         if not units:
-            shutil.copytree(self.sources.top, self.tree.top, symlinks=True)
-            return self._run_command()
+            seconds = self.run_command()
+            self._require_products()
+            return seconds
         unit = units[step]
         command: list[str | Path] = [*self._driver(unit.cxx), *unit.flags]
         with self.cores.one():
@@ -113,6 +116,25 @@ class Build:
         return self._checked(
             finished, f"compiling {unit.source}", system.missing_cxx() if unit.cxx else None
         ).cpu_seconds
+
+    def run_command(self) -> float:
+        """In a new copy of the files. Gives the processor time that it took."""
+        shutil.copytree(self.sources.top, self.tree.top, symlinks=True)
+        if self.manifest.build.setup:
+            relocation.relocate(self.sources.top.parent, self.folder)
+        return self.run_shell("command", self.tree)
+
+    def run_shell(self, key: Literal["setup", "command"], tree: Tree) -> float:
+        """Runs that key of [build] with this build's compilers."""
+        build = self.manifest.build
+        text, flags, libs = getattr(build, key), " ".join(build.command_flags), " ".join(build.libs)
+        stated = {"CFLAGS": flags, "CXXFLAGS": flags, "LDLIBS": libs, "LIBS": libs}
+        env = {name: value for name, value in stated.items() if value or (flags and "LIBS" in name)}
+        env |= {**self.variant.env, **self._install_wrappers(), **tree.environment(self.folder)}
+        with self.cores.all():
+            finished = self._run(["sh", "-c", text], tree.root, env)
+        advice = system.missing_cxx() if "++" in finished.output else None
+        return self._checked(finished, f"[build] {key} `{text}`", advice).cpu_seconds
 
     def finish(self) -> None:
         if not self.manifest.build.command:
@@ -219,23 +241,18 @@ class Build:
             supervised=env is not None,
         )
 
-    def _run_command(self) -> float:
-        build = self.manifest.build
-        flags, libs = " ".join(build.flags), " ".join(build.libs)
-        env = {"CFLAGS": flags, "CXXFLAGS": flags, "LDLIBS": libs, "LIBS": libs, **self.variant.env}
-        env |= self._install_wrappers()
-        with self.cores.all():
-            finished = self._run(["sh", "-c", str(build.command)], self.tree.root, env)
-        self._checked(
-            finished, f"[build] command `{build.command}`", system.missing_cxx() if "++" in finished.output else None
-        )
-        if not self.exe.is_file():
-            raise ProgramError(f"{self.manifest.path}: [build] command succeeded but did not make exe {build.exe!r}.")
-        if not links.link_of(self.folder, self.exe):
+    def _require_products(self) -> None:
+        build, where = self.manifest.build, f"{self.manifest.path}: [build] command"
+        if build.library and not self.tree.libraries(self.manifest):
+            made = [os.path.relpath(path, self.tree.root) for path in self.tree.products() if is_library(path)]
             raise ProgramError(
-                f"{self.manifest.path}: [build] command linked nothing with $CC or $CXX. Make it use them."
+                f"{where} succeeded but made no shared library that matches library {build.library[0]!r}."
+                + f" It made {', '.join(made[:5])}." * bool(made)
             )
-        return finished.cpu_seconds
+        if not self.exe.is_file():
+            raise ProgramError(f"{where} succeeded but did not make exe {build.exe!r}.")
+        if not links.link_of(self.folder, self.exe):
+            raise ProgramError(f"{where} linked nothing with $CC or $CXX. Make it use them.")
 
     def _install_wrappers(self) -> dict[str, str]:
         """Their environment. Many makefiles overwrite CFLAGS, so our flags are not in it."""
@@ -243,13 +260,13 @@ class Build:
             text = self._script(cxx, links.noting(self.folder, cxx=cxx))
             (self.folder / name).write_text(f"#!/bin/sh\n{text}", errors="surrogateescape")
             (self.folder / name).chmod(0o755)
-        for name in wrappers.ARCHIVERS:
+        # A build with a profile of its own merges that.
+        for name in (*wrappers.ARCHIVERS, "llvm-profdata"):
             (self.folder / name).symlink_to(self.toolchain.tool(name))
         return {
             # By name and not by path, because build tools split $CC at spaces.
             "CC": "clang",
             "CXX": "clang++",
-            "PATH": f"{self.folder}{os.pathsep}{os.environ.get('PATH', os.defpath)}",
             # A cache would skip the plugin's logging, and a make that started us must not steer the user's.
             "CCACHE_DISABLE": "1",
             "MAKEFLAGS": "",

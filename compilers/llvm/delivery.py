@@ -75,7 +75,7 @@ def delivered_files(
     finding = _finding(toolchain, has_plugin=any(path.suffix == ".so" for path in placed))
     for name, cxx in zip(COMPILERS, (False, True), strict=True):
         # While it was tuned, a command had these in CFLAGS.
-        usual = for_language(manifest.build.flags, cxx)
+        usual = for_language(manifest.build.flags if manifest.build.sources else manifest.build.command_flags, cxx)
         own = added if manifest.build.compile_commands else replace(added, first=usual)
         files[name] = finding + wrappers.script('"$clang"' + " --driver-mode=g++" * cxx, own, for_shell)
     for name in wrappers.ARCHIVERS if added.needs_lld else ():

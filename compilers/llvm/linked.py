@@ -60,7 +60,8 @@ class Linked:
     def _without_optimising(self) -> Link | None:
         """With LTO, linking is most of the compilation. Another layout needs only the machine code that it made."""
         native = [str(path) for path in sorted(self.build.folder.glob(f"{_NATIVE}*")) if path.stat().st_size]
-        if not native:
+        # What ThinLTO takes from its cache is not among them.
+        if not native or "-flto=thin" in self.build.variant.flags:
             return None
         return replace(self.link, words=[*native, *(word for word in self.link.words if not self._is_compiled(word))])
 

@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from compilers.llvm.wrappers import LINKS_EXECUTABLE
+from compilers.llvm.wrappers import LINKS_WHOLE
+from timing.tree import is_library
 
 _FOLDER = "links"
 # A build may delete its response files, so each is copied under the number of its word.
@@ -42,14 +43,15 @@ class Link:
 def noting(folder: Path, *, cxx: bool) -> str:
     """The lines for a wrapper of the build in this folder."""
     (notes := folder / _FOLDER).mkdir(exist_ok=True)
-    return _NOTING.format(condition=LINKS_EXECUTABLE, language="c++" if cxx else "c", notes=shlex.quote(str(notes)))
+    return _NOTING.format(condition=LINKS_WHOLE, language="c++" if cxx else "c", notes=shlex.quote(str(notes)))
 
 
 def link_of(folder: Path, exe: Path) -> Link | None:
     """The link that made `exe`, which the build may since have copied, moved or stripped."""
 
-    def likelihood(link: Link) -> tuple[bool, bool]:
-        return link.output.is_file() and filecmp.cmp(link.output, exe, shallow=False), link.output.name == exe.name
+    def likelihood(link: Link) -> tuple[bool, bool, bool]:
+        is_same = link.output.is_file() and filecmp.cmp(link.output, exe, shallow=False)
+        return is_same, link.output.name == exe.name, is_library(link.output) == is_library(exe)
 
     latest_first = sorted((folder / _FOLDER).glob("*.link"), key=lambda path: path.stat().st_mtime_ns, reverse=True)
     return max(map(_read, latest_first), key=likelihood, default=None)

@@ -4,12 +4,16 @@ import functools
 import platform
 import re
 import tempfile
+from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from compilers.llvm.options import OPTIONS, REORDERING, Option, Setting
 from compilers.llvm.toolchain import Toolchain
+from compilers.llvm.wrappers import level_of
+from corpus.units import Unit
 from timing import process
 
 _REORDERS = re.compile(
@@ -26,6 +30,17 @@ def reordering_flag(flags: Sequence[str], opted_in: Collection[str]) -> str | No
         flag for flag in flags if _REORDERS.fullmatch(flag) or (can_fuse and flag.startswith("-ffp-contract=fast"))
     )
     return None if REORDERING in opted_in else next(found, None)
+
+
+def own_build(units: Sequence[Unit], flags: Sequence[str]) -> dict[str, Any]:
+    """What the plain build already has: the level of most of its files, LTO and PGO."""
+    levels = Counter(filter(None, map(level_of, units)))
+    lto = [flag for flag in flags if re.match("-f(no-)?lto", flag)]
+    return {
+        "level": levels.most_common(1)[0][0] if levels else None,
+        "lto": bool(lto) and lto[-1] != "-fno-lto",
+        "pgo": any(re.match("-fprofile-(instr-|instrument-|sample-)?use", flag) for flag in flags),
+    }
 
 
 def is_allowed(name: str, value: str, opted_in: Collection[str]) -> bool:

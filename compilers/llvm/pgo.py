@@ -13,6 +13,9 @@ from timing import process
 
 PROFILE_FILE = "merged.profdata"
 GENERATING = Variant("profiling", ["-fprofile-generate"])
+# Functions that hardly ran are not optimised. LLVM's own limit is a percentile, under which a program's only hot loop
+# can fall. These are single words, so that they do not reach the linker, which does not know the first.
+LEAN: tuple[str, ...] = ("-mllvm=-pgo-cold-func-opt=optnone", "-mllvm=-profile-summary-cold-count=20")
 _FUNCTION = re.compile(r"^  (.+):\n    Hash: (\w+)\n(?:    .*\n)*?    Block counts: \[(.*)\]", re.MULTILINE)
 
 
@@ -40,8 +43,8 @@ def merged(toolchain: Toolchain, build_cache: BuildCache, folder: Path, *earlier
 
 
 def early_exit_flags(runtime: Path) -> list[str]:
-    """Link flags with which a process also writes its counts if it ends by `_exit`."""
-    return ["-Wl,--wrap=_exit,--wrap=_Exit,--wrap=quick_exit", "-Xlinker", str(runtime)]
+    """Link flags with which a process also writes its counts if it ends by `_exit`, or is asked to stop."""
+    return ["-Wl,--wrap=_exit,--wrap=_Exit,--wrap=quick_exit,-u,forkwise_profile_on_signals", "-Xlinker", str(runtime)]
 
 
 def counts(toolchain: Toolchain, profile: Path) -> dict[tuple[str, str], int]:

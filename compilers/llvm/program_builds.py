@@ -9,6 +9,7 @@ import polars as pl
 from compilers.llvm import plugins
 from compilers.llvm.builds import Build, Variant
 from compilers.llvm.compiler import LlvmCompiler
+from compilers.llvm.configured import configured
 from compilers.llvm.plans import Plan
 from compilers.native import shared_cache
 from compilers.subject import INSTRUMENTED_SLOWDOWN, Subject
@@ -35,7 +36,8 @@ class ProgramBuilds(Subject[LlvmCompiler], ABC):
         return self.compiler.toolchain.identity, *codes, self.timer.monotonic_clock, revision("llvm-forks")
 
     def new_build(self, variant: Variant, folder: Path) -> Build:
-        return Build(self.compiler.toolchain, self.timer.cores, self.program.manifest, self.tree, variant, folder)
+        plain = Build(self.compiler.toolchain, self.timer.cores, self.program.manifest, self.tree, Variant(), folder)
+        return replace(plain, sources=configured(plain, self.store.artefacts), variant=variant)
 
     def plain_build(self) -> Build:
         key = key_of(self.program.key, self.compiler.toolchain.identity, revision("llvm-forks"))

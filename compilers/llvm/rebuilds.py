@@ -13,6 +13,7 @@ from compilers.llvm import replay
 from compilers.llvm.builds import Build, Variant
 from compilers.llvm.linked import Linked
 from compilers.llvm.wrappers import unoptimised
+from compilers.native import digest
 from corpus.errors import ProgramError
 from corpus.units import Unit
 from timing import process
@@ -56,12 +57,12 @@ class Rebuilder:
         plain.finish()
         recorded = replay.recorded(plain) if is_command else None
         self.units = recorded.units if recorded else units
-        # The code of a shared library would move into the program, and a precompiled header suits only its own flags.
-        is_whole_only = any(path.suffix in (".so", ".pch", ".gch", ".pcm") for path in plain.tree.top.rglob("*"))
+        # A precompiled header suits only its own flags.
+        is_whole_only = any(path.suffix in (".pch", ".gch", ".pcm") for path in plain.tree.top.rglob("*"))
         self._replay = None if is_whole_only else recorded
         self.plain = Linked(plain, plain.link(), is_whole=True)
         # All that the plain build gives to any file, and to the link.
-        compiling = [flag for unit in self.units for flag in unit.flags] or list(plain.manifest.build.flags)
+        compiling = [flag for unit in self.units for flag in unit.flags] or list(plain.manifest.build.command_flags)
         self.flags = [*self.plain.link.words, *compiling]
         limits = process.Limits(_LEAST_SECONDS + _PATIENCE * sum(self._seconds), memory_bytes() // 2)
         self._template = replace(plain, limits=limits, own_flags=self.flags, unoptimised=unoptimised(self.units))
@@ -72,8 +73,12 @@ class Rebuilder:
         if self._hot is None:
             return 1.0
         if self._replay:
-            return len(self._hot) / (len(self.units) + 1)
+            return sum(_size(self.units[step]) for step in self._hot) / (sum(map(_size, self.units)) + 1)
         return sum(self._seconds[step] for step in self._hot) / sum(self._seconds)
+
+    def relinked(self) -> list[Path]:
+        """The plain build's products that a trial replaces without running the command."""
+        return self._replay.changed_by(self._hot) if self._replay and self._hot else []
 
     def new_folder(self) -> Path:
         # The names are of one length, in case a path ends up in the program.
@@ -82,7 +87,7 @@ class Rebuilder:
 
     def top(self, folder: Path, *, whole: bool) -> Path:
         """Where the compiler will find the sources, for a build in this folder."""
-        if self._runs_command(whole):
+        if self.runs_command(whole=whole):
             return replace(self._template, folder=folder).tree.top
         return self._template.tree.top
 
@@ -99,9 +104,15 @@ class Rebuilder:
 
     def build(self, folder: Path, variant: Variant, key: Callable[[str], str] | None, *, whole: bool) -> Linked:
         """A file whose `key` was compiled before is not compiled again. Raises ProgramError."""
+        if "-flto=thin" in variant.flags:
+            # Unchanged modules are not compiled again. Not every LLVM puts its own options into their keys.
+            cache = (
+                self._scratch / "thinlto" / digest(*(w for f, w in itertools.pairwise(variant.flags) if f == "-mllvm"))
+            )
+            variant = replace(variant, link_flags=[*variant.link_flags, "-Xlinker", f"--thinlto-cache-dir={cache}"])
         build = replace(self._template, folder=folder, variant=variant)
         linked = functools.partial(Linked, build, shuffles=self.plain.shuffles)
-        if self._runs_command(whole):
+        if self.runs_command(whole=whole):
             build.make()
             return linked(build.link(), is_whole=True)
         if self._replay:
@@ -119,9 +130,14 @@ class Rebuilder:
             if wanted:
                 self._objects[wanted] = build.object(step)
 
-        process.in_parallel(obtain, steps if self._replay else sorted(steps, key=lambda step: -self._seconds[step]))
+        process.in_parallel(
+            obtain, sorted(steps, key=lambda step: -_size(self.units[step]) if self._replay else -self._seconds[step])
+        )
         if self._replay:
-            return linked(self._replay.link_with(build, steps), is_whole=False)
+            main, *libraries = self._replay.links_with(build, steps)
+            for link in libraries:
+                build.run_link(link, link.output)
+            return linked(main, is_whole=False)
         for step in set(range(len(self.units))) - set(steps):
             os.link(self._template.object(step), build.object(step))
         return linked(build.link(), is_whole=len(steps) == len(self.units))
@@ -130,7 +146,7 @@ class Rebuilder:
         if linked is not self.plain:
             shutil.rmtree(linked.build.folder, ignore_errors=True)
 
-    def _runs_command(self, whole: bool) -> bool:
+    def runs_command(self, *, whole: bool) -> bool:
         return bool(self._template.manifest.build.command) and (whole or self._hot is None)
 
 

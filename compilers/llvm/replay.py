@@ -1,5 +1,6 @@
 """Learns from one run of a build command how it compiles each file, so that single files can be compiled again."""
 
+import functools
 import json
 import os
 import shutil
@@ -7,14 +8,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from compilers.llvm import links
 from compilers.llvm.builds import Build
 from compilers.llvm.links import Link
 from corpus.compile_database import read_database
 from corpus.errors import ProgramError
-from corpus.units import Unit
+from corpus.units import SOURCE_SUFFIXES, Unit
 from timing import process
 
 _FRAGMENTS = "compilations"
+_THIN = b"!<thin>\n"
 
 
 def recording_flags(folder: Path) -> list[str]:
@@ -24,75 +27,136 @@ def recording_flags(folder: Path) -> list[str]:
 
 @dataclass(frozen=True)
 class Replay:
-    """`outputs` has each unit's object."""
+    """`outputs` has each unit's object. `links` are those of the program and of its libraries, the program's first.
 
+    `takes` has, for each link, the units that each of its input files holds.
+    """
+
+    plain: Build
     units: list[Unit]
     outputs: list[Path]
-    link: Link
+    links: list[Link]
+    takes: list[dict[Path, set[int]]]
 
     def linked_from_source(self) -> set[int]:
-        """The units that the link itself compiles."""
-        named = set(map(self.link.path, self.link.words))
+        """The units that a link itself compiles."""
+        named = {path for taken in self.takes for path in taken}
         return {step for step, unit in enumerate(self.units) if _source(unit) in named}
 
-    def link_with(self, build: Build, steps: Sequence[int]) -> Link:
-        """Each new object takes the place of the old one, also within an archive, so the link order stays.
+    def changed_by(self, steps: set[int]) -> list[Path]:
+        """The products that have to be linked again when these units change."""
+        pairs = zip(self.links, self.takes, strict=True)
+        return [link.output for link, taken in pairs if any(steps & held for held in taken.values())]
 
+    def links_with(self, build: Build, steps: Sequence[int]) -> list[Link]:
+        """The program's link, and those of the libraries that change. Their products go into the build's own tree.
+
+        Each new object takes the place of the old one, also within an archive, so the link order stays.
         Raises ProgramError if an old one is not to be found.
         """
-        new = {path: step for step in steps for path in (_source(self.units[step]), self.outputs[step])}
-        files = list(map(self._input, self.link.words))
-        left = set(steps) - {new[file] for file in files if file in new}
-        replaced = {path: build.object(step) for path, step in new.items()}
-        for archive in dict.fromkeys(file for file in files if left and file.suffix == ".a" and file.is_file()):
-            if inside := self._members(build, archive, left):
-                replaced[archive] = self._copy_with(build, archive, inside, len(replaced))
-                left -= inside
-        if left:
-            raise ProgramError(f"the link does not name the object of {self.units[min(left)].source}")
-        words = [str(replaced.get(file, word)) for word, file in zip(self.link.words, files, strict=True)]
-        return replace(self.link, words=["-Qunused-arguments", *words], output=build.folder / "program")
-
-    def _input(self, word: str) -> Path:
-        folders = (folder[2:] for folder in self.link.words if word.startswith("-l") and folder.startswith("-L"))
-        archives = (self.link.path(f"{folder}/lib{word[2:]}.a") for folder in folders)
-        return next(filter(Path.is_file, archives), self.link.path(word))
-
-    def _members(self, build: Build, archive: Path, steps: set[int]) -> set[int]:
-        """A member has only a file's name, which must not stand for two units."""
-        members = process.run([build.toolchain.tool("llvm-ar"), "t", archive]).output.splitlines()
-        names = [path.name for path in self.outputs]
-        return {step for step in steps if members.count(names[step]) == names.count(names[step]) == 1}
+        if left := set(steps).difference(*(held for taken in self.takes for held in taken.values())):
+            raise ProgramError(f"no link names the object of {self.units[min(left)].source}")
+        new: dict[Path, Path] = {}
+        for file, held in (item for taken in self.takes for item in taken.items()):
+            if file not in new and (inside := held & set(steps)):
+                is_archive = file.suffix == ".a"
+                new[file] = self._copy_with(build, file, inside, len(new)) if is_archive else build.object(min(inside))
+        found = []
+        for link in dict.fromkeys([0, *(n for n, taken in enumerate(self.takes) if new.keys() & taken.keys())]):
+            old = self.links[link]
+            words = [str(new.get(_input(old, word), word)) for word in old.words]
+            output = build.tree.top / old.output.relative_to(self.plain.tree.top)
+            output.parent.mkdir(parents=True, exist_ok=True)
+            found.append(replace(old, words=["-Qunused-arguments", *words], output=output))
+        return found
 
     def _copy_with(self, build: Build, archive: Path, steps: set[int], number: int) -> Path:
         (folder := build.folder / f"archive{number}").mkdir()
-        for step in steps:
-            os.link(build.object(step), folder / self.outputs[step].name)
-        members, copy = list(folder.iterdir()), Path(shutil.copy(archive, folder))
-        if not (finished := process.run([build.toolchain.tool("llvm-ar"), "rs", copy, *members])).ok:
+        new = {self.outputs[step]: folder / self.outputs[step].name for step in steps}
+        copy = folder / archive.name
+        if _is_thin(archive):
+            new = {self.outputs[step]: build.object(step) for step in steps}
+            words = ["qcs", copy, *(new.get(Path(name), name) for name in _members(build, archive))]
+        else:
+            for step in steps:
+                os.link(build.object(step), new[self.outputs[step]])
+            words = ["rs", shutil.copy(archive, copy), *new.values()]
+        if not (finished := process.run([build.toolchain.tool("llvm-ar"), *map(str, words)])).ok:
             raise ProgramError(f"{archive.name} cannot be changed:{finished.excerpt()}")
         return copy
 
 
-def _source(unit: Unit) -> Path:
-    return Path(os.path.normpath(unit.directory / unit.source))
-
-
 def recorded(build: Build) -> Replay | None:
-    fragments = sorted((build.folder / _FRAGMENTS).glob("*.json"), key=lambda path: path.stat().st_mtime_ns)
-    if not fragments:
+    compilations = compilations_of(build)
+    if not compilations or not build.exe.is_relative_to(build.tree.top):
         return None
+    products = dict.fromkeys([build.exe, *(build.tree.root / name for name in build.tree.libraries(build.manifest))])
+    every = [replace(link, output=path) for path in products if (link := links.link_of(build.folder, path))]
+    holding = functools.cache(lambda file: _held(build, file, compilations))
+    files = [[file for word in link.words if holding(file := _input(link, word))] for link in every]
+    used = {output for inputs in files for file in inputs for output in holding(file)}
+    # Libtool compiles each file twice, and a link takes only one of the two.
+    linked_sources = {_source(compilations[output]) for output in used}
+    outputs = [path for path, unit in compilations.items() if path in used or _source(unit) not in linked_sources]
+    step = {output: number for number, output in enumerate(outputs)}
+    takes = [{file: {step[output] for output in holding(file)} for file in inputs} for inputs in files]
+    return Replay(build, [compilations[output] for output in outputs], outputs, every, takes)
+
+
+def compilations_of(build: Build) -> dict[Path, Unit]:
+    """By their objects."""
+    fragments = sorted((build.folder / _FRAGMENTS).glob("*.json"), key=lambda path: path.stat().st_mtime_ns)
     try:
         # A command with several sources writes a line for each.
         records = [json.loads(line.rstrip(",")) for path in fragments for line in path.read_text().splitlines()]
     except ValueError:
-        return None
+        return {}
+    if not records:
+        return {}
     (database := build.folder / "compile_commands.json").write_text(json.dumps(records))
-    found: dict[Path, tuple[Unit, Path]] = {}
+    found = {}
     for entry, record in zip(read_database(database), records, strict=True):
         unit = Unit(entry.file, entry.directory, entry.flags, cxx=any("++" in flag for flag in entry.flags[:2]))
         # Configuration scripts remove the probes that they compile.
         if _source(unit).exists():
-            output = Path(os.path.normpath(entry.directory / record.get("output", entry.file)))
-            found[_source(unit)] = unit, output
-    return Replay([unit for unit, _ in found.values()], [output for _, output in found.values()], build.link())
+            found[Path(os.path.normpath(entry.directory / record.get("output", entry.file)))] = unit
+    return found
+
+
+def _held(build: Build, file: Path, compilations: dict[Path, Unit]) -> set[Path]:
+    """The objects that an input of a link is, holds or is compiled to."""
+    if file in compilations:
+        return {file}
+    if file.suffix != ".a":
+        is_source = file.suffix in SOURCE_SUFFIXES
+        return set([output for output, unit in compilations.items() if is_source and _source(unit) == file][-1:])
+    if not file.is_file():
+        return set()
+    members = _members(build, file)
+    if _is_thin(file):
+        return set(map(Path, members)) & compilations.keys()
+    # A member has only a file's name, which must not stand for two units.
+    named = [output for output in compilations if members.count(output.name) == 1]
+    names, data = [output.name for output in named], file.read_bytes()
+    return {o for o in named if (o.read_bytes() in data if o.is_file() else names.count(o.name) == 1)}
+
+
+def _members(build: Build, archive: Path) -> list[str]:
+    """Those of a thin archive are paths."""
+    listed = process.run([build.toolchain.tool("llvm-ar"), "t", archive]).output.splitlines()
+    return list(map(os.path.normpath, listed))
+
+
+def _is_thin(archive: Path) -> bool:
+    with archive.open("rb") as file:
+        return file.read(len(_THIN)) == _THIN
+
+
+def _input(link: Link, word: str) -> Path:
+    folders = (folder[2:] for folder in link.words if word.startswith("-l") and folder.startswith("-L"))
+    archives = (link.path(f"{folder}/lib{word[2:]}.a") for folder in folders)
+    return next(filter(Path.is_file, archives), link.path(word))
+
+
+def _source(unit: Unit) -> Path:
+    return Path(os.path.normpath(unit.directory / unit.source))

@@ -53,8 +53,8 @@ links=$has_input
 [ -z "$stops" ] || links=
 [ -n "$level" ] || level=$bare
 """
-_LINKS, _LINKS_WHOLE = '[ -n "$links" ]', '[ -n "$links" ] && [ -z "$partial" ]'
-LINKS_EXECUTABLE = '[ -n "$links" ] && [ -z "$partial$shared" ]'
+_LINKS, LINKS_WHOLE = '[ -n "$links" ]', '[ -n "$links" ] && [ -z "$partial" ]'
+_LINKS_EXECUTABLE = '[ -n "$links" ] && [ -z "$partial$shared" ]'
 
 
 @dataclass(frozen=True)
@@ -123,9 +123,9 @@ def script(driver: str, added: Additions, quote: Callable[[str], str] = shlex.qu
             adding('[ -n "$assembly" ]', ["-fno-lto"] * any(flag.startswith("-flto") for flag in added.flags)),
             adding('[ -z "$pic$shared" ]', added.exe_flags),
             adding(with_lld, LLD),
-            adding(_LINKS_WHOLE, added.link),
-            adding(LINKS_EXECUTABLE, added.exe_link),
-            adding(f'{_LINKS_WHOLE} && [ -n "$openmp" ]', added.openmp_link),
+            adding(LINKS_WHOLE, added.link),
+            adding(_LINKS_EXECUTABLE, added.exe_link),
+            adding(f'{LINKS_WHOLE} && [ -n "$openmp" ]', added.openmp_link),
             f'exec {driver} "$@"\n',
         )
     )

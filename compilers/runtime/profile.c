@@ -1,7 +1,11 @@
 /* A profile is written by exit(), which forked workers seldom call. The linker sends their ways out through here. */
+#include <signal.h>
+#include <stdlib.h>
+
 #define HIDDEN __attribute__((visibility("hidden")))
 
 HIDDEN int __llvm_profile_write_file(void);
+HIDDEN int __llvm_profile_dump(void);
 
 #define WRITE_BEFORE(leave)                                                                                            \
   _Noreturn void __real_##leave(int status);                                                                           \
@@ -13,3 +17,19 @@ HIDDEN int __llvm_profile_write_file(void);
 WRITE_BEFORE(_exit)
 WRITE_BEFORE(_Exit)
 WRITE_BEFORE(quick_exit)
+
+/* A server is stopped by a signal. One that handles it calls exit(), and its handler replaces this one. */
+static void write_and_end(int kind) {
+  /* The program's own clean-up may not expect this moment, so these counts go first. Other libraries' follow. */
+  __llvm_profile_dump();
+  exit(128 + kind);
+}
+
+HIDDEN __attribute__((constructor)) void forkwise_profile_on_signals(void) {
+  static const int kinds[] = {SIGTERM, SIGINT, SIGHUP, SIGQUIT};
+  for (unsigned index = 0; index < sizeof kinds / sizeof *kinds; index++) {
+    struct sigaction now;
+    if (!sigaction(kinds[index], 0, &now) && now.sa_handler == SIG_DFL)
+      signal(kinds[index], write_and_end);
+  }
+}

@@ -34,13 +34,15 @@ def _describe(found: dict[str, Any]) -> None:
     sites, unmeasured = found["sites"], found["unmeasured"]
     compiler = COMPILERS[found["compiler"]]
     print(f"{compiler.label} chose wrong at {len(sites)} of the {found['measured']} loops that could be measured.")
+    saved = f" The better choices would save {sum(s['share'] for s in sites):.1%} of it." * bool(sites)
+    print(f"Those loops take {found['covered']:.0%} of the program's time.{saved}")
     if sites:
         print_table(
-            ["loop", "time lost", f"{compiler.label} chose", "better", "speedup", "put before the loop"],
+            ["loop", "would save", f"{compiler.label} chose", "better", "speedup", "put before the loop"],
             (
                 [
                     f"{s['file']}:{s['line']}",
-                    f"{1000 * s['seconds_lost']:.2f} ms",
+                    f"{s['share']:.1%}",
                     s["own"],
                     s["action"],
                     s["speedup"],

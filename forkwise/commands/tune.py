@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from forkwise.commands.options import Scheduler, Seed
-from forkwise.output import AsJson, JobError, print_json, print_table, warn
+from forkwise.output import AsJson, JobError, describe_baseline, print_json, print_table, warn
 
 
 def tune(
@@ -78,8 +78,11 @@ def _list(space: dict[str, Any], as_json: bool) -> None:
 
 def _describe(found: dict[str, Any]) -> None:
     interval = "{speedup:.3f} times as fast as the plain build ({ci_low:.3f} to {ci_high:.3f})"
+    if own := found.get("baseline"):
+        print(describe_baseline(own))
     if found["winner"] == "tuned":
         print(f"The winner is {interval.format(**found)}, with {found['code_size']:.2f} times its code.\n")
+        _print_workloads(found)
         gain = "smaller by" if found["objective"] == "size" else "faster by"
         print_table(["choice", "value", gain, "95% interval", "how known"], map(_cells, found["choices"]))
         print()
@@ -93,9 +96,11 @@ def _describe(found: dict[str, Any]) -> None:
         )
     else:
         better = "smaller" if found["objective"] == "size" else "faster"
-        print(f"No build is significantly {better}, so the plain one stands.")
+        everywhere = " without slowing a workload down" * (len(found.get("workloads", ())) > 1 and better == "faster")
+        print(f"No build is significantly {better}{everywhere}, so the plain one stands.")
         if best := found["not_surely_better"]:
             print(f"The best was {interval.format(**best)}.")
+            _print_workloads(best)
     if cost := found["portable_cost"]:
         print(_portable_cost(cost, found["objective"]))
     resumed = f", after {found['resumed_trials']} in earlier calls" if found["resumed_trials"] else ""
@@ -108,11 +113,28 @@ def _describe(found: dict[str, Any]) -> None:
         print("There were neither hardware counters nor a profile, so no dynamic counts describe the program.")
     folder = Path(found["flags"]).parent
     cc, cxx, environment = (shlex.quote(str(folder / name)) for name in ("cc", "c++", "environment"))
-    print(f"Build it with: {cc} SOURCES")
     # Make splits $(CC) at spaces, and hands it to the shell.
-    print(f"or, if it has a makefile, with: make CC={shlex.quote(cc)} CXX={shlex.quote(cxx)}")
+    compilers = f"CC={shlex.quote(cc)} CXX={shlex.quote(cxx)}"
+    if not (command := found.get("command")):
+        print(f"Build it with: {cc} SOURCES\nor, if it has a makefile, with: make {compilers}")
+    elif "pip wheel" in command:
+        print(f"Build its wheel, in a clean tree, with: {compilers} pip wheel --no-deps .")
+    else:
+        print(
+            "Build it, in a clean tree, with:",
+            f"export {compilers}",
+            *filter(None, [found["setup"], command]),
+            sep="\n  ",
+        )
     if found["environment"]:
         print(f"Before you run it: . {environment}")
+
+
+def _print_workloads(figures: dict[str, Any]) -> None:
+    if len(each := figures.get("workloads", ())) > 1:
+        rows = ([w["name"], w["speedup"], f"{w['ci_low']:.3f} to {w['ci_high']:.3f}", w["verdict"]] for w in each)
+        print_table(["workload", "speedup", "95% interval", "verdict"], rows)
+        print()
 
 
 def _portable_cost(cost: dict[str, Any], objective: str) -> str:

@@ -11,7 +11,7 @@ import numpy as np
 
 from learning.tuning.effects import Belief, Effects, Prior, Sample
 from learning.tuning.space import PLAIN, Choices, Site, Space, terms
-from learning.tuning.trials import Trial, estimate_times
+from learning.tuning.trials import Estimate, Trial, estimate_times
 
 Objective = Literal["time", "size"]
 # What a choice must gain to be worth having in the flags.
@@ -23,6 +23,8 @@ _FITTED_TRIALS = 200
 # Nobody cares how much slower than this a loser is, and its gap would swamp the small effects.
 WORST_GAIN = -0.2
 _FAILURE_PENALTY = 0.05
+# A build that slows one workload down cannot win, so the search must turn away from it.
+_LOSS_ERRORS, _LOSS_WEIGHT = 2, 2
 
 
 @dataclass(frozen=True)
@@ -57,9 +59,27 @@ class Ranking:
         return Belief(self.times[self.plain.binary].log_seconds - own.log_seconds, own.error)
 
     @cached_property
+    def _times_of_workloads(self) -> list[dict[str, Estimate]]:
+        count = len(self.plain.parts[0]) if self.plain.parts else 0
+        return [estimate_times([trial.of_workload(index) for trial in self.trials]) for index in range(count)]
+
+    def loss(self, trial: Trial) -> float:
+        """The logarithm of how much slower than the plain build it is on its worst workload, beyond the noise."""
+        pairs = (
+            (times[trial.binary], times[self.plain.binary])
+            for times in self._times_of_workloads
+            if trial.binary in times
+        )
+        gaps = (a.log_seconds - b.log_seconds - _LOSS_ERRORS * math.hypot(a.error, b.error) for a, b in pairs)
+        return max([0.0, *gaps])
+
+    @cached_property
     def speed(self) -> Effects:
         found = [(trial, gain) for trial in self.trials if (gain := self.speedup(trial))]
-        samples = [Sample(t.choices, t.binary, max(gain.mean, WORST_GAIN), gain.spread) for t, gain in found]
+        samples = [
+            Sample(t.choices, t.binary, max(gain.mean - _LOSS_WEIGHT * self.loss(t), WORST_GAIN), gain.spread)
+            for t, gain in found
+        ]
         return self._fit(samples, "time")
 
     @cached_property
@@ -89,7 +109,8 @@ class Ranking:
             return self.speed.gain(trial.choices, PLAIN).mean - own.error / 2 - self.goal.price(trial.choices)
 
         possible = [t for t in self.trials if self.goal.admits(t) and t.binary in self.times]
-        return sorted((t for t in possible if self.space.holds(t.choices)), key=score, reverse=True)
+        ranked = sorted((t for t in possible if self.space.holds(t.choices)), key=score, reverse=True)
+        return sorted(ranked, key=lambda trial: self.goal.objective == "time" and self.loss(trial) > 0)
 
     @property
     def leader(self) -> Trial:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from scipy import sparse
@@ -33,6 +33,17 @@ class Trial:
     at_seconds: float = 0.0
     rounds: list[int] = field(default_factory=list)
     seconds: list[float] = field(default_factory=list)
+    # With several workloads, the time of each in the last so many runs. Resumed runs have only their geomean.
+    parts: list[tuple[float, ...]] = field(default_factory=list)
+
+    def add_run(self, round_number: int, seconds: float, parts: tuple[float, ...] = ()) -> None:
+        self.rounds.append(round_number)
+        self.seconds.append(seconds)
+        self.parts += [parts] if parts else []
+
+    def of_workload(self, index: int) -> "Trial":
+        rounds = self.rounds[len(self.rounds) - len(self.parts) :]
+        return replace(self, rounds=rounds, seconds=[times[index] for times in self.parts], parts=[])
 
     @property
     def passed(self) -> bool:

@@ -327,3 +327,17 @@ def test_a_truncated_timer_file_is_refused(lab):
     path.write_text(path.read_text()[:-8])
     with pytest.raises(TimingsError, match="cut short"):
         read_timings(path.parent)
+
+
+def test_many_loops_of_one_function_are_all_forked_and_timed(lab):
+    loops = "".join(f"for (int i = 0; i < n; i++) a[i] = t = t * {2 * k + 3}u + a[i];\n" for k in range(20))
+    main = (
+        'int main(int c, char **v) { unsigned t = 1; for (int s = 0; s < 99; s++) t = f(60 + c, t); printf("%u", t); }'
+    )
+    lab.write(
+        f"#include <stdio.h>\nunsigned a[64];\n__attribute__((noinline)) unsigned f(int n, unsigned t) {{{loops}return t;}}\n{main}"
+    )
+    sites = {site["site"]: FEW for site in lab.sites if site["function"] == "f"}
+    assert lab._run("loop", Plan("loop", sites=sites)) == lab.expected
+    cells = read_timings(lab.folder / "loop" / "timings").cells
+    assert len(cells.unique(["site", "fork"])) == 20 * len(FEW)

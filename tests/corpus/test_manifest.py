@@ -10,6 +10,7 @@ sources = ["src/*.c"]
 train = ["{exe}", "200"]
 validate = ["{exe}", "300"]
 """
+SEVERAL = TEXT.replace("[run]", '[[run]]\nname = "a"') + '[[run]]\nname = "b"\ntrain = "{exe}"\nvalidate = "{exe} 1"\n'
 
 
 @pytest.fixture
@@ -28,13 +29,32 @@ def test_a_minimal_manifest_gets_the_defaults(load):
     assert manifest.build.flags == ("-O3",)
     assert manifest.run.command("train") == ("{exe}", "200")
     assert manifest.run.command("validate") == ("{exe}", "300")
-    assert manifest.run.timeout == 60
+    assert manifest.run.timeout == 600
     assert manifest.learning.model_dump() == {"role": "train", "group": "stencil", "quick": False, "scope": "auto"}
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_windows_files_read_the_same(load, encoding):
     assert load(TEXT.replace("\n", "\r\n"), encoding) == load(TEXT)
+
+
+def test_one_table_in_double_brackets_is_the_same_manifest(load):
+    assert load(TEXT.replace("[run]", "[[run]]")) == load(TEXT)
+    assert load(SEVERAL).run_names == ["a", "b"]
+
+
+@pytest.mark.parametrize(
+    ("build", "flags"),
+    [
+        ('command = "make"\nexe = "a"', ("-O3",)),
+        ('command = "make"\nexe = "a"\nflags = []', ()),
+        ('setup = "./configure"\ncommand = "make"\nexe = "a"', ()),
+        ('command = "pip wheel ."\nlibrary = "*.so"', ()),
+        ('command = "$CC $CFLAGS -shared a.c -o a.so"\nlibrary = "*.so"', ("-O3",)),
+    ],
+)
+def test_a_project_that_has_its_own_flags_gets_no_cflags(load, build, flags):
+    assert load(TEXT.replace('sources = ["src/*.c"]', build)).build.command_flags == flags
 
 
 def test_a_string_stands_for_a_list(load):
@@ -66,6 +86,18 @@ def test_a_string_stands_for_a_list(load):
         (TEXT.replace('["src/*.c"]', "3"), "needs a list of strings"),
         (TEXT.replace('["{exe}", "200"]', '"./app"'), "train never runs the program"),
         (TEXT.replace('["{exe}", "200"]', '"{exe} \'a"'), "No closing quotation"),
+        (TEXT.replace("[run]", 'library = "a.so"\n[run]'), "no command that builds it"),
+        (TEXT.replace('sources = ["src/*.c"]', 'compile_commands = "."\nsetup = "x"'), "read in place"),
+        (TEXT + "ignore = '(a'", "[run] ignore is no regular expression"),
+        (TEXT + 'ignore = "\\btook"', "use single quotes"),
+        (TEXT + "metric = 'took \\d+'", "needs a group around the time"),
+        (TEXT + "metric = '([\\d.]+) MB/s'", "takes a rate"),
+        (TEXT + "metric = 'json'\nregions = 't'", "both metric and regions"),
+        (TEXT + 'server = "{exe} 80"', "not told its port"),
+        (SEVERAL.replace('name = "b"', 'name = "a"'), "two [[run]] tables have the name 'a'"),
+        (SEVERAL + "status = -1", "[[run]] number 2 status"),
+        (SEVERAL + "metrics = 1", "Did you mean 'metric'"),
+        ("run = []\n" + TEXT.partition("[run]")[0], "needs a table"),
         (TEXT + "timeout = 0", "[run] timeout"),
         (TEXT + "timeout = nan", "[run] timeout"),
         (TEXT + 'outputs = "../out"', "without '..'"),

@@ -27,7 +27,7 @@ def running(folder, script, words="{exe}", more=""):
     (top := folder / "program").mkdir(exist_ok=True)
     (exe := folder / "exe").write_text(f"#!/bin/sh\n{script}\n")
     exe.chmod(0o755)
-    text = f'name = "p"\n[build]\nsources = "*.c"\n[run]\ntrain = "{words}"\nvalidate = "{words}"\n{more}'
+    text = f'name = "p"\n[build]\nsources = "*.c"\n[[run]]\ntrain = "{words}"\nvalidate = "{words}"\n{more}'
     (top / "program.toml").write_text(text)
     with runner(load_manifest(top / "program.toml"), Tree(top, top, folder / "failures")) as found:
         yield found, exe

@@ -17,8 +17,9 @@ from corpus.manifest import Workload
 from learning.inlining.calls import Calls
 from learning.inlining.initial_population import ADVICE
 from learning.validation import BASELINE, CONTROL
+from timing.outcome import Outcome
 from timing.paired import paired_rounds
-from timing.workload import Outcome, runner
+from timing.workload import runner
 from warehouse.files import key_of
 from workflows.chain.running import refresh
 from workflows.chain.stages import BASELINES, PROGRAMS

@@ -20,8 +20,8 @@ from corpus.program import Program
 from learning.inlining.calls import Calls, joined, split_graphs
 from learning.inlining.networks import Network, agrees
 from learning.validation import BASELINE, CONTROL
+from timing.outcome import Outcome
 from timing.process import in_parallel
-from timing.workload import Outcome
 from workflows.inlining.evaluator import Candidate, Run
 from workflows.tuning.bench import Bench, Rejection
 from workflows.tuning.bench import Candidate as Executable

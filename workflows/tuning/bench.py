@@ -16,12 +16,15 @@ from compilers.llvm.rebuilds import Rebuilder
 from compilers.llvm.subject import LlvmSubject
 from corpus.errors import ProgramError
 from corpus.manifest import Workload
+from learning.tuning.trials import Trial
 from timing import process
 from timing.counters import count_children
+from timing.outcome import Outcome
+from timing.own_times import reads_report
 from timing.paired import paired_rounds
 from timing.pool import Run, RunPool
 from timing.process import in_parallel
-from timing.workload import Outcome
+from timing.workload import LONG_SECONDS
 
 # A candidate may take this many times the plain build's time and memory, and this much more.
 _PATIENCE, _SPARE_SECONDS = 4, 2
@@ -75,13 +78,18 @@ class Bench:
         self._plain = self.builder.plain.build
         self.symbols = self._plain.symbols()
         self.pool = RunPool(self.program.manifest, self._plain.tree, cleanup, peak_tool)
-        workloads: tuple[Workload, ...] = ("train", "validate")
         with subject.timer.cores.all():
-            self.reference = {name: self.pool.first.reference(self._plain.exe, name) for name in workloads}
+            train = self.pool.first.reference(self._plain.exe, "train")
+            self.is_long = train.finished.wall_seconds >= LONG_SECONDS
+            is_known = self.is_long and all(run.train == run.validation for run in self.program.manifest.runs)
+            validate = train if is_known else self.pool.first.reference(self._plain.exe, "validate")
+        self.reference: dict[Workload, Outcome] = {"train": train, "validate": validate}
+        # While it is set, the training workload leaves the other cores to the compilers.
+        self.is_beside_builds = False
         self.is_parallel = options.OPENMP in self.symbols or any(
             o.finished.is_parallel for o in self.reference.values()
         )
-        self._first_runs = [] if self.is_parallel else self._try_one_core()
+        self._first_runs = [] if self.is_parallel or self.is_long else self._try_one_core()
 
     def _try_one_core(self) -> list[Outcome]:
         """The runs that took turns on it, if they could."""
@@ -93,17 +101,23 @@ class Bench:
         return runs
 
     def timing(self, workload: Workload) -> AbstractContextManager[None]:
-        return self.subject.timer.cores.all(
-            use="every" if self.is_parallel else "one" if workload == "train" else "alike"
-        )
+        cores = self.subject.timer.cores
+        if workload == "train" and self.is_beside_builds:
+            return cores.one()
+        return cores.all("every" if self.is_parallel or self.is_long else "one" if workload == "train" else "alike")
 
     def seconds(self, outcome: Outcome, workload: Workload) -> float:
         """Processor time says nothing of how long threads take together."""
         return outcome.processor_seconds if workload == "train" and not self.is_parallel else outcome.seconds
 
+    def note(self, trial: Trial, round_number: int, outcome: Outcome) -> None:
+        """Adds a run of the training workload to the trial."""
+        parts = tuple(self.seconds(part, "train") for part in outcome.several)
+        trial.add_run(round_number, self.seconds(outcome, "train"), parts)
+
     def wall(self, workload: Workload) -> float:
         """How much of a budget one run takes."""
-        return self.reference[workload].finished.wall_seconds + _STARTING_SECONDS
+        return self.reference[workload].finished.wall_seconds + _STARTING_SECONDS * len(self.program.manifest.runs)
 
     def paired(
         self,
@@ -143,6 +157,7 @@ class Bench:
     def try_layouts(self) -> list[str]:
         """Keeps every build in its own layout if the plain one cannot be linked in others. Warns of a likely bug."""
         plain = self.builder.plain
+        plain.shuffles = plain.shuffles and not self.is_long
         try:
             if (shuffled := plain.layout(1)) != plain.exe:
                 self.run(Candidate(shuffled), "train")
@@ -159,13 +174,27 @@ class Bench:
 
     def judge_workloads(self) -> list[str]:
         """Warnings about noise. Raises ProgramError if a workload is too short to tell builds apart."""
-        where = f"{self.program.manifest.path}: [run]"
+        manifest = self.program.manifest
         for name, outcome in self.reference.items():
-            if (seconds := outcome.processor_seconds) < _SHORTEST_SECONDS:
-                raise ProgramError(
-                    f"{where} {name} is too short to judge: it computes for {1000 * seconds:.1f} ms, most of it"
-                    " start-up. Give it a larger input or more repetitions, so that it takes 100 ms or more."
-                )
+            for index, part in enumerate(outcome.parts):
+                # A time that the workload prints leaves its start-up out, and has a unit of its own.
+                is_printed = part.own_time and not part.regions
+                if not is_printed and (seconds := part.processor_seconds) < _SHORTEST_SECONDS:
+                    raise ProgramError(
+                        f"{manifest.where(index)} {name} is too short to judge: it computes for"
+                        f" {1000 * seconds:.1f} ms, most of it start-up. Give it a larger input or more repetitions,"
+                        " so that it takes 100 ms or more."
+                    )
+        unchecked = [
+            f"{manifest.where(index)} is a benchmark's report, of which only the names, labels and errors can be"
+            " compared. Run your own tests on the tuned build, or list a file of results under outputs."
+            for index, run in enumerate(manifest.runs)
+            if reads_report(run, run.train) and not run.outputs
+        ]
+        return unchecked + self._noise()
+
+    def _noise(self) -> list[str]:
+        where = self.program.manifest.where()
         if self.wall("train") > _NOISE_SECONDS:
             return []
         plain = Candidate(self._plain.exe, is_plain=True)

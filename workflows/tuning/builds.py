@@ -78,6 +78,8 @@ def prepare(llvm: LlvmCompiler, models: Mapping[tuple[str, ...], bytes]) -> Part
 class Builds:
     def __init__(self, bench: Bench, parts: Parts, offered: Mapping[str, options.Option]) -> None:
         self._bench, self._parts, self.offered, self._builder = bench, parts, offered, bench.builder
+        # Whether a build with a profile, unless it must be whole, leaves the functions that hardly ran unoptimised.
+        self.is_lean = False
 
     def build(self, choices: Choices, *, whole: bool, logged: bool = False) -> Built:
         """Raises ProgramError."""
@@ -89,8 +91,16 @@ class Builds:
         if logged:
             (folder / "log").mkdir()
             variant = replace(variant, env={"FORKWISE_TUNING_LOG": str(folder / "log")})
-        linked = self._builder.build(folder, variant, None if logged else recipe.key, whole=whole)
+        lean = () if whole else self._lean_flags(choices)
+        variant = replace(variant, flags=[*variant.flags, *lean])
+        key = None if logged else lambda unit: recipe.key(unit) + "".join(lean)
+        linked = self._builder.build(folder, variant, key, whole=whole)
+        linked.is_whole = linked.is_whole and not lean
         return Built(recipe, linked, time.monotonic() - started)
+
+    def _lean_flags(self, choices: Choices) -> tuple[str, ...]:
+        """A profile in context fits only the code that was optimised as when it was counted."""
+        return pgo.LEAN * (self.is_lean and dict(choices).get(PGO) not in (None, IN_CONTEXT))
 
     def recipe(self, choices: Choices, *, whole: bool, counts_selects: bool = False) -> Recipe:
         recipe = replace(self._recipe(choices), counts_selects=counts_selects)

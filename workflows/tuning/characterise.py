@@ -59,7 +59,7 @@ def description_file(subject: LlvmSubject, *, profiled: bool) -> Path:
 
 
 def describe_program(bench: Bench, built: Built) -> Description:
-    """From a logged whole build."""
+    """From a logged build of all files."""
     records, finished = built.log(), bench.reference["train"].finished
     written, ran = _total(records, "static"), _total(records, "dynamic")
     features = {"size": math.log1p(written["instructions"]), "files": math.log1p(len(records))}
@@ -78,7 +78,8 @@ def describe_program(bench: Bench, built: Built) -> Description:
         if record["dynamic"].get("instructions", 0) > _HOT_SHARE * ran["instructions"]
     ]
     reordering = sorted(Path(record["source"]).name for record in records if record["reorders"])
-    return Description(features, counters, sorted(hot), built.seconds, reordering)
+    whole_seconds = built.seconds if built.linked.is_whole else max(built.seconds, bench.build_seconds)
+    return Description(features, counters, sorted(hot), whole_seconds, reordering)
 
 
 def store_description(bench: Bench, description: Description) -> None:

@@ -120,8 +120,7 @@ def _build(bench: Bench, folder: Folder, found: dict[str, Any]) -> Candidate:
 def _timing(bench: Bench, side: Candidate) -> dict[str, Any] | None:
     confirmation = Confirmation(bench, side)
     confirmation.run(UNBUDGETED_PAIRS, random.Random(bench.subject.timer.seed))
-    comparison = confirmation.comparison()
-    return comparison.figures() if comparison else None
+    return confirmation.figures()
 
 
 def _profile_share(bench: Bench, folder: Folder) -> float | None:
@@ -162,4 +161,6 @@ def _misfits(found: dict[str, Any], min_share: float | None, *, is_for_speed: bo
     if (timing := found["timing"]) and is_for_speed and timing["verdict"] != FASTER:
         how = "is slower than" if timing["verdict"] == SLOWER else "is not significantly faster than"
         problems.append(f"the tuned build {how} the plain one: {shown(timing)}")
-    return problems
+    each = timing["workloads"] if timing and is_for_speed and timing["verdict"] == FASTER else []
+    slowed = (workload for workload in each if workload["verdict"] == SLOWER)
+    return problems + [f"the tuned build is slower on {one['name']!r}: {shown(one)}" for one in slowed]

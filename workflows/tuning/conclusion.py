@@ -13,6 +13,7 @@ from learning.tuning.space import Choices, label
 from learning.tuning.trials import Trial
 from learning.validation import BASELINE, CANDIDATE, CONTROL
 from learning.verdict import FASTER, NO_DIFFERENCE, NOT_MEASURED, Comparison, compared
+from timing.own_times import is_self_timed
 from workflows.tuning.clock import Clock
 from workflows.tuning.confirm import LEAST_PAIRS, Confirmation
 from workflows.tuning.request import Request, is_portable
@@ -74,15 +75,18 @@ def conclude(setup: Setup, request: Request, best: Confirmed | None) -> Conclusi
             f"{subject.program.manifest.path}: no build under --max-size, {race.goal.cap} bytes, was confirmed."
             f" The smallest has {smallest} and the plain one {plain.code_bytes}. Raise the cap or the budget."
         )
-    measured = comparison.figures() if comparison and best and best.trial is not plain else None
+    measured = best.confirmation.figures() if comparison and best and best.trial is not plain else None
+    unchanged = {"verdict": NO_DIFFERENCE, "outputs_match": True, "workloads": _unchanged(subject, NO_DIFFERENCE)}
     result = _blank(subject, request, race.clock) | {
-        **({"verdict": NO_DIFFERENCE, "outputs_match": True} if is_measured else {}),
+        **(unchanged if is_measured else {}),
         **({"winner": "tuned", **measured} if measured and winner is not plain else {"not_surely_better": measured}),
         "code_bytes": winner.code_bytes,
         "code_size": winner.code_bytes / plain.code_bytes,
         "choices": [_contribution(setup, winner, name, value) for name, value in winner.choices],
         "portable": all(is_portable(*choice) for choice in winner.choices),
         "portable_cost": _portable_cost(setup, best, winner) if request.portable and is_measured else None,
+        "baseline": setup.own_build,
+        "plan": setup.plan,
         "tuning": race.journal.tuning,
         "trials": len(own),
         "resumed_trials": race.journal.resumed,
@@ -107,6 +111,8 @@ def _blank(subject: LlvmSubject, request: Request, clock: Clock) -> dict[str, An
     return {
         **{"program": subject.program.name, "source_key": subject.program.key, "objective": request.objective},
         **{"winner": "baseline", **_UNCHANGED, "verdict": NOT_MEASURED, "outputs_match": None},
+        **{"workloads": _unchanged(subject, NOT_MEASURED), "baseline": None, "plan": None},
+        **{"command": subject.program.manifest.build.command, "setup": subject.program.manifest.build.setup},
         **{"code_bytes": None, "code_size": 1.0, "choices": [], "not_surely_better": None},
         **{"portable": True, "portable_cost": None, "kept": None},
         **{"tuning": None, "trials": 0, "resumed_trials": 0, "rejected": [], "stale_decisions": 0},
@@ -114,6 +120,10 @@ def _blank(subject: LlvmSubject, request: Request, clock: Clock) -> dict[str, An
         **{"interrupted": clock.was_interrupted, "seconds": clock.now, "warnings": []},
         **{"flags": str(request.out / FLAGS), "clang": str(subject.compiler.toolchain.clang)},
     }
+
+
+def _unchanged(subject: LlvmSubject, verdict: str) -> list[dict[str, Any]]:
+    return [{"name": name, **_UNCHANGED, "verdict": verdict} for name in subject.program.manifest.run_names]
 
 
 def _doubts(setup: Setup, comparison: Comparison | None, is_measured: bool) -> list[str]:
@@ -137,12 +147,14 @@ def _wins(setup: Setup, best: Confirmed) -> bool:
         return False
     if not goal.admits(plain):
         return True
-    return best.trial.code_bytes < plain.code_bytes if goal.objective == "size" else comparison.verdict == FASTER
+    if goal.objective == "size":
+        return best.trial.code_bytes < plain.code_bytes
+    return comparison.verdict == FASTER and not best.confirmation.slowed()
 
 
 def _too_short(setup: Setup, winner: Confirmed | None) -> list[str]:
     manifest = setup.bench.program.manifest
-    if not winner or manifest.run.regions or (seconds := min(winner.confirmation.times[CANDIDATE])) > _SHORT_SECONDS:
+    if not winner or is_self_timed(manifest) or (seconds := min(winner.confirmation.times[CANDIDATE])) > _SHORT_SECONDS:
         return []
     return [
         f"{manifest.path}: [run] validate takes the winner only {1000 * seconds:.0f} ms, so the figure may be further"
@@ -160,11 +172,12 @@ def _left_nothing_to_confirm(setup: Setup) -> bool:
 
 
 def _sufficient_budget(setup: Setup) -> int:
-    """For the start, a profile, a few builds with their runs, and the confirmation, and half as much again."""
+    """For the start, a profile, a few builds with their runs, and the confirmation. Short runs vary more."""
     bench = setup.bench
     building = 6 * max(setup.description.whole_seconds, 2 * bench.build_seconds, 1)
     running = 16 * bench.wall("train") + 4 * LEAST_PAIRS * bench.wall("validate")
-    return math.ceil(max(1.5 * (setup.ready_at + building + running) + 5, 1.5 * setup.race.clock.budget))
+    margin = 1 if bench.is_long else 1.5
+    return math.ceil(max(margin * (setup.ready_at + building + running) + 5, 1.5 * setup.race.clock.budget))
 
 
 def _portable_cost(setup: Setup, best: Confirmed | None, winner: Trial) -> dict[str, Any] | None:

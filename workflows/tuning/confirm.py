@@ -2,19 +2,24 @@
 
 import random
 from collections.abc import Mapping
+from typing import Any
 
 from learning.validation import BASELINE, CANDIDATE, CONTROL
-from learning.verdict import Comparison, compared
+from learning.verdict import SLOWER, Comparison, compared
+from timing.outcome import Outcome
 from workflows.tuning.bench import Bench, Candidate, Rejection
 
 LEAST_PAIRS, UNBUDGETED_PAIRS, MOST_PAIRS = 8, 24, 120
-_BUDGET_SHARE = 0.3
+_BUDGET_SHARE, _SPARE_SECONDS = 0.3, 30
 # More pairs add nothing once the interval's ends are this close.
 _NARROW = 1.01
+_CLEARLY = 0.01
 
 
 def reserved_seconds(pair_seconds: float, budget: float) -> float:
-    return min(max(_BUDGET_SHARE * budget, 1.4 * LEAST_PAIRS * pair_seconds), MOST_PAIRS * pair_seconds)
+    least = LEAST_PAIRS * pair_seconds
+    spare = min(0.4 * least, max(_SPARE_SECONDS, pair_seconds))
+    return min(max(_BUDGET_SHARE * budget, least + spare), MOST_PAIRS * pair_seconds)
 
 
 class Confirmation:
@@ -24,6 +29,7 @@ class Confirmation:
         plain = Candidate(bench.builder.plain.exe, is_plain=True)
         self._bench, self._sides = bench, {BASELINE: plain, CONTROL: plain, CANDIDATE: candidate, **(others or {})}
         self.times: dict[str, list[float]] = {name: [] for name in self._sides}
+        self._outcomes: dict[str, list[Outcome]] = {name: [] for name in self._sides}
 
     @property
     def pairs(self) -> int:
@@ -33,6 +39,7 @@ class Confirmation:
         """Goes on until there are so many pairs. Raises Rejection if the candidate fails; another side drops out.
 
         It ends sooner if the interval is narrow, but never because of where that lies, which would make it lie.
+        Only a candidate that clearly slows one of several workloads is given up, so that another has the time.
         """
         for found in self._bench.paired(self._sides, self._sides.__getitem__, "validate", pairs - self.pairs, chance):
             if isinstance(failed := found[CANDIDATE], Rejection):
@@ -42,9 +49,27 @@ class Confirmation:
                     del self.times[name], self._sides[name]
                 else:
                     self.times[name].append(outcome.seconds)
+                    self._outcomes[name].append(outcome)
             so_far = self.comparison() if self.pairs % LEAST_PAIRS == 0 else None
-            if so_far and so_far.effect.ci_high < _NARROW * so_far.effect.ci_low:
+            if so_far and (so_far.effect.ci_high < _NARROW * so_far.effect.ci_low or self.slowed(_CLEARLY)):
                 return
 
     def comparison(self) -> Comparison | None:
         return compared(self.times[BASELINE], self.times[CONTROL], self.times[CANDIDATE])
+
+    def workloads(self) -> dict[str, Comparison]:
+        """The comparison on each [run] table."""
+        sides, found = [self._outcomes[name] for name in (BASELINE, CONTROL, CANDIDATE)], {}
+        for index, name in enumerate(self._bench.program.manifest.run_names):
+            if comparison := compared(*([outcome.parts[index].seconds for outcome in side] for side in sides)):
+                found[name] = comparison
+        return found
+
+    def slowed(self, p_value: float = 1) -> list[str]:
+        """Those of several workloads that the candidate makes significantly slower."""
+        each = self.workloads() if len(self._bench.program.manifest.runs) > 1 else {}
+        return [name for name, found in each.items() if found.verdict == SLOWER and found.effect.p_value <= p_value]
+
+    def figures(self) -> dict[str, Any] | None:
+        each = [{"name": name, **found.figures()} for name, found in self.workloads().items()]
+        return comparison.figures() | {"workloads": each} if (comparison := self.comparison()) else None

@@ -84,6 +84,7 @@ class Folder:
             unknown = dict.fromkeys(("contribution", "ci_low", "ci_high"))
             choices = [choice | unknown for choice in self.earlier["choices"]]
             self.earlier |= dict.fromkeys(_FIGURES) | {"verdict": "not measured", "pairs": 0, "choices": choices}
+            self.earlier["workloads"] = []
             self._put(RESULT, json.dumps(self.earlier, indent=1) + "\n")
 
     def write(

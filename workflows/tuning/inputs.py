@@ -23,7 +23,7 @@ class Inputs(BaseModel):
     manifest: str
     tuned_manifest: str
     build: dict[str, Any]
-    run: dict[str, Any]
+    run: dict[str, Any] | list[dict[str, Any]]
     files: dict[str, str]
     built: dict[str, str]
     compiler: str
@@ -51,7 +51,7 @@ def inputs_of(manifest: Manifest, toolchain: Toolchain, folder: Path, ours: set[
     stated, tuned = settings(manifest), {folder.resolve() / name for name in ours}
     files = {name: path for name, path in files_of(manifest).items() if path not in tuned}
     hashes = {name: file_sha256(path)[:16] for name, path in files.items()}
-    read = set(map(os.path.normpath, (*manifest.run.train, *manifest.run.validation, manifest.run.stdin or "")))
+    read = {os.path.normpath(word) for run in manifest.runs for word in (*run.train, *run.validation, run.stdin or "")}
     built = {name for name, path in files.items() if name not in read and is_built(path)}
     return Inputs(
         manifest=os.path.relpath(manifest.path, folder.resolve()),

@@ -2,7 +2,9 @@
 
 import random
 import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import CancelledError, Future, wait
+from contextlib import contextmanager
 from dataclasses import replace
 
 from corpus.errors import ProgramError
@@ -10,7 +12,8 @@ from learning.tuning.effects import Prior
 from learning.tuning.ranking import Goal, Objective, Ranking
 from learning.tuning.space import PLAIN, Choices, Space
 from learning.tuning.trials import BUILD_FAILED, Trial
-from timing.process import in_parallel
+from timing.cores import CORES
+from timing.process import in_parallel, threads
 from workflows.tuning.bench import Bench, Candidate, Rejection
 from workflows.tuning.builds import Builds, Built
 from workflows.tuning.clock import Clock
@@ -51,10 +54,10 @@ class Race:
         self.is_exhausted = False
         self._probed: set[tuple[str, str]] = set()
         self._probing = threading.Lock()
+        self._ahead: dict[Choices, Future[Built]] = {}
         plain = self.enter(PLAIN, "baseline", builds.build(PLAIN, whole=True))
         # The runs that showed what the output must be have timed it too.
-        plain.rounds.append(self.journal.next_round())
-        plain.seconds.append(bench.seconds(bench.reference["train"], "train"))
+        bench.note(plain, self.journal.next_round(), bench.reference["train"])
 
     @property
     def ranking(self) -> Ranking:
@@ -115,7 +118,10 @@ class Race:
             if (built := self.built.get(choices)) and (built.linked.is_whole or not whole):
                 return self.journal.trials[choices]
             try:
-                return self.enter(choices, strategy, self.builds.build(choices, whole=whole))
+                ready = None if whole else self._ahead.pop(choices, None)
+                return self.enter(
+                    choices, strategy, ready.result() if ready else self.builds.build(choices, whole=whole)
+                )
             except ProgramError as error:
                 trial = self.journal.note(Trial(choices, strategy, at_seconds=self.clock.now))
                 self.reject(trial, Rejection(BUILD_FAILED, str(error)))
@@ -131,8 +137,33 @@ class Race:
                 same.outcome, same.cause = why.outcome, str(why)
         self._ranking = None
 
-    def attempt(self, proposals: Mapping[Choices, str], *, whole: bool = False, rounds: int = 2) -> None:
-        """After each new build has run once, those that may be the best run in as many more `rounds`."""
+    @property
+    def can_build_ahead(self) -> bool:
+        """Builds that take turns on one core meet the same noise, also that of a compiler on another."""
+        is_local = not self.remote and not self.goal.needs_sizes and not self.bench.builder.runs_command(whole=False)
+        return is_local and len(CORES) > 1 and self.bench.pool.takes_turns
+
+    @contextmanager
+    def _building(self, coming: Iterable[Choices]) -> Iterator[None]:
+        """The other cores build these while the block times its builds."""
+        wanted = [choices for choices in coming if choices not in self.built and choices not in self._ahead]
+        with threads(len(CORES)) as pool:
+            futures = {choices: pool.submit(self.builds.build, choices, whole=False) for choices in wanted}
+            self.bench.is_beside_builds = bool(futures)
+            try:
+                yield
+                wait(futures.values())
+            finally:
+                self.bench.is_beside_builds = False
+        self._ahead |= {c: made for c, made in futures.items() if not isinstance(made.exception(), CancelledError)}
+
+    def attempt(
+        self, proposals: Mapping[Choices, str], *, whole: bool = False, rounds: int = 2, coming: Iterable[Choices] = ()
+    ) -> None:
+        """After each new build has run once, those that may be the best run in as many more `rounds`.
+
+        The `coming` builds are made meanwhile.
+        """
         if self.remote and not whole:
             self._attempt_on_workers(proposals, self.remote)
             return
@@ -140,8 +171,13 @@ class Race:
         fresh = {
             t.binary: t for t in self.build(proposals, whole=whole) if self.goal.admits(t) and t.binary not in timed
         }
+        with self._building(coming):
+            self._time(list(fresh.values()), leader, rounds)
+        self._tidy()
+
+    def _time(self, fresh: Sequence[Trial], leader: Trial, rounds: int) -> None:
         if fresh:
-            self.round([*fresh.values(), *[leader] * (self.goal.objective == "time")])
+            self.round([*fresh, *[leader] * (self.goal.objective == "time")])
         for _ in range(rounds * (self.goal.objective == "time")):
             ranking = self.ranking
             close = [ranking.leader, *ranking.rivals(_RIVALS, _RIVAL_CHANCE)]
@@ -150,7 +186,6 @@ class Race:
                 break
             # A time means something only beside that of a build that is known well.
             self.round([*unsure, ranking.leader, leader] if len(unsure) < 3 else unsure)
-        self._tidy()
 
     def _attempt_on_workers(self, proposals: Mapping[Choices, str], remote: BuildSettings) -> None:
         subject, ranking = self.bench.subject, self.ranking
@@ -166,10 +201,11 @@ class Race:
         for results in in_parallel(rounds_on, range(workers), workers):
             numbers = [self.journal.next_round() for _ in range(ROUNDS)]
             for result in results:
-                new = replace(result, strategy=proposals.get(result.choices, ""), rounds=[], seconds=[])
+                new = replace(result, strategy=proposals.get(result.choices, ""), rounds=[], seconds=[], parts=[])
                 trial = self.journal.note(replace(new, at_seconds=self.clock.now))
                 trial.rounds += [numbers[index] for index in result.rounds]
                 trial.seconds += result.seconds
+                trial.parts += result.parts
                 if not result.passed:
                     trial.outcome, trial.cause = result.outcome, result.cause
                 if result.outcome == BUILD_FAILED:
@@ -192,8 +228,7 @@ class Race:
             if isinstance(outcome, Rejection):
                 self.reject(running[choices], outcome)
             else:
-                running[choices].rounds.append(number)
-                running[choices].seconds.append(self.bench.seconds(outcome, "train"))
+                self.bench.note(running[choices], number, outcome)
         self._ranking = None
 
     def save(self) -> None:

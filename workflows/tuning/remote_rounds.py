@@ -79,6 +79,5 @@ def _on_worker(subject: LlvmSubject, remote: BuildSettings, candidates: Sequence
                 if isinstance(outcome, Rejection):
                     trial.outcome, trial.cause = outcome.outcome, str(outcome)
                 else:
-                    trial.rounds.append(number)
-                    trial.seconds.append(bench.seconds(outcome, "train"))
+                    bench.note(trial, number, outcome)
     return list(trials.values())

@@ -66,7 +66,7 @@ class Request:
 def check_names(without: Sequence[str], allow: Sequence[str] = ()) -> None:
     settings = {(name, value): s for name, option in options.OPTIONS.items() for value, s in option.values.items()}
     every = [*settings, *((PASSES, step) for step in options.PASSES)]
-    known = {FORKS, *options.WITHDRAWN, *(f"{PASSES}={name}" for name in options.WITHDRAWN)}
+    known = {FORKS, *options.OPTIONS, *options.WITHDRAWN, *(f"{PASSES}={name}" for name in options.WITHDRAWN)}
     known |= {word for choice in every for word in _names(*choice)}
     known |= {name.partition("=")[0] for name in options.WITHDRAWN}
     if unknown := [name for name in without if name not in known]:

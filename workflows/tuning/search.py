@@ -1,7 +1,7 @@
 """The controller: it divides the budget among the strategies, and leaves enough to confirm the winner."""
 
 import itertools
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
 
@@ -26,6 +26,8 @@ _FORKING_BUILDS, _FORKED_SLOWDOWN = 4, 1.5
 _FINALISTS, _FINAL_ROUNDS, _FINALS_SHARE = 3, 4, 0.06
 # Builds are made this many a core at a time, if they are quick.
 _BATCH, _QUICK_SHARE = 2, 0.01
+# First guesses of what a lean build costs beside a full one, and of a trial's runs with those of the leader.
+_LEAN_SHARE, _RUNS_A_TRIAL = 0.4, 3
 
 
 class Search:
@@ -40,7 +42,8 @@ class Search:
         self._race, self._clock, self._whole_seconds = race, race.clock, whole_seconds
         self._local, self._tick = local, tick
         self._rng = np.random.default_rng([race.bench.subject.timer.seed, race.journal.resumed])
-        self._trial_seconds = whole_seconds * race.bench.builder.hot_share + 2 * race.bench.wall("train")
+        self._build_seconds = whole_seconds * race.bench.builder.hot_share * (_LEAN_SHARE if race.builds.is_lean else 1)
+        self._trial_seconds = self._build_seconds + 2 * race.bench.wall("train")
         self._slots = race.bench.subject.workers.slots if race.remote else len(CORES)
         # Those of the exploration that last found nothing more to propose.
         self._last_proposals: set[Choices] | None = None
@@ -68,20 +71,35 @@ class Search:
     def work(self, proposals: Proposals, end: Callable[[], float]) -> None:
         """Try proposals in batches, and start none that could not be finished by the end."""
         waiting, race = iter(proposals), self._race
-        while not self._clock.stopping and self._clock.now < end():
+        coming: dict[Choices, str] = {}
+
+        def next_batch(pending: Collection[Choices] = ()) -> dict[Choices, str]:
+            start = self._clock.now + len(pending) * self._trial_seconds
             is_quick = self._trial_seconds < _QUICK_SHARE * self._clock.budget
-            size = min(
-                self._slots * (_BATCH if is_quick else 1), int((self._end - self._clock.now) / self._trial_seconds)
-            )
-            batch = dict(itertools.islice(((c, by) for c, by in waiting if not race.is_tried(c)), max(size, 0)))
-            if not batch:
-                return
-            started = self._clock.now
+            size = min(self._slots * (_BATCH if is_quick else 1), int((self._end - start) / self._trial_seconds))
+            untried = ((c, by) for c, by in waiting if not race.is_tried(c) and c not in pending)
+            return dict(itertools.islice(untried, max(size, 0) * (start < end())))
+
+        while not self._clock.stopping and (batch := coming or next_batch()):
+            coming, started = next_batch(batch) if race.can_build_ahead else {}, self._clock.now
             with self._clock.phase(self._end):
                 # Early builds differ by much, so their time is better spent on more builds.
-                race.attempt(batch, rounds=1 if len(race.journal.trials) < EARLY_TRIALS else 2)
+                race.attempt(batch, rounds=1 if len(race.journal.trials) < EARLY_TRIALS else 2, coming=coming)
             self._trial_seconds = (self._trial_seconds + (self._clock.now - started) / len(batch)) / 2
             self._tick()
+
+    def plan(self) -> dict[str, float]:
+        """What the budget is expected to buy."""
+        bench, built = self._race.bench, len(self._race.journal.own) - 1
+        each = self._build_seconds + _RUNS_A_TRIAL * bench.wall("train")
+        left = self._end - self._clock.now - built * bench.wall("train")
+        can_confirm = self._clock.now + self._least_confirming_seconds < self._clock.end
+        return {
+            "trials": (built + max(0, int(left / each))) * can_confirm,
+            "trial_seconds": each,
+            "train_seconds": bench.wall("train"),
+            "confirmation_seconds": self._confirming_seconds,
+        }
 
     def finalists(self) -> list[Trial]:
         """The best builds, made whole and timed again if there is time. The best comes first."""
@@ -111,7 +129,9 @@ class Search:
 
     @property
     def _confirming_seconds(self) -> float:
-        return confirm.reserved_seconds(self._pair_seconds, self._clock.budget) + self._race.bench.wall("train")
+        # Where builds are slow, a narrower interval would cost most of the trials.
+        budget = self._clock.budget / (2 if self._race.builds.is_lean else 1)
+        return confirm.reserved_seconds(self._pair_seconds, budget) + self._race.bench.wall("train")
 
     @property
     def _final_seconds(self) -> float:
@@ -174,7 +194,7 @@ class Search:
     def _fork(self, adapt: bool, settled: Mapping[str, str]) -> None:
         race, found = self._race, None
         allowed = min(_FORKS_SHARE * self._end, self._end - self._clock.now - self._trial_seconds)
-        least = _FORKING_BUILDS * self._whole_seconds * race.bench.builder.hot_share
+        least = _FORKING_BUILDS * self._build_seconds
         least += (1 + 2 * forks.RUNS) * _FORKED_SLOWDOWN * race.bench.wall("train")
         # The models' own decisions would hide their loops from the forks.
         base = race.space.of({n: v for n, v in race.ranking.leader.choices if n != "models" and not Site.named(n)})

@@ -17,6 +17,7 @@ from learning.tuning.focus import Focus
 from learning.tuning.proposals import prediction
 from learning.tuning.ranking import Objective
 from learning.tuning.space import FORKS, PLAIN, Choices, Site
+from timing.opened import opened_during
 from timing.process import in_parallel
 from warehouse.files import replacing
 from workflows.tuning import characterise, knowledge
@@ -34,6 +35,8 @@ _USUAL: dict[Objective, dict[str, str]] = {
     "size": {"level": "Oz", "lto": "full", "dead-code": "folded"},
 }
 _NEIGHBOURS = 2
+# From here on, a tuning makes no whole build before the last ones, and its trials are lean.
+SLOW_BUILD_SECONDS = 10
 # They are so seldom tried for speed that one lucky trial would otherwise recommend them.
 _SLOW_LEVELS = {"level=Os": Belief(-0.1, 0.05), "level=Oz": Belief(-0.25, 0.1)}
 _SETTLED_BELIEF = Belief(0.003, 0.005)
@@ -68,6 +71,16 @@ class Setup:
         priors: dict[Objective, Prior] = {name: functools.partial(self.prior, name) for name in _USUAL}
         space = space_of(self.offered, self.without)
         self.race = Race(bench, Builds(bench, parts, self.offered), clock, goal, space, priors)
+        self.race.builds.is_lean = (
+            bench.build_seconds >= SLOW_BUILD_SECONDS and not goal.needs_sizes and clock.budget > 0
+        )
+        self.plan: dict[str, float] | None = None
+        self.own_build = offering.own_build(bench.builder.units, bench.builder.flags)
+        if not self.own_build["level"] and bench.builder.units:
+            self.warnings.append(
+                "the plain build has no -O option, so any gain is over unoptimised code. If that is not your release"
+                ' build, select that in [build], or add flags = ["-O2"].'
+            )
         for trial in list(self.race.journal.trials.values()):
             self._offer(trial.choices)
         if flag := offering.reordering_flag(bench.builder.flags, request.opted_in):
@@ -103,7 +116,7 @@ class Setup:
                 draft.write_text(json.dumps(vars(self.description)))
         if self.description.reordering and not self._request.reorder_floats and not self._keeps_rounding:
             self._keep_rounding(f"a pragma in {self.description.reordering[0]}")
-        if bench.program.manifest.build.command:
+        if bench.program.manifest.build.command and not race.builds.is_lean:
             # Trials may skip the command, so only a whole build shows whether it allows these.
             race.build({self.usual(): "usual"}, whole=True)
         characterise.store_description(bench, self.description)
@@ -133,7 +146,7 @@ class Setup:
         usual = self.race.space.of(_USUAL["time"])
         for choices in dict.fromkeys([usual, self.race.space.changed(usual, "lto", None), PLAIN]):
             try:
-                built = self.race.builds.build(choices, whole=True, logged=True)
+                built = self.race.builds.build(choices, whole=not self.race.builds.is_lean, logged=True)
             except ProgramError:
                 self.race.drop_what_cannot_link(choices)
                 continue
@@ -144,7 +157,7 @@ class Setup:
 
     def _first_guess(self) -> None:
         """What helps programs in general. Without a budget, only the prediction for this one is built."""
-        if self.race.clock.budget:
+        if self.race.clock.budget and not self.race.builds.is_lean:
             self.race.build({self.predicted(): "first guess"}, whole=True)
 
     def _leave_cold_files_plain(self) -> None:
@@ -154,7 +167,10 @@ class Setup:
             # The command may do more to its objects than link them. Then it has to run for every trial.
             try:
                 replayed = builder.build(builder.new_folder(), Variant("replayed"), None, whole=False)
-                self.bench.run(Candidate(replayed.exe), "train")
+                # A program may name its library by a path into the plain build, and would never get a trial's.
+                _, stale = opened_during(lambda: self.bench.run(Candidate(replayed.exe), "train"), builder.relinked())
+                if stale or (stale is None and self.bench.program.manifest.build.library):
+                    builder.focus_on(None)
             except (ProgramError, Rejection):
                 builder.focus_on(None)
 

@@ -42,6 +42,10 @@ _CONCLUSION = "conclusion.json"
 _GRACE_SECONDS = 20
 # With --portable, this share of the search finds what the plugin would add.
 _FULL_SHARE = 0.6
+_PLAN = (
+    "A run of the training workload takes {train_seconds:.1f} s, and a trial about {trial_seconds:.1f} s."
+    " The confirmation gets {confirmation_seconds:.0f} s, so the budget buys about {trials} trials."
+)
 
 
 def tunable(program: Program) -> Program:
@@ -180,6 +184,8 @@ def _searched(setup: Setup, request: Request, carried: Choices) -> tuple[list[Tr
         return [], PLAIN
     with progress.stage("search, in seconds", int(clock.budget)) as advance:
         search = Search(race, setup.description.whole_seconds, setup.local, _ticker(clock, advance), sides)
+        setup.plan = search.plan()
+        progress.say(_PLAN.format(**setup.plan))
         share, fork = _FULL_SHARE if request.portable else 1, _forks(request, setup.without)
         search.run(setup.seeds(carried), fork=fork, adapt=request.adapt, settled=setup.settled, share=share)
         full = PLAIN
@@ -237,6 +243,7 @@ def _confirmed(setup: Setup, candidates: Sequence[Trial], full: Choices) -> Conf
         setup.bench.run(race.built[trial.choices].candidate(), "train")
         confirmation.run(_HURRIED_PAIRS if clock.was_interrupted else pairs, chance)
 
+    slowing: Confirmed | None = None
     with progress.stage("confirmation"):
         for trial in chain(filter(race.could_win, candidates), [plain] * bool(others)):
             confirmation = confirm.Confirmation(setup.bench, race.built[trial.choices].candidate(), others)
@@ -244,6 +251,11 @@ def _confirmed(setup: Setup, candidates: Sequence[Trial], full: Choices) -> Conf
                 clock.insist(clock.end, functools.partial(run, trial, confirmation))
             except Rejection as why:
                 race.reject(trial, why)
-            else:
-                return Confirmed(trial, confirmation, full)
-    return None
+                continue
+            found = Confirmed(trial, confirmation, full)
+            if not (is_for_speed and race.goal.admits(plain) and (slowed := confirmation.slowed())):
+                return found if found.comparison or not slowing else slowing
+            # The next finalist gets the time that is left.
+            race.warnings.append(f"a build was passed over, because it is significantly slower on {slowed[0]!r}.")
+            slowing = slowing or found
+    return slowing

@@ -7,6 +7,7 @@
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Transforms/Utils/Cloning.h"
+#include "llvm/Transforms/Utils/CodeExtractor.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
 #include "llvm/Transforms/Utils/SSAUpdater.h"
 
@@ -123,13 +124,30 @@ private:
   GlobalVariable *Unit;
 };
 
+/// Many of LLVM's passes take quadratic time in a function's loops, so that many forks must not share one.
+constexpr size_t MaxForkedLoopsInFunction = 16;
+
+using PlannedLoops = SmallVector<std::pair<uint64_t, BasicBlock *>>;
+
+/// Moves each loop into a function of its own, where that is possible. The headers stay the same blocks.
+void outlineLoops(Function &F, const PlannedLoops &Planned, FunctionAnalysisManager &FAM) {
+  SmallVector<SmallVector<BasicBlock *>, 0> Regions;
+  for (auto [Id, Header] : Planned)
+    Regions.emplace_back(loopAt(*Header, FAM).getBlocks());
+  FAM.invalidate(F, PreservedAnalyses::none());
+  CodeExtractorAnalysisCache Cache(F);
+  for (const auto &Region : Regions)
+    if (Function *Outlined = CodeExtractor(Region).extractCodeRegion(Cache))
+      Outlined->addFnAttr(Attribute::NoInline);
+}
+
 } // namespace
 
 void forkSites(Module &M, FunctionAnalysisManager &FAM, const Plan &P, Ledger &Records) {
   StripDebugInfo(M);
   for (Function *F : SmallVector<Function *>(make_pointer_range(M))) {
     // Forking makes LoopInfo stale, so the sites are remembered by their headers.
-    SmallVector<std::pair<uint64_t, BasicBlock *>> Planned;
+    PlannedLoops Planned;
     for (const LoopSite &Site : findLoopSites(*F, FAM))
       if (uint64_t Id = P.siteId(*F, Site.Ordinal); P.Sites.count(Id))
         Planned.push_back({Id, Site.L->getHeader()});
@@ -137,9 +155,15 @@ void forkSites(Module &M, FunctionAnalysisManager &FAM, const Plan &P, Ledger &R
       continue;
     F->removeFnAttr(Attribute::Memory);
     if (P.Mode == Plan::ForkLoops) {
-      for (auto [Id, Header] : Planned)
+      if (Planned.size() > MaxForkedLoopsInFunction)
+        outlineLoops(*F, Planned, FAM);
+      SetVector<Function *> Forked;
+      for (auto [Id, Header] : Planned) {
+        Forked.insert(Header->getParent());
         Forker(M, FAM, Records, Id, P.Sites.at(Id)).forkLoop(*Header);
-      runRequestedPasses(*F, FAM);
+      }
+      for (Function *Each : Forked)
+        runRequestedPasses(*Each, FAM);
     } else if (canForkFunction(*F)) {
       auto [Id, Header] = Planned.front();
       Forker(M, FAM, Records, Id, P.Sites.at(Id)).forkFunction(*F, *Header);

@@ -1,0 +1,64 @@
+import shlex
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from forkwise.output import AsJson, JobError, describe_baseline, print_json, warn
+
+_SHOWN = 6
+
+
+def init(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="The project's top folder.")] = Path(),
+    run: Annotated[
+        list[str] | None, typer.Option(metavar="COMMAND", help="A workload, as run in DIR. May be repeated.")
+    ] = None,
+    validate: Annotated[
+        list[str] | None, typer.Option(metavar="COMMAND", help="The same workload with another input.")
+    ] = None,
+    server: Annotated[
+        str | None, typer.Option(metavar="COMMAND", help="A server on {port}, of which the workload is the client.")
+    ] = None,
+    metric: Annotated[str | None, typer.Option(metavar="PATTERN", help="The time that the workload prints.")] = None,
+    exe: Annotated[str | None, typer.Option(metavar="NAME", help="Which of the built programs to tune.")] = None,
+    system: Annotated[
+        str | None, typer.Option(help="autoconf, meson, cmake, make, python or compile-database.")
+    ] = None,
+    force: Annotated[bool, typer.Option("--force", help="Replace the manifest if there is one.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Write DIR/forkwise.toml for your C, C++ or Python extension project, and try it. Nothing else is changed."""
+    from rich.console import Console
+
+    from reports import progress
+    from workflows.starting.project import start
+    from workflows.starting.request import Request
+    from workflows.subjects import plain_subjects
+
+    request = Request(folder, run or [], validate or [], server, metric, exe, system, force)
+    with progress.showing_progress(Console(stderr=True)):
+        found = start(plain_subjects(), request)
+    (print_json if as_json else _describe)(found)
+    if found["problems"]:
+        raise JobError("\n".join([*found["problems"], f"Mend {found['manifest']}, or run init again with --force."]))
+
+
+def _describe(found: dict[str, Any]) -> None:
+    manifest = Path(found["manifest"])
+    print(f"Wrote {manifest}, which builds with {found['system']}.")
+    if found["baseline"]:
+        print(f"{describe_baseline(found['baseline'])} It takes {found['build_seconds']:.0f} s.")
+    for label, names in (("Programs", found["executables"]), ("Possible workloads", found["proposals"])):
+        if names:
+            print(f"{label}: {', '.join(names[:_SHOWN])}" + f" and {len(names) - _SHOWN} more" * (len(names) > _SHOWN))
+    for workload in found["workloads"]:
+        print(f"`{shlex.join(workload['train'])}` works, and takes {workload['seconds']:.2f} s.")
+    for line in found["advice"]:
+        warn(line)
+    if found["works"]:
+        print(f"Next: forkwise tune {shlex.quote(str(manifest))} --budget 5m --out tuned")
+    elif not found["problems"]:
+        example = f"./{found['executables'][0]} INPUT" if found["executables"] else "COMMAND"
+        print("No benchmark was found that runs as it is. Give a workload:")
+        print(f"  forkwise init {shlex.quote(str(manifest.parent))} --force --run {shlex.quote(example)}")

@@ -1,0 +1,84 @@
+"""Tunings of libraries, servers and programs with several workloads."""
+
+import sys
+
+import pytest
+
+from compilers.llvm import pgo
+from tests.forkwise.test_init import COLD, WORK
+from tests.forkwise.test_own_builds import BUSY, described
+from tests.tuning import only, program, tune
+
+LOADING = "import ctypes, sys; f = ctypes.CDLL(sys.argv[1]); print(f.work(9000000), 'cost', f.cost())"
+
+
+def two_workloads(session, body):
+    manifest = program(session, body)
+    second = '[[run]]\nname = "rare"\ntrain = "{exe} rare"\nvalidate = "{exe} rare"\nregions = "times"\n'
+    manifest.write_text(manifest.read_text().replace("[run]", '[[run]]\nname = "usual"') + second)
+    return manifest
+
+
+def test_each_workload_has_its_figures(session):
+    body = "\n#ifndef __PIE__\nnanoseconds /= argc > 1 && *argv[1] == 'r' ? 2 : 8;\n#endif\n"
+    found = tune(session, two_workloads(session, body), *only("pie"))
+    assert found["speedup"] == pytest.approx(4)
+    assert {each["name"]: round(each["speedup"], 6) for each in found["workloads"]} == {"usual": 8, "rare": 2}
+
+
+def test_a_build_that_slows_one_workload_down_loses_to_a_smaller_gain(session):
+    body = """
+#ifdef __OPTIMIZE_SIZE__
+  nanoseconds *= argc > 1 && *argv[1] == 'r' ? 1.2 : 0.1;
+#endif
+#ifndef __PIE__
+  nanoseconds *= 0.9;
+#endif
+"""
+    manifest, others = two_workloads(session, body), ("--without", "level=O2", "--without", "level=Oz")
+    found = tune(session, manifest, *only("level", "pie"), *others)
+    assert [choice["choice"] for choice in found["choices"]] == ["pie"]
+    alone = tune(session, manifest, *only("level"), *others, out="alone")
+    assert (alone["winner"], alone["workloads"][1]["speedup"]) == ("baseline", 1)
+    assert alone["not_surely_better"]["workloads"][1]["verdict"] == "slower"
+    assert "significantly slower on 'rare'" in alone["warnings"][-1]
+
+
+@pytest.mark.parametrize(("key", "word"), [('exe = "libwork.so"', "{exe}"), ('library = "lib*.so"', "libwork.so")])
+def test_a_library_is_tuned_with_any_command(session, key, word):
+    (folder := session.folder / "library").mkdir()
+    command = "$CC $CFLAGS -fPIC -c *.c && $CC -shared *.o -o libwork.so"
+    run = f"{sys.executable} load.py {word}"
+    text = f'name = "l"\n[build]\ncommand = "{command}"\n{key}\n[run]\ntrain = "{run}"\nvalidate = "{run}"\n'
+    files = {"work.c": WORK, "cold.c": COLD, "load.py": LOADING, "p.toml": text + r"metric = 'cost (\d+)'"}
+    for name, contents in files.items():
+        (folder / name).write_text(contents)
+    found = tune(session, folder / "p.toml", *only("level"))
+    assert (found["speedup"], found["rejected"]) == (pytest.approx(2), [])
+
+
+@pytest.mark.parametrize("stop", ["kill $!", "true"])
+def test_a_server_writes_its_profile_when_it_is_stopped(session, toolchain, stop):
+    source = BUSY.replace("NAME", "work") + "int pause(void), puts(const char *), fflush(void *);"
+    manifest = session.program("server", source + 'int main(void) { work(90000000); puts("up"); fflush(0); pause(); }')
+    script = f'["sh", "-c", "mkfifo up; {{exe}} > up & read line < up; {stop}"]'
+    manifest.write_text(manifest.read_text().replace('["{exe}"]', script))
+    with described(session, manifest) as setup:
+        profile = setup.race.builds.recipe((("pgo", "on"),), whole=True).profile
+        assert max(pgo.counts(toolchain, profile).values()) >= 90000000
+
+
+def test_a_lean_trial_leaves_cold_functions_unoptimised_and_is_never_delivered(session):
+    cold = "int cold(int x) { int y = x * 8, z = y / 8; return z - x + y - y; }\n"
+    manifest = program(session, "unsigned work(unsigned); work(9000000);")
+    source = manifest.with_name("main.c")
+    source.write_text(cold + "__attribute__((noinline)) " + BUSY.replace("NAME", "work") + source.read_text())
+    with described(session, manifest) as setup:
+        setup.race.builds.is_lean, choices = True, (("lto", "thin"), ("pgo", "on"))
+        lean, whole = (setup.race.builds.build(choices, whole=whole).linked for whole in (False, True))
+        assert (lean.is_whole, whole.is_whole) == (False, True)
+        assert lean.layout(1) != lean.exe
+        lean, whole = (setup.race.builds.build(choices[1:], whole=whole).linked for whole in (False, True))
+        sizes = [linked.build.symbol_sizes("", linked.exe) for linked in (lean, whole)]
+        assert sizes[0]["work"] == sizes[1]["work"]
+        assert sizes[0]["cold"] > sizes[1]["cold"]

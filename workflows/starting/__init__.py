@@ -1,0 +1,1 @@
+"""`forkwise init`: from a project as it comes to a manifest that works."""

@@ -1,0 +1,79 @@
+"""Builds a project in a copy, with the first of its build systems that works."""
+
+import tempfile
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from compilers.llvm import links, offering, replay
+from compilers.llvm.builds import Build, Variant
+from corpus.errors import ProgramError
+from corpus.program import Program
+from corpus.tree import source_key
+from reports import progress
+from workflows.starting import systems
+from workflows.starting.draft import Draft
+from workflows.subjects import Subjects
+
+_MOST_ATTEMPTS = 4
+
+
+@dataclass(frozen=True)
+class Built:
+    """`own` says what level, LTO and PGO the project's build has."""
+
+    draft: Draft
+    build: Build
+    seconds: float
+    own: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Failed:
+    draft: Draft
+    cause: str
+
+
+def first_that_builds(subjects: Subjects, drafts: Sequence[Draft], scratch: Path) -> Built | Failed:
+    """If none does, the failure of the likeliest."""
+    failures = []
+    for draft in drafts:
+        if isinstance(found := _with_remedies(subjects, draft, scratch), Built):
+            return found
+        failures.append(found)
+    return failures[0]
+
+
+def _with_remedies(subjects: Subjects, draft: Draft, scratch: Path, attempts: int = _MOST_ATTEMPTS) -> Built | Failed:
+    try:
+        with progress.stage(f"building with {draft.system}"):
+            built = _built(subjects, draft, Path(tempfile.mkdtemp(dir=scratch)).resolve())
+    except ProgramError as error:
+        if attempts > 1 and (remedied := systems.remedied(draft, str(error))):
+            return _with_remedies(subjects, remedied, scratch, attempts - 1)
+        return Failed(draft, str(error))
+    if not built.own["level"] and draft.build.get("flags") == []:
+        # The makefile leaves the level to whoever builds it.
+        return _with_remedies(subjects, draft.building(flags=["-O3"]), scratch, attempts)
+    return built
+
+
+def _built(subjects: Subjects, draft: Draft, folder: Path) -> Built:
+    systems.require_tools(draft.build)
+    manifest = draft.manifest()
+    subject = subjects.of(Program(manifest.name, manifest, source_key(manifest)))
+    build: Build = subject.new_build(Variant(flags=replay.recording_flags(folder)), folder)
+    started = time.monotonic()
+    if manifest.build.command:
+        build.run_command()
+        if not any(links.link_of(folder, product) for product in build.tree.products()):
+            raise ProgramError(
+                f"{draft.path}: [build] command `{manifest.build.command}` linked nothing with $CC or $CXX."
+                " Forkwise needs a program or a shared library that is built with them."
+            )
+    else:
+        build.make()
+    seconds, units = time.monotonic() - started, build.units() or list(replay.compilations_of(build).values())
+    return Built(draft, build, seconds, offering.own_build(units, [flag for unit in units for flag in unit.flags]))

@@ -1,0 +1,118 @@
+"""Finds the programs and benchmarks in a built project, and turns a user's command into a workload."""
+
+import os
+import re
+import shlex
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from corpus.errors import ProgramError
+from timing.tree import Tree, is_library
+from workflows.starting.draft import Table
+from workflows.starting.request import Commands
+from workflows.starting.systems import SITE
+
+_BENCHMARK = re.compile(r"bench|perf(?!ect)|speed", re.IGNORECASE)
+_TEST = re.compile(r"test|check|example|demo|fuzz", re.IGNORECASE)
+_SHELL = re.compile(r"[|&;<>()`$*?\n]|^\s*\w+=")
+_QUOTED = re.compile(r"'[^']*'|\"[^\"$`]*\"")
+_COMMAND_WORD = re.compile(r"""(^\s*(?:\w+=\S*\s+)*|[|&;(]\s*|\bdo\s+)([^\s|&;<>()'"=]+)""")
+_SCRIPTS = {".py": "python3", ".sh": "sh"}
+_FIXTURE = re.compile(rb"def test\w*\([^)]*\bbenchmark\b")
+
+
+@dataclass(frozen=True)
+class Products:
+    """By their paths from the project's folder. The likeliest program comes first."""
+
+    tree: Tree
+    programs: list[str]
+    libraries: list[str]
+
+    def named(self, word: str) -> str | None:
+        """The program that a command's first word means. A user's own build may have put it in another folder."""
+        same = [name for name in self.programs if Path(name).name == Path(word).name]
+        return os.path.normpath(word) if os.path.normpath(word) in same else next(iter(same), None)
+
+
+def products_of(tree: Tree, project: str) -> Products:
+    made = {os.path.relpath(path, tree.root): path.stat().st_size for path in tree.products()}
+
+    def unlikeliness(name: str) -> tuple[bool, bool, bool, int]:
+        stem = Path(name).stem
+        return (
+            bool(_TEST.search(name)),
+            stem.lower() != project.lower(),
+            stem.lower() not in project.lower(),
+            -made[name],
+        )
+
+    programs = sorted((name for name in made if not is_library(Path(name))), key=unlikeliness)
+    return Products(tree, programs, [name for name in made if is_library(Path(name))])
+
+
+def table_of(commands: Commands, metric: str | None) -> Table:
+    return {**{key: _words(command) for key, command in commands.items()}, **({"metric": metric} if metric else {})}
+
+
+def is_benchmark(command: str) -> bool:
+    return _BENCHMARK.search(command) is not None
+
+
+def _words(command: str) -> list[str]:
+    try:
+        words = shlex.split(command)
+    except ValueError as error:
+        raise ProgramError(f"the workload {command!r} cannot be split into words: {error}.") from error
+    if not words:
+        raise ProgramError("a workload is empty. Give a command, as in --run './app input.txt'.")
+    return ["sh", "-c", command] if _SHELL.search(_QUOTED.sub("", command)) else words
+
+
+def program_in(command: str, products: Products) -> str | None:
+    return next(filter(None, (products.named(found[2]) for found in _COMMAND_WORD.finditer(command))), None)
+
+
+def with_built_programs(command: str, products: Products, exe: str | None) -> str:
+    """The command with {exe} for the program, and with the path of each other one that the build makes."""
+
+    def replaced(found: re.Match[str]) -> str:
+        name = products.named(found[2])
+        return found[1] + ("{exe}" if name == exe else shlex.quote(f"./{name}")) if name else found[0]
+
+    return _COMMAND_WORD.sub(replaced, command)
+
+
+def in_package(words: Sequence[str], tree: Tree) -> list[str]:
+    """Python must import the package from the wheel, and not from its sources in the current folder."""
+    is_shadowed = any((tree.root / path.name).is_dir() for path in (tree.root / SITE).iterdir())
+    return ["env", f"PYTHONPATH={SITE}", *["PYTHONSAFEPATH=1"] * is_shadowed, *words]
+
+
+def proposals(products: Products) -> Iterator[str]:
+    """Commands that may serve as workloads: benchmarks, and then tests."""
+    root = products.tree.root
+    for name in filter(_BENCHMARK.search, products.programs):
+        is_google = re.search(rb"benchmark_format|libbenchmark\.so", (root / name).read_bytes())
+        yield shlex.quote(f"./{name}") + " --benchmark_format=json" * bool(is_google)
+    for path in scripts(root):
+        name = shlex.quote(str(path.relative_to(root)))
+        if has_fixture(path):
+            yield f"python3 -m pytest {name} --benchmark-json=benchmarks.json"
+        elif _BENCHMARK.search(path.stem) or _BENCHMARK.search(path.parent.name * (path.parent != root)):
+            yield f"{_SCRIPTS[path.suffix]} {name}"
+    yield from (
+        shlex.quote(f"./{name}") for name in products.programs if "test" in name and not _BENCHMARK.search(name)
+    )
+
+
+def scripts(root: Path) -> list[Path]:
+    near = (path for pattern in ("*", "*/*", "*/*/*") for path in sorted(root.glob(pattern)))
+    ours = (path for path in near if not any(part[0] in "._" for part in path.relative_to(root).parts))
+    return [path for path in ours if path.suffix in _SCRIPTS and path.is_file()]
+
+
+def has_fixture(path: Path) -> bool:
+    """Whether it is a test that uses pytest-benchmark."""
+    return path.suffix == ".py" and _FIXTURE.search(path.read_bytes()) is not None
