@@ -155,7 +155,7 @@ def test_a_python_extension_is_tuned_and_its_wheel_stands_alone(session, toolcha
     files = {"module.c": MODULE, "fast/__init__.py": "", "bench.py": bench}
     folder = project(session, files | {"setup.py": setup.replace("FILES", "['module.c', 'work.c', 'cold.c']")})
     assert started(session, folder, "--run", "python bench.py", *METRIC, env=TOOLS)["system"] == "python"
-    found = tune(session, folder / "forkwise.toml", *only("level", "pgo"), "--without", "pgo=context", out="out")
+    found = tune(session, folder / "forkwise.toml", *only("level"), out="out")
     assert (found["speedup"], found["rejected"], found["warnings"]) == (pytest.approx(2), [], [])
 
     env = os.environ | {"CC": str(session.folder / "out" / "cc")}

@@ -69,10 +69,11 @@ def test_a_server_writes_its_profile_when_it_is_stopped(session, toolchain, stop
 
 
 def test_a_lean_trial_leaves_cold_functions_unoptimised_and_is_never_delivered(session):
-    cold = "int cold(int x) { int y = x * 8, z = y / 8; return z - x + y - y; }\n"
-    manifest = program(session, "unsigned work(unsigned); work(9000000);")
+    cold = "int cold(int *x, int n) { int sum = 0; for (int i = 0; i < n; i++) sum += x[i] / 7; return sum; }\n"
+    manifest = program(session, "work(9000000); warm(50);")
     source = manifest.with_name("main.c")
-    source.write_text(cold + "__attribute__((noinline)) " + BUSY.replace("NAME", "work") + source.read_text())
+    busy = "".join("__attribute__((noinline)) " + BUSY.replace("NAME", name) for name in ("work", "warm"))
+    source.write_text(cold + busy + source.read_text())
     with described(session, manifest) as setup:
         setup.race.builds.is_lean, choices = True, (("lto", "thin"), ("pgo", "on"))
         lean, whole = (setup.race.builds.build(choices, whole=whole).linked for whole in (False, True))

@@ -75,14 +75,14 @@ class Bench:
         scratch, started = Path(cleanup.enter_context(TemporaryDirectory(prefix="forkwise-"))), time.monotonic()
         self.builder = Rebuilder(subject.new_build(Variant(), scratch.resolve()), ahead)
         self.build_seconds = time.monotonic() - started
-        self._plain = self.builder.plain.build
-        self.symbols = self._plain.symbols()
-        self.pool = RunPool(self.program.manifest, self._plain.tree, cleanup, peak_tool)
+        plain, self._exe = self.builder.plain.build, self.builder.plain.exe
+        self.symbols = plain.symbols()
+        self.pool = RunPool(self.program.manifest, plain.tree, cleanup, peak_tool)
         with subject.timer.cores.all():
-            train = self.pool.first.reference(self._plain.exe, "train")
+            train = self.pool.first.reference(self._exe, "train")
             self.is_long = train.finished.wall_seconds >= LONG_SECONDS
             is_known = self.is_long and all(run.train == run.validation for run in self.program.manifest.runs)
-            validate = train if is_known else self.pool.first.reference(self._plain.exe, "validate")
+            validate = train if is_known else self.pool.first.reference(self._exe, "validate")
         self.reference: dict[Workload, Outcome] = {"train": train, "validate": validate}
         # While it is set, the training workload leaves the other cores to the compilers.
         self.is_beside_builds = False
@@ -95,9 +95,9 @@ class Bench:
         """The runs that took turns on it, if they could."""
         alone, count = self.reference["train"], _NOISE_RUNS if self.wall("train") <= _NOISE_SECONDS else 2
         with self.timing("train"):
-            runs = self.pool.try_turns(self._plain.exe, "train", alone, count)
+            runs = self.pool.try_turns(self._exe, "train", alone, count)
             # A program may count its processors, and then must always find as many.
-            self.is_parallel = not runs and self.pool.first.run(self._plain.exe, "train").digest != alone.digest
+            self.is_parallel = not runs and self.pool.first.run(self._exe, "train").digest != alone.digest
         return runs
 
     def timing(self, workload: Workload) -> AbstractContextManager[None]:
@@ -170,7 +170,7 @@ class Bench:
         return []
 
     def hardware_counts(self) -> dict[str, float]:
-        return count_children(lambda: self.run(Candidate(self._plain.exe, is_plain=True), "train"))
+        return count_children(lambda: self.run(Candidate(self._exe, is_plain=True), "train"))
 
     def judge_workloads(self) -> list[str]:
         """Warnings about noise. Raises ProgramError if a workload is too short to tell builds apart."""
@@ -197,7 +197,7 @@ class Bench:
         where = self.program.manifest.where()
         if self.wall("train") > _NOISE_SECONDS:
             return []
-        plain = Candidate(self._plain.exe, is_plain=True)
+        plain = Candidate(self._exe, is_plain=True)
         runs = self._first_runs or [self.run(plain, "train") for _ in range(_NOISE_RUNS)]
         times = [self.seconds(outcome, "train") for outcome in runs]
         middle = statistics.median(times)
@@ -210,7 +210,7 @@ class Bench:
 
     def _judged(self, outcome: Outcome, side: Candidate, workload: Workload) -> Outcome | Rejection:
         expected = self.reference[workload].digest
-        if not (difference := self.pool.first.difference(outcome, expected, self._plain.exe, workload)):
+        if not (difference := self.pool.first.difference(outcome, expected, self._exe, workload)):
             return outcome
         if side.is_plain:
             raise ProgramError(
