@@ -53,7 +53,7 @@ def _describe(found: dict[str, Any]) -> None:
         if names:
             print(f"{label}: {', '.join(names[:_SHOWN])}" + f" and {len(names) - _SHOWN} more" * (len(names) > _SHOWN))
     for workload in found["workloads"]:
-        print(f"`{shlex.join(workload['train'])}` works, and takes {workload['seconds']:.2f} s.")
+        print(f"`{workload['command']}` works, and takes {workload['seconds']:.2f} s.")
     for line in found["advice"]:
         warn(line)
     if found["works"]:

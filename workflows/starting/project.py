@@ -41,7 +41,7 @@ def start(subjects: Subjects, request: Request) -> dict[str, Any]:
         "system": found.draft.system,
         "build": dict(found.draft.build),
         **result,
-        "workloads": [{**one.run, "seconds": one.seconds} for one in found.tried],
+        "workloads": [{**one.run, "command": _shown(one), "seconds": one.seconds} for one in found.tried],
         "advice": [line for one in found.tried for line in _advice(one)],
         "problems": list(found.problems),
     }
@@ -81,4 +81,8 @@ def _advice(one: Tried) -> list[str]:
         lines.append(f"prints times, which are not compared. Check that these hide no result: {', '.join(patterns)}")
     if one.run["train"] == one.run["validate"]:
         lines.append("is both tuned and measured on, which flatters the speedup. Give `validate` another input.")
-    return [f"`{shlex.join(one.run['train'])}` {line}" for line in lines]
+    return [f"`{_shown(one)}` {line}" for line in lines]
+
+
+def _shown(one: Tried) -> str:
+    return shlex.join(one.run["train"]).replace("'{exe}'", "{exe}")
