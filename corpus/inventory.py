@@ -16,6 +16,7 @@ MAX_TREE_ENTRIES = 50_000
 
 _HEADER_SUFFIXES = frozenset({"", ".h", ".hh", ".hpp", ".hxx", ".h++", ".H", ".inc", ".inl", ".ipp", ".tcc", ".def"})
 _SKIPPED_MARKERS = (".forkwise-home", ".forkwise-tuning", "pyvenv.cfg", "conda-meta")
+_CONFIGURED = ("CMakeCache.txt", "meson-private/coredata.dat")
 _PATH_FLAG = re.compile(r"(-I|-iquote|-isystem|-idirafter|-include|-imacros|-L)(.*)")
 _QUOTED_INCLUDE = re.compile(rb'#[ \t]*include[ \t]*"([^"\n\0]+)"')
 
@@ -58,7 +59,9 @@ class Inventory:
     def _add_named(self, name: str) -> None:
         path = _join(self._folder, name)
         if not Path(name).is_absolute():
-            self._add_tree(path, self.copied)
+            # The setup names the folder that it configures, which the user may have configured too.
+            if not (self._manifest.build.setup and any(_is_file(path / file) for file in _CONFIGURED)):
+                self._add_tree(path, self.copied)
         elif _is_file(path):
             self._add(path, self.in_place)
             if path.suffix in SOURCE_SUFFIXES:

@@ -51,7 +51,9 @@ def settings(manifest: Manifest) -> dict[str, Any]:
         used(table) | ({} if "timeout" in run.model_fields_set else {"timeout": _FIRST_TIMEOUT})
         for table, run in zip(stated["run"], manifest.runs, strict=True)
     ]
-    return stated | {"build": used(stated["build"]), "run": runs[0] if len(runs) == 1 else runs}
+    # The first release gave such a command an empty CFLAGS, where it now gets none.
+    own_flags = {"own_flags": True} if manifest.build.command and not manifest.build.flags else {}
+    return stated | {"build": used(stated["build"]) | own_flags, "run": runs[0] if len(runs) == 1 else runs}
 
 
 def tree_key(top: Path) -> str:

@@ -8,7 +8,7 @@ from itertools import zip_longest
 _NUMBER = r"[-+]?[\d.,:]*\d(?:e[-+]?\d+)?"
 _TOKEN = re.compile(rf"0x[0-9a-fA-F]+|{_NUMBER}|[^\W\d]+|\s+|.")
 _COST = re.compile(
-    r"time|took|elapsed|duration|wall|cpu|speed|memory|/s|(?<![a-z])([nµum]?s|sec(ond)?s?|[kmg]i?b|fps)\b", re.I
+    r"(?<![a-z])(\w*time|took|elapsed|duration|wall|cpu|speed|memory|[nµum]?s|sec(ond)?s?|[kmg]i?b|fps)\b", re.I
 )
 _SHOWN_CHARACTERS = 200
 
@@ -36,7 +36,10 @@ class Difference:
         start, end = _reach(tokens, at, -1), _reach(tokens, at, 1)
         before, after = "".join(tokens[start:at]), "".join(tokens[at + 1 : end + 1])
         anchors = "^" * (start == 0 and not before.strip()), "$" * (end == len(tokens) - 1 and not after)
-        return f"{anchors[0]}{_literal(before)}{_varying(tokens[at])}{_literal(after)}{anchors[1]}"
+        if not (before + after).strip() and not all(anchors):
+            return None
+        ending = r"\b" * (after[-1:].isalpha() and after.isascii()) + anchors[1]
+        return f"{anchors[0]}{_literal(before)}{_varying(tokens[at])}{_literal(after)}{ending}"
 
     @property
     def is_a_cost(self) -> bool:

@@ -25,7 +25,9 @@ def metric_of(run: Run, words: Sequence[str]) -> str | None:
     command = " ".join(words)
     if "--benchmark_format=json" in command:
         return ON_STDOUT
-    return found[1] if (found := _REPORT_OPTION.search(command)) else None
+    file = Path(found[1]) if (found := _REPORT_OPTION.search(command)) else None
+    # It is removed before each run, so it must lie in the copy.
+    return str(file) if file and not file.is_absolute() and ".." not in file.parts else None
 
 
 def report_file(run: Run, words: Sequence[str]) -> str | None:

@@ -11,7 +11,7 @@ _State = dict[str, tuple[int, ...]]
 class Scratch:
     def __init__(self, original: Path, top: Path) -> None:
         self._original, self._top = original, top
-        shutil.copytree(original, top, symlinks=True)
+        shutil.copytree(original, top, symlinks=True, copy_function=self._copy)
         self._names = sorted(self._state())
         self.mark()
 
@@ -19,9 +19,10 @@ class Scratch:
         """Take the files as they are now for unchanged."""
         self._marked = self._state()
 
-    def new_files(self) -> list[Path]:
-        now = self._state()
-        return [self._top / name for name in now.keys() - self._marked.keys() if stat.S_ISREG(now[name][0])]
+    def written(self) -> dict[Path, bool]:
+        """The files that a run wrote, and whether each is new."""
+        changed = (name for name, state in self._state().items() if state != self._marked.get(name))
+        return {self._top / name: name not in self._marked for name in changed if (self._top / name).is_file()}
 
     def restore(self) -> None:
         """Only what has changed is copied again."""
@@ -33,9 +34,21 @@ class Scratch:
         for name in (name for name in self._names if name not in now):
             source, target = self._original / name, self._top / name
             if source.is_dir() and not source.is_symlink():
-                shutil.copytree(source, target, symlinks=True, dirs_exist_ok=True)
+                shutil.copytree(source, target, symlinks=True, copy_function=self._copy, dirs_exist_ok=True)
             elif not os.path.lexists(target):
-                shutil.copy2(source, target, follow_symlinks=False)
+                self._copy(source, target)
+
+    def _copy(self, source: str | Path, target: str | Path) -> None:
+        """A script that the build wrote, as libtool does, must lead to this copy's programs."""
+        shutil.copy2(source, target, follow_symlinks=False)
+        if (path := Path(target)).is_symlink() or not os.access(path, os.X_OK):
+            return
+        with path.open("rb") as file:
+            text = start + file.read() if (start := file.read(2)) == b"#!" else b""
+        if (old := os.fsencode(self._original)) in text:
+            path.unlink()
+            path.write_bytes(text.replace(old, os.fsencode(self._top)))
+            shutil.copystat(source, path)
 
     def _state(self) -> _State:
         found: _State = {}

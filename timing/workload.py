@@ -60,6 +60,8 @@ class Runner:
         self._peak, self._client_time = scratch / "peak", scratch / "client"
         self._prefix = [str(peak_tool), str(self._peak)] if peak_tool else []
         self._env = tree.environment() | self._library_path(root, tree.libraries(manifest))
+        # The products that the plain build's workloads ran or loaded.
+        self.used: set[str] = set()
         self._last: Output | None = None
         self._expected: dict[tuple[Workload, int], Output] = {}
 
@@ -83,18 +85,15 @@ class Runner:
                 break
         return combined(parts, len(self._manifest.runs))
 
-    def reference(self, exe: Path, workload: Workload) -> Outcome:
-        """Runs the plain build, and insists that it succeeds and repeats itself."""
+    def reference(self, exe: Path, workload: Workload, long_seconds: float = LONG_SECONDS) -> Outcome:
+        """Runs the plain build, and insists that it succeeds and, unless it is long, that it repeats itself."""
         tables = range(len(self._manifest.runs))
-        return combined([self._reference(index, exe, workload) for index in tables], len(tables))
+        return combined([self._reference(index, exe, workload, long_seconds) for index in tables], len(tables))
 
-    def survey(self, exe: Path, workload: Workload) -> tuple[set[str], set[str]]:
-        """The products that the first [run] table uses, and the new files that it leaves, by their paths."""
-        opened = self._watched(0, exe, workload)[1] or set()
-        written = (path for path in self._files.new_files() if path.is_relative_to(self._root))
-        return {os.path.relpath(path, self._tree.root) for path in opened}, {
-            str(p.relative_to(self._root)) for p in written
-        }
+    def survey(self, exe: Path, workload: Workload) -> dict[str, bool]:
+        """The files that the first [run] table writes, by their paths, and whether each is new."""
+        self._watched(0, exe, workload)
+        return {os.path.relpath(path, self._root): is_new for path, is_new in self._files.written().items()}
 
     def has_output(self) -> bool:
         """Whether the last run gave anything that is compared, beside its exit status."""
@@ -166,7 +165,7 @@ class Runner:
         self._link_products(exe)
         self._files.mark()
 
-    def _reference(self, index: int, exe: Path, workload: Workload) -> Outcome:
+    def _reference(self, index: int, exe: Path, workload: Workload, long_seconds: float) -> Outcome:
         settings, where = self._manifest.runs[index], f"{self._manifest.where(index)} {workload}"
         first, opened = self._watched(index, exe, workload)
         if self._products and opened == set() and "{exe}" not in "".join(settings.command(workload) + settings.server):
@@ -176,7 +175,7 @@ class Runner:
             )
         assert self._last
         self._expected[workload, index], quiet = self._last, first
-        if first.finished.wall_seconds < LONG_SECONDS:
+        if first.finished.wall_seconds < long_seconds:
             quiet = self._repeated(index, exe, workload)
             self._require_success(index, quiet, exe, workload)
         is_busy = quiet.finished.cpu_seconds > _BUSY * quiet.finished.wall_seconds
@@ -189,6 +188,7 @@ class Runner:
         watching = functools.partial(self._run, index, exe, workload, watched=True)
         outcome, opened = opened_during(watching, [self._tree.root / name for name in self._products])
         self._require_success(index, outcome, exe, workload)
+        self.used |= {os.path.relpath(path, self._tree.root) for path in opened or ()}
         return outcome, opened
 
     def _repeated(self, index: int, plain: Path, workload: Workload) -> Outcome:

@@ -132,7 +132,7 @@ class Build:
         env = {name: value for name, value in stated.items() if value or (flags and "LIBS" in name)}
         env |= {**self.variant.env, **self._install_wrappers(), **tree.environment(self.folder)}
         with self.cores.all():
-            finished = self._run(["sh", "-c", text], tree.root, env)
+            finished = self._run(["sh", "-c", "unset CFLAGS CXXFLAGS; " * (not flags) + text], tree.root, env)
         advice = system.missing_cxx() if "++" in finished.output else None
         return self._checked(finished, f"[build] {key} `{text}`", advice).cpu_seconds
 

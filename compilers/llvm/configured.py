@@ -14,8 +14,8 @@ from warehouse.artefacts import Artefacts
 from warehouse.files import key_of
 
 KIND = "setups"
-# A long name leaves room for the path of any build in a binary file.
-_TEMPORARY = "forkwise-setup".ljust(150, "-")
+# A long name leaves room for the path of a build in a binary file. Autoconf would split one of 148 characters.
+_TEMPORARY = "forkwise-setup".ljust(80, "-")
 _tree_key = functools.cache(tree_key)
 
 

@@ -108,7 +108,7 @@ def _own_flags(manifest: Manifest, units: Sequence[Unit]) -> tuple[list[str], li
     build = manifest.build
     if build.sources:
         # C and C++ files get different -std flags, and neither accepts the other's.
-        shared = [flag for flag in units[0].flags if all(flag in unit.flags for unit in units)]
+        shared = [flag for flag in build.flags if all(flag in unit.flags for unit in units)]
         return shared, [], [*build.libs, *["-lstdc++", "-lm"] * any(unit.cxx for unit in units)]
     levels = set(map(wrappers.level_of, units)) - {None, "-O0"}
     level = [str(levels.pop())] if len(levels) == 1 else []

@@ -54,7 +54,8 @@ def link_of(folder: Path, exe: Path) -> Link | None:
         return is_same, link.output.name == exe.name, is_library(link.output) == is_library(exe)
 
     latest_first = sorted((folder / _FOLDER).glob("*.link"), key=lambda path: path.stat().st_mtime_ns, reverse=True)
-    return max(map(_read, latest_first), key=likelihood, default=None)
+    best = max(map(_read, latest_first), key=likelihood, default=None)
+    return best if best and any(likelihood(best)) else None
 
 
 def _read(note: Path) -> Link:

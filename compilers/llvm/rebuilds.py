@@ -76,6 +76,11 @@ class Rebuilder:
             return sum(_size(self.units[step]) for step in self._hot) / (sum(map(_size, self.units)) + 1)
         return sum(self._seconds[step] for step in self._hot) / sum(self._seconds)
 
+    def also_link(self, products: Collection[str]) -> None:
+        """Trials must replace these too, since the workloads use them. It comes before `focus_on`."""
+        if self._replay and products and (found := replay.recorded(self.plain.build, products)):
+            self._replay, self.units = found, found.units
+
     def relinked(self) -> list[Path]:
         """The plain build's products that a trial replaces without running the command."""
         return self._replay.changed_by(self._hot) if self._replay and self._hot else []
@@ -104,12 +109,8 @@ class Rebuilder:
 
     def build(self, folder: Path, variant: Variant, key: Callable[[str], str] | None, *, whole: bool) -> Linked:
         """A file whose `key` was compiled before is not compiled again. Raises ProgramError."""
-        if "-flto=thin" in variant.flags:
-            # Unchanged modules are not compiled again. Not every LLVM puts its own options into their keys.
-            cache = (
-                self._scratch / "thinlto" / digest(*(w for f, w in itertools.pairwise(variant.flags) if f == "-mllvm"))
-            )
-            variant = replace(variant, link_flags=[*variant.link_flags, "-Xlinker", f"--thinlto-cache-dir={cache}"])
+        if "-flto=thin" in variant.flags and not whole:
+            variant = replace(variant, link_flags=[*variant.link_flags, *self._thinlto_cache(variant, folder)])
         build = replace(self._template, folder=folder, variant=variant)
         linked = functools.partial(Linked, build, shuffles=self.plain.shuffles)
         if self.runs_command(whole=whole):
@@ -134,13 +135,21 @@ class Rebuilder:
             obtain, sorted(steps, key=lambda step: -_size(self.units[step]) if self._replay else -self._seconds[step])
         )
         if self._replay:
-            main, *libraries = self._replay.links_with(build, steps)
-            for link in libraries:
+            main, *others = self._replay.links_with(build, steps)
+            for link in others:
                 build.run_link(link, link.output)
             return linked(main, is_whole=False)
         for step in set(range(len(self.units))) - set(steps):
             os.link(self._template.object(step), build.object(step))
         return linked(build.link(), is_whole=len(steps) == len(self.units))
+
+    def _thinlto_cache(self, variant: Variant, folder: Path) -> list[str]:
+        """Unchanged modules are not compiled again. Their keys lack some options, and the linker's profile."""
+        words = (
+            word for flag, word in itertools.pairwise(["", *variant.flags]) if flag == "-mllvm" or "profile" in word
+        )
+        key = digest(*(word.replace(str(folder), "") for word in words))
+        return ["-Xlinker", f"--thinlto-cache-dir={self._scratch / 'thinlto' / key}"]
 
     def discard(self, linked: Linked) -> None:
         if linked is not self.plain:

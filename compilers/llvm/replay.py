@@ -3,8 +3,9 @@
 import functools
 import json
 import os
+import re
 import shutil
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -27,7 +28,7 @@ def recording_flags(folder: Path) -> list[str]:
 
 @dataclass(frozen=True)
 class Replay:
-    """`outputs` has each unit's object. `links` are those of the program and of its libraries, the program's first.
+    """`outputs` has each unit's object. `links` are those of the products that the workloads use, the program's first.
 
     `takes` has, for each link, the units that each of its input files holds.
     """
@@ -49,7 +50,7 @@ class Replay:
         return [link.output for link, taken in pairs if any(steps & held for held in taken.values())]
 
     def links_with(self, build: Build, steps: Sequence[int]) -> list[Link]:
-        """The program's link, and those of the libraries that change. Their products go into the build's own tree.
+        """The program's link, and those of the others that change. Their products go into the build's own tree.
 
         Each new object takes the place of the old one, also within an archive, so the link order stays.
         Raises ProgramError if an old one is not to be found.
@@ -86,11 +87,13 @@ class Replay:
         return copy
 
 
-def recorded(build: Build) -> Replay | None:
+def recorded(build: Build, others: Collection[str] = ()) -> Replay | None:
+    """`others` names more products than the manifest does, by their paths from its folder."""
     compilations = compilations_of(build)
     if not compilations or not build.exe.is_relative_to(build.tree.top):
         return None
-    products = dict.fromkeys([build.exe, *(build.tree.root / name for name in build.tree.libraries(build.manifest))])
+    names = [*build.tree.libraries(build.manifest), *sorted(others)]
+    products = dict.fromkeys([build.exe, *(Path(os.path.normpath(build.tree.root / name)) for name in names)])
     every = [replace(link, output=path) for path in products if (link := links.link_of(build.folder, path))]
     holding = functools.cache(lambda file: _held(build, file, compilations))
     files = [[file for word in link.words if holding(file := _input(link, word))] for link in every]
@@ -138,7 +141,9 @@ def _held(build: Build, file: Path, compilations: dict[Path, Unit]) -> set[Path]
     # A member has only a file's name, which must not stand for two units.
     named = [output for output in compilations if members.count(output.name) == 1]
     names, data = [output.name for output in named], file.read_bytes()
-    return {o for o in named if (o.read_bytes() in data if o.is_file() else names.count(o.name) == 1)}
+    held = [o for o in named if (o.read_bytes() in data if o.is_file() else names.count(o.name) == 1)]
+    # Of two identical objects, the one that was compiled for a shared library suits either use.
+    return set({o.name: o for o in sorted(held, key=lambda o: "-fPIC" in compilations[o].flags)}.values())
 
 
 def _members(build: Build, archive: Path) -> list[str]:
@@ -154,8 +159,9 @@ def _is_thin(archive: Path) -> bool:
 
 def _input(link: Link, word: str) -> Path:
     folders = (folder[2:] for folder in link.words if word.startswith("-l") and folder.startswith("-L"))
-    archives = (link.path(f"{folder}/lib{word[2:]}.a") for folder in folders)
-    return next(filter(Path.is_file, archives), link.path(word))
+    is_static = any(re.search(r"^-static$|-Bstatic", each) for each in link.words)
+    files = (link.path(f"{folder}/lib{word[2:]}{suffix}") for folder in folders for suffix in (".so", ".a")[is_static:])
+    return next(filter(Path.is_file, files), link.path(word))
 
 
 def _source(unit: Unit) -> Path:

@@ -1,3 +1,4 @@
+import math
 import shlex
 from pathlib import Path
 from typing import Annotated, Any
@@ -7,6 +8,8 @@ import typer
 from forkwise.output import AsJson, JobError, describe_baseline, print_json, warn
 
 _SHOWN = 6
+# About what a tuning needs to try some builds and to confirm one.
+_RUNS, _BUILDS = 60, 8
 
 
 def init(
@@ -21,6 +24,7 @@ def init(
         str | None, typer.Option(metavar="COMMAND", help="A server on {port}, of which the workload is the client.")
     ] = None,
     metric: Annotated[str | None, typer.Option(metavar="PATTERN", help="The time that the workload prints.")] = None,
+    status: Annotated[int, typer.Option(min=0, max=255, help="The exit status that is right.")] = 0,
     exe: Annotated[str | None, typer.Option(metavar="NAME", help="Which of the built programs to tune.")] = None,
     system: Annotated[
         str | None, typer.Option(help="autoconf, meson, cmake, make, python or compile-database.")
@@ -36,7 +40,7 @@ def init(
     from workflows.starting.request import Request
     from workflows.subjects import plain_subjects
 
-    request = Request(folder, run or [], validate or [], server, metric, exe, system, force)
+    request = Request(folder, run or [], validate or [], server, metric, exe, system, force, status)
     with progress.showing_progress(Console(stderr=True)):
         found = start(plain_subjects(), request)
     (print_json if as_json else _describe)(found)
@@ -57,7 +61,10 @@ def _describe(found: dict[str, Any]) -> None:
     for line in found["advice"]:
         warn(line)
     if found["works"]:
-        print(f"Next: forkwise tune {shlex.quote(str(manifest))} --budget 5m --out tuned")
+        seconds = _RUNS * sum(workload["seconds"] for workload in found["workloads"]) + _BUILDS * found["build_seconds"]
+        print(
+            f"Next: forkwise tune {shlex.quote(str(manifest))} --budget {max(5, math.ceil(seconds / 60))}m --out tuned"
+        )
     elif not found["problems"]:
         example = f"./{found['executables'][0]} INPUT" if found["executables"] else "COMMAND"
         print("No benchmark was found that runs as it is. Give a workload:")

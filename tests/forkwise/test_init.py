@@ -86,11 +86,20 @@ def test_a_makefile_keeps_its_flags_and_the_workload_is_completed(session):
         {
             "train": ["{exe}", "9000000", "out.txt"],
             "validate": ["sh", "-c", "{exe} 8000000 out.txt | cat"],
-            "ignore": [r"took *[\d.]+ *us"],
+            "ignore": [r"took *[\d.]+ *us\b"],
             "outputs": ["out.txt"],
         }
     ]
     assert "--force" in session.forkwise("init", folder, status=1).stderr
+
+
+def test_a_command_is_taken_as_it_was_typed_and_files_that_are_not_compared_are_named(session):
+    folder = project(session, {"Makefile": MAKEFILE.replace("?= -O2", "= -Wall"), "old.txt": "old", "data/in": ""})
+    command = f"for n in 1; do ./app 9000000 {folder}/old.txt; done; echo '; app'; cd data && ../app 1; exit 10"
+    found = started(session, folder, "--run", command, "--status", 10)
+    assert found["workloads"][0]["train"][2] == command.replace("./app 9", "{exe} 9").replace(str(folder), ".")
+    assert ((folder / "old.txt").read_text(), found["baseline"]["level"]) == ("old", "-O3")
+    assert any("writes old.txt, which no build is checked on" in line for line in found["advice"])
 
 
 def test_a_benchmark_is_found_and_an_old_dialect_is_allowed(session):
@@ -133,6 +142,10 @@ def test_a_trial_compiles_only_the_hot_file_of_a_library(session, files, library
     found = started(session, folder, "--run", "build/app 9000000", *METRIC, env=TOOLS)
     assert (found["build"]["exe"], found["build"].get("library")) == ("_build/app", library)
     assert found["baseline"]["level"] == "-O3"
+    # The user may go on to configure the same folder.
+    for name in ("CMakeCache.txt", "meson-private/coredata.dat"):
+        (folder / "_build" / name).parent.mkdir(exist_ok=True)
+        (folder / "_build" / name).write_text("of another tree")
     with described(session, folder / "forkwise.toml") as setup:
         (trial,) = setup.race.build({(("level", "Os"),): "test"})
         setup.race.round([trial])

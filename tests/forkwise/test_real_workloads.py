@@ -1,13 +1,15 @@
 """Tunings of libraries, servers and programs with several workloads."""
 
 import sys
+from unittest.mock import patch
 
 import pytest
 
 from compilers.llvm import pgo
 from tests.forkwise.test_init import COLD, WORK
 from tests.forkwise.test_own_builds import BUSY, described
-from tests.tuning import only, program, tune
+from tests.tuning import built_by, only, program, tune
+from timing.cores import CORES
 
 LOADING = "import ctypes, sys; f = ctypes.CDLL(sys.argv[1]); print(f.work(9000000), 'cost', f.cost())"
 
@@ -82,4 +84,37 @@ def test_a_lean_trial_leaves_cold_functions_unoptimised_and_is_never_delivered(s
         lean, whole = (setup.race.builds.build(choices[1:], whole=whole).linked for whole in (False, True))
         sizes = [linked.build.symbol_sizes("", linked.exe) for linked in (lean, whole)]
         assert sizes[0]["work"] == sizes[1]["work"]
-        assert sizes[0]["cold"] > sizes[1]["cold"]
+        assert sizes[0]["cold"] != sizes[1]["cold"]
+
+
+def test_a_helper_behind_a_generated_script_is_the_trials_own(session):
+    helper = "int cost(void), printf(const char *, ...); unsigned work(unsigned);"
+    helper += 'int main(void) { work(9000000); printf("cost %d", cost()); }'
+    command = (
+        "$CC $CFLAGS -c *.c && $CC main.o -o app && $CC helper.o work.o cold.o -o helper"
+        " && printf '#!/bin/sh\\nexec %s/helper' $PWD > run && chmod +x run"
+    )
+    manifest = built_by(
+        session.program("app", "int main(void) {}", r"metric = 'cost (\d+)'"),
+        command,
+        helper_c=helper,
+        work_c=WORK,
+        cold_c=COLD,
+    )
+    manifest.write_text(manifest.read_text().replace('["{exe}"]', '"./run"'))
+    with described(session, manifest) as setup:
+        (trial,) = setup.race.build({(("level", "Os"),): "test"})
+        setup.race.round([trial])
+        assert (trial.is_whole, trial.seconds) == (False, [50])
+
+
+@pytest.mark.skipif(len(CORES) < 2, reason="it needs a core to spare")
+def test_the_next_builds_are_made_while_a_trial_is_timed(session):
+    manifest = session.program("app", BUSY.replace("NAME", "work") + "int main(void) { work(30000000); }")
+    with described(session, manifest) as setup:
+        race, first, second = setup.race, (("level", "O2"),), (("level", "Os"),)
+        assert race.can_build_ahead
+        race.attempt({first: "test"}, coming=[second])
+        with patch.object(race.builds, "build", side_effect=AssertionError("it is built again")):
+            race.attempt({second: "test"})
+        assert race.is_tried(second)

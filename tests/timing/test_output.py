@@ -102,6 +102,7 @@ def test_the_differing_line_is_shown_with_a_pattern_that_hides_no_result(tmp_pat
         ("7 rows   9.5 MB/s", "7 rows  10.5 MB/s", True),
         ("0:01.25 elapsed", "0:01.31 elapsed", True),
         ("sum 17", "sum 18", False),
+        ("seen 17 times", "seen 18 times", False),
         ("17", "18", False),
         ("it's at 0x7ffe10", "it's at 0x7fab20", False),
     ],
@@ -112,12 +113,18 @@ def test_only_times_and_speeds_pass_for_costs(first, second, is_a_cost):
     assert (found.is_a_cost, "'" in found.pattern) == (is_a_cost, False)
 
 
+def test_a_proposed_pattern_reaches_into_no_other_line():
+    pattern = first_difference({"out": b"0.52 s"}, {"out": b"0.53 s"}).pattern
+    assert without([pattern], b"92 solutions") == b"92 solutions"
+    assert first_difference({"out": b"1 2 3"}, {"out": b"1 5 3"}).pattern is None
+
+
 @settings(derandomize=True, max_examples=100, deadline=None)
 @given(st.text("ab (*'\\é=", max_size=6), st.text("ms )[$/", max_size=6), st.integers(0, 999), st.integers(1000, 9999))
 def test_the_proposed_pattern_covers_a_number_that_differs(before, after, one, other):
     first, second = (f"{before}{number}{after}".encode() for number in (one, other))
     pattern = first_difference({"out": first}, {"out": second}).pattern
-    assert without([pattern], first) == without([pattern], second)
+    assert not pattern or without([pattern], first) == without([pattern], second)
 
 
 def test_several_workloads_weigh_the_same_and_the_one_that_differs_is_named(tmp_path):

@@ -54,9 +54,10 @@ def _with_remedies(subjects: Subjects, draft: Draft, scratch: Path, attempts: in
         if attempts > 1 and (remedied := systems.remedied(draft, str(error))):
             return _with_remedies(subjects, remedied, scratch, attempts - 1)
         return Failed(draft, str(error))
-    if not built.own["level"] and draft.build.get("flags") == []:
+    if not built.own["level"] and draft.system == "make" and attempts > 1:
         # The makefile leaves the level to whoever builds it.
-        return _with_remedies(subjects, draft.building(flags=["-O3"]), scratch, attempts)
+        optimised = draft.building(command=systems.compiling_with("-O3") + draft.build["command"])
+        return _with_remedies(subjects, optimised, scratch, 1)
     return built
 
 

@@ -2,7 +2,6 @@
 
 import glob
 import re
-import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -72,7 +71,7 @@ class Chooser:
                 result = tried(attempt, run, self._build)
             except ProgramError:
                 continue
-            if result.seconds > _SHORTEST_SECONDS:
+            if min(result.times) > _SHORTEST_SECONDS:
                 draft, results = attempt, [*results, result]
             if len(results) == _MOST_FOUND:
                 break
@@ -89,23 +88,19 @@ class Chooser:
     def _table(self, commands: Commands, draft: Draft) -> Table:
         exe = draft.build.get("exe")
         own = {key: workloads.with_built_programs(command, self.products, exe) for key, command in commands.items()}
-        table = workloads.table_of(own, self._request.metric)
+        table = workloads.table_of(own, self._request)
         if self._is_python:
             return {**table, **{key: workloads.in_package(table[key], self._build.tree) for key in commands}}
         return table
 
     def _narrowed(self, draft: Draft, used: set[str]) -> Draft:
-        """Only what the workloads use is named, and CMake builds only that."""
+        """Only what the workloads use is named."""
         if self._is_python:
             return draft.building(library=f"{systems.SITE}/**/*.so")
         programs = [name for name in self.products.programs if name in used]
         libraries = [name for name in self.products.libraries if name in used]
         if not (programs or libraries):
             return draft
-        targets, root = [Path(name).name for name in programs], self._build.tree.root
-        are_known = all(any(root.glob(f"_build/**/CMakeFiles/{glob.escape(name)}.dir")) for name in targets)
-        if draft.system == "cmake" and are_known and not libraries:
-            draft = draft.building(command=f"{draft.build['command']} --target {shlex.join(targets)}")
         exe = draft.build.get("exe") if draft.build.get("exe") in programs else next(iter(programs), None)
         return draft.building(exe=exe, library=_globs(libraries))
 

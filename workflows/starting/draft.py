@@ -12,7 +12,7 @@ from corpus.manifest import Manifest, manifest_of
 Table = Mapping[str, Any]
 _ORDER = (
     *("setup", "command", "compile_commands", "exclude", "flags", "libs", "exe", "library"),
-    *("name", "server", "train", "validate", "metric", "ignore", "outputs", "timeout"),
+    *("name", "server", "train", "validate", "status", "metric", "ignore", "outputs", "timeout"),
 )
 _COMMENTS = {
     "setup": "Runs once, in a copy of this folder.",

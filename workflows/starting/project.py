@@ -1,11 +1,13 @@
 """One call of `forkwise init`."""
 
-import re
 import shlex
+import shutil
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from corpus.errors import ProgramError
 from reports import progress
 from warehouse.files import replacing
 from workflows.starting import systems, workloads
@@ -13,10 +15,10 @@ from workflows.starting.building import Failed, first_that_builds
 from workflows.starting.choosing import Chooser, Chosen
 from workflows.starting.draft import Draft, Table
 from workflows.starting.request import Request
-from workflows.starting.trying import Tried
+from workflows.starting.trying import Tried, tried
 from workflows.subjects import Subjects
 
-_SHORT_SECONDS = 0.1
+_SHORT_SECONDS, _SHOWN_FILES = 0.1, 5
 
 
 def start(subjects: Subjects, request: Request) -> dict[str, Any]:
@@ -31,6 +33,8 @@ def start(subjects: Subjects, request: Request) -> dict[str, Any]:
         else:
             with progress.stage("trying the workloads"):
                 found = (chooser := Chooser(built, request)).chosen()
+            if len(chooser.products.programs) > 1:
+                found = _with_target(subjects, found, Path(scratch))
             result = {"build_seconds": built.seconds, "baseline": built.own}
             result |= {"executables": chooser.products.programs, "proposals": chooser.proposals}
     with replacing(request.manifest) as file:
@@ -41,28 +45,48 @@ def start(subjects: Subjects, request: Request) -> dict[str, Any]:
         "system": found.draft.system,
         "build": dict(found.draft.build),
         **result,
-        "workloads": [{**one.run, "command": _shown(one), "seconds": one.seconds} for one in found.tried],
+        "workloads": [{**one.run, "command": _shown(one), "seconds": max(one.times)} for one in found.tried],
         "advice": [line for one in found.tried for line in _advice(one)],
         "problems": list(found.problems),
     }
+
+
+def _with_target(subjects: Subjects, found: Chosen, scratch: Path) -> Chosen:
+    """CMake builds only the program, and not all its tests, if the workloads then still work."""
+    draft = found.draft
+    if draft.system != "cmake" or found.problems or not found.tried or "exe" not in draft.build:
+        return found
+    draft = draft.building(command=f"{draft.build['command']} --target {shlex.quote(Path(draft.build['exe']).name)}")
+    if isinstance(built := first_that_builds(subjects, [draft], scratch), Failed):
+        return found
+    try:
+        is_alike = all(tried(built.draft, one.run, built.build).used == one.used for one in found.tried)
+    except ProgramError:
+        return found
+    return replace(found, draft=built.draft) if is_alike else found
 
 
 def _draft(request: Request, system: str, build: Table) -> Draft:
     """What can be said before anything is built."""
     given = request.workloads or [{"train": "{exe}", "validate": "{exe}"}]
     if system == systems.DATABASE:
-        # Forkwise links the program itself, so a command's first word can mean only that.
+        # Forkwise links the program itself, so it has no name by which to find it.
         keys = ("server",) if request.server else ("train", "validate")
         given = [{**commands, **{key: _with_exe(commands[key]) for key in keys}} for commands in given]
     else:
         build = {**build, "exe": request.exe or request.name}
     if system == systems.PYTHON and _uses_pytest(request):
         build = {**build, "setup": f"{build['setup']} pytest pytest-benchmark"}
-    return Draft(request.manifest, request.name, system, build, [workloads.table_of(c, request.metric) for c in given])
+    return Draft(request.manifest, request.name, system, build, [workloads.table_of(c, request) for c in given])
 
 
 def _with_exe(command: str) -> str:
-    return command if "{exe}" in command else re.sub(r"\S+", "{exe}", command, count=1)
+    """The program is the first command that is a path, or that the machine does not have."""
+    own = (m for m in workloads.command_words(command) if m[2].startswith(".") or not shutil.which(m[2]))
+    found = next(own, None) or next(workloads.command_words(command), None)
+    return (
+        command if "{exe}" in command or not found else f"{command[: found.start(2)]}{{exe}}{command[found.end(2) :]}"
+    )
 
 
 def _uses_pytest(request: Request) -> bool:
@@ -73,9 +97,14 @@ def _uses_pytest(request: Request) -> bool:
 
 def _advice(one: Tried) -> list[str]:
     lines = []
-    if one.seconds < _SHORT_SECONDS:
-        lines.append(f"takes only {1000 * one.seconds:.0f} ms. Give it an input that takes 100 ms or more.")
-    if not one.is_checked:
+    if (seconds := min(one.times)) < _SHORT_SECONDS:
+        lines.append(f"takes only {1000 * seconds:.0f} ms. Give it an input that takes 100 ms or more.")
+    if one.unchecked:
+        lines.append(
+            f"writes {', '.join(one.unchecked[:_SHOWN_FILES])}, which no build is checked on."
+            " List results under outputs. Both workloads must write them under the same names, and alike in every run."
+        )
+    if not one.has_output:
         lines.append("gives no output, so only its exit status shows whether a build is right.")
     if patterns := one.run.get("ignore"):
         lines.append(f"prints times, which are not compared. Check that these hide no result: {', '.join(patterns)}")

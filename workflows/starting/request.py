@@ -25,6 +25,7 @@ class Request:
     exe: str | None = None
     system: str | None = None
     force: bool = False
+    status: int = 0
 
     def __post_init__(self) -> None:
         if not self.folder.is_dir():
@@ -50,4 +51,7 @@ class Request:
     def workloads(self) -> list[Commands]:
         validations = [*self.validations, *self.runs[len(self.validations) :]]
         server = {"server": self.server} if self.server else {}
-        return [{"train": a, "validate": b, **server} for a, b in zip(self.runs, validations, strict=True)]
+        given = [{"train": a, "validate": b, **server} for a, b in zip(self.runs, validations, strict=True)]
+        # A workload runs in a copy, and an absolute path would lead it back to the user's own files.
+        folders = "|".join(re.escape(f"{folder}/") for folder in (self.folder.absolute(), self.folder.resolve()))
+        return [{key: re.sub(rf"(?<![\w/.])({folders})", "./", text) for key, text in each.items()} for each in given]

@@ -98,6 +98,9 @@ def recognised(folder: Path, wanted: str | None) -> Iterator[tuple[str, Table]]:
     if wanted and wanted not in SYSTEMS:
         raise ProgramError(f"--system is {wanted!r}. The choices are {', '.join(SYSTEMS)}.")
     names = [wanted] if wanted else sorted(SYSTEMS, key=lambda name: name != PYTHON or not _is_a_package(folder))
+    if not wanted and (_autoconf(folder) or (folder / "CMakeCache.txt").exists()):
+        # A generated makefile may hold absolute paths, and a build in a copy would then write to the user's tree.
+        names.remove("make")
     found = ((name, build) for name in names if (build := SYSTEMS[name](folder)))
     if not (first := next(found, None)):
         files = "configure, configure.ac, meson.build, CMakeLists.txt, Makefile, pyproject.toml, setup.py"
@@ -117,12 +120,17 @@ def require_tools(build: Table) -> None:
             raise ProgramError(f"the project is built with {tool}, which is not on PATH. Install {_TOOLS[tool]}.")
 
 
+def compiling_with(options: str) -> str:
+    """The start of a shell command. Unlike CFLAGS, it adds to the project's flags."""
+    return f'export CC="$CC {options}" CXX="$CXX {options}" && '
+
+
 def remedied(draft: Draft, error: str) -> Draft | None:
     """Another way to build, if the error suggests one."""
     command, setup = draft.build.get("command", ""), draft.build.get("setup")
     if lenient := [f"-Wno-error={name}" for name in sorted(set(_WARNING.findall(error)))]:
         options = " ".join(option for option in lenient if option not in command)
-        exporting = f'export CC="$CC {options}" CXX="$CXX {options}" && '
+        exporting = compiling_with(options)
         keeps_compiler = setup and draft.system != PYTHON
         changed = {"command": exporting + command, "setup": exporting + str(setup) if keeps_compiler else setup}
         return draft.building(**changed) if options and command else None
@@ -138,12 +146,15 @@ def _is_a_package(folder: Path) -> bool:
     backend = _pyproject(folder).get("build-system", {}).get("build-backend", "")
     setup = folder / "setup.py"
     has_extension = setup.is_file() and re.search(rb"ext_modules|skbuild", setup.read_bytes())
-    is_configured = any(find(folder) for find in (_autoconf, _meson, _cmake))
     return (
         backend.startswith(_NATIVE_BACKENDS)
         or (folder / "PKG-INFO").is_file()
-        or bool(has_extension and not is_configured)
+        or bool(has_extension and not _is_configured(folder))
     )
+
+
+def _is_configured(folder: Path) -> bool:
+    return any(find(folder) for find in (_autoconf, _meson, _cmake))
 
 
 def _pyproject(folder: Path) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """Runs a proposed workload with the plain build, and adds to its table what the runs show it to need."""
 
 import math
+import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -13,56 +14,59 @@ from workflows.starting.draft import Draft, Table
 
 _MOST_PATTERNS, _MOST_OUTPUTS = 12, 8
 _PATIENCE, _USUAL_TIMEOUT = 10, 600
+_CACHE = re.compile(r"(^|/)(\.\w|__pycache__/)")
 _WORKLOADS: tuple[Workload, ...] = ("train", "validate")
 
 
 @dataclass(frozen=True)
 class Tried:
-    """`used` names the products that it ran or loaded. `seconds` is the time of the shorter of its two workloads."""
+    """`used` names the products that it ran or loaded, and `unchecked` the files that it writes but `outputs` lacks.
+
+    `times` has the seconds of its workloads.
+    """
 
     run: Table
     used: set[str]
-    seconds: float
-    is_checked: bool
+    times: list[float]
+    has_output: bool
+    unchecked: list[str]
 
 
 def tried(draft: Draft, run: Table, build: Build) -> Tried:
     """Raises ProgramError, which says what to fix."""
-    used, written = _survey(draft, run, build)
-    run = {**run, "outputs": written} if written and len(written) <= _MOST_OUTPUTS else run
+    written = _written(draft, run, build)
+    # An output is removed before each run, which a file that was already there may not allow.
+    new = [name for name in written[0] if all(files.get(name) for files in written) and ".." not in Path(name).parts]
+    run = {**run, "outputs": sorted(new)} if 0 < len(new) <= _MOST_OUTPUTS else run
     while True:
         try:
-            return _checked(draft, run, build, used)
+            return _checked(draft, run, build, set[str]().union(*written))
         except UnrepeatableError as error:
             if not (mended := _mended(run, error)):
                 raise
             run = mended
 
 
-def _survey(draft: Draft, run: Table, build: Build) -> tuple[set[str], list[str]]:
-    """The products that it uses, and the files that both workloads leave."""
+def _written(draft: Draft, run: Table, build: Build) -> list[dict[str, bool]]:
+    """The files that each workload writes, without caches and reports, and whether each is new."""
     manifest = replace(draft, runs=[run]).manifest()
     with build.cores.all(), runner(manifest, build.tree) as workloads:
         found = [workloads.survey(_exe(draft, build), name) for name in _distinct(run)]
-    report = own_times.report_file(manifest.run, manifest.run.train)
-    written = set.intersection(*(files for _, files in found)) - {report}
-    kept = (name for name in written if not any(part[0] == "." or part == "__pycache__" for part in Path(name).parts))
-    return set().union(*(products for products, _ in found)), sorted(kept)
+    reports = [own_times.report_file(manifest.run, manifest.run.command(name)) for name in _WORKLOADS]
+    return [
+        {name: new for name, new in each.items() if name not in reports and not _CACHE.search(name)} for each in found
+    ]
 
 
-def _checked(draft: Draft, run: Table, build: Build, used: set[str]) -> Tried:
+def _checked(draft: Draft, run: Table, build: Build, written: set[str]) -> Tried:
     manifest = replace(draft, runs=[run]).manifest()
     with build.cores.all(), runner(manifest, build.tree) as workloads:
-        times = [workloads.reference(_exe(draft, build), name).finished.wall_seconds for name in _distinct(run)]
-        is_checked = workloads.has_output()
-    if _PATIENCE * max(times) > _USUAL_TIMEOUT or "timeout" in run:
-        timeout = math.ceil(_PATIENCE * max(times))
-        run = {
-            key: value
-            for key, value in {**run, "timeout": timeout}.items()
-            if key != "timeout" or timeout > _USUAL_TIMEOUT
-        }
-    return Tried(run, used, min(times), is_checked)
+        outcomes = [workloads.reference(_exe(draft, build), name, long_seconds=math.inf) for name in _distinct(run)]
+        used, has_output = workloads.used, workloads.has_output()
+    times = [outcome.finished.wall_seconds for outcome in outcomes]
+    run, timeout = {key: value for key, value in run.items() if key != "timeout"}, math.ceil(_PATIENCE * max(times))
+    run = {**run, "timeout": timeout} if timeout > _USUAL_TIMEOUT else run
+    return Tried(run, used, times, has_output, sorted(written - set(run.get("outputs", []))))
 
 
 def _mended(run: Table, error: UnrepeatableError) -> Table | None:

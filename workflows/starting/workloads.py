@@ -5,19 +5,20 @@ import re
 import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 from pathlib import Path
 
 from corpus.errors import ProgramError
 from timing.tree import Tree, is_library
 from workflows.starting.draft import Table
-from workflows.starting.request import Commands
+from workflows.starting.request import Commands, Request
 from workflows.starting.systems import SITE
 
 _BENCHMARK = re.compile(r"bench|perf(?!ect)|speed", re.IGNORECASE)
 _TEST = re.compile(r"test|check|example|demo|fuzz", re.IGNORECASE)
-_SHELL = re.compile(r"[|&;<>()`$*?\n]|^\s*\w+=")
+_SHELL = re.compile(r"[|&;<>()`$*?\n]|(^|\s)~|^\s*\w+=")
 _QUOTED = re.compile(r"'[^']*'|\"[^\"$`]*\"")
-_COMMAND_WORD = re.compile(r"""(^\s*(?:\w+=\S*\s+)*|[|&;(]\s*|\bdo\s+)([^\s|&;<>()'"=]+)""")
+_COMMAND_WORD = re.compile(r"""((?:^|[|&;(\n])\s*(?:(?:\w+=\S*|do|then|time|env|exec)\s+)*)([^\s|&;<>()'"=]+)""")
 _SCRIPTS = {".py": "python3", ".sh": "sh"}
 _FIXTURE = re.compile(rb"def test\w*\([^)]*\bbenchmark\b")
 
@@ -39,12 +40,13 @@ class Products:
 def products_of(tree: Tree, project: str) -> Products:
     made = {os.path.relpath(path, tree.root): path.stat().st_size for path in tree.products()}
 
-    def unlikeliness(name: str) -> tuple[bool, bool, bool, int]:
+    def unlikeliness(name: str) -> tuple[bool, bool, bool, int, int]:
         stem = Path(name).stem
         return (
             bool(_TEST.search(name)),
             stem.lower() != project.lower(),
             stem.lower() not in project.lower(),
+            name.count("/"),
             -made[name],
         )
 
@@ -52,8 +54,9 @@ def products_of(tree: Tree, project: str) -> Products:
     return Products(tree, programs, [name for name in made if is_library(Path(name))])
 
 
-def table_of(commands: Commands, metric: str | None) -> Table:
-    return {**{key: _words(command) for key, command in commands.items()}, **({"metric": metric} if metric else {})}
+def table_of(commands: Commands, request: Request) -> Table:
+    given = {key: value for key, value in (("metric", request.metric), ("status", request.status)) if value}
+    return {**{key: _words(command) for key, command in commands.items()}, **given}
 
 
 def is_benchmark(command: str) -> bool:
@@ -70,24 +73,34 @@ def _words(command: str) -> list[str]:
     return ["sh", "-c", command] if _SHELL.search(_QUOTED.sub("", command)) else words
 
 
+def command_words(command: str) -> Iterator[re.Match[str]]:
+    """The second group of each is a word that the shell would run."""
+    quoted = [range(*found.span()) for found in re.finditer(r"'[^']*'|\"[^\"]*\"", command)]
+    return (found for found in _COMMAND_WORD.finditer(command) if not any(found.start(2) in span for span in quoted))
+
+
 def program_in(command: str, products: Products) -> str | None:
-    return next(filter(None, (products.named(found[2]) for found in _COMMAND_WORD.finditer(command))), None)
+    return next(filter(None, (products.named(found[2]) for found in command_words(command))), None)
 
 
 def with_built_programs(command: str, products: Products, exe: str | None) -> str:
     """The command with {exe} for the program, and with the path of each other one that the build makes."""
-
-    def replaced(found: re.Match[str]) -> str:
-        name = products.named(found[2])
-        return found[1] + ("{exe}" if name == exe else shlex.quote(f"./{name}")) if name else found[0]
-
-    return _COMMAND_WORD.sub(replaced, command)
+    words = list(command_words(command))
+    # Those paths start at the project's folder, so they are of no use after a change of folder.
+    for found in reversed(list(takewhile(lambda word: word[2] != "cd", words))):
+        if name := products.named(found[2]):
+            own = "{exe}" if name == exe else shlex.quote(f"./{name}")
+            command = command[: found.start(2)] + own + command[found.end(2) :]
+    return command
 
 
 def in_package(words: Sequence[str], tree: Tree) -> list[str]:
     """Python must import the package from the wheel, and not from its sources in the current folder."""
-    is_shadowed = any((tree.root / path.name).is_dir() for path in (tree.root / SITE).iterdir())
-    return ["env", f"PYTHONPATH={SITE}", *["PYTHONSAFEPATH=1"] * is_shadowed, *words]
+    if not any((tree.root / path.name).is_dir() for path in (tree.root / SITE).iterdir()):
+        return ["env", f"PYTHONPATH={SITE}", *words]
+    # A script still finds its neighbours, after the wheel.
+    folders = [str(Path(word).parent) for word in words if word.endswith(".py") and (tree.root / word).is_file()]
+    return ["env", f"PYTHONPATH={':'.join([SITE, *folders[:1]])}", "PYTHONSAFEPATH=1", *words]
 
 
 def proposals(products: Products) -> Iterator[str]:

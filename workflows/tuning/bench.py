@@ -72,8 +72,10 @@ class Bench:
         peak_tool: Path | None = None,
     ) -> None:
         self.subject, self.program = subject, subject.program
-        scratch, started = Path(cleanup.enter_context(TemporaryDirectory(prefix="forkwise-"))), time.monotonic()
-        self.builder = Rebuilder(subject.new_build(Variant(), scratch.resolve()), ahead)
+        scratch = Path(cleanup.enter_context(TemporaryDirectory(prefix="forkwise-")))
+        # The manifest's setup runs here, and is no part of a build's time.
+        template, started = subject.new_build(Variant(), scratch.resolve()), time.monotonic()
+        self.builder = Rebuilder(template, ahead)
         self.build_seconds = time.monotonic() - started
         plain, self._exe = self.builder.plain.build, self.builder.plain.exe
         self.symbols = plain.symbols()
@@ -84,6 +86,7 @@ class Bench:
             is_known = self.is_long and all(run.train == run.validation for run in self.program.manifest.runs)
             validate = train if is_known else self.pool.first.reference(self._exe, "validate")
         self.reference: dict[Workload, Outcome] = {"train": train, "validate": validate}
+        self.builder.also_link(self.pool.first.used)
         # While it is set, the training workload leaves the other cores to the compilers.
         self.is_beside_builds = False
         self.is_parallel = options.OPENMP in self.symbols or any(

@@ -8,6 +8,7 @@ from compilers.llvm.delivery import delivered_files
 from compilers.llvm.recipes import Recipe
 from compilers.llvm.subject import LlvmSubject
 from corpus.errors import ProgramError
+from corpus.units import compile_units
 from learning.tuning.trials import Trial
 from learning.verdict import SLOWER, Comparison
 from workflows.tuning.conclusion import Conclusion
@@ -96,7 +97,9 @@ class Delivery:
 
     def _write(self, result: dict[str, Any], setup: Setup | None, recipe: Recipe | None) -> dict[str, Any]:
         folder, manifest, builder = self._folder, self._subject.program.manifest, setup.bench.builder if setup else None
-        units = builder.units if builder else self._subject.new_build(Variant(), folder.path).units()
+        # Without a build the setup may not have run, and it is too late for that.
+        is_listed = not (manifest.build.command or manifest.build.setup)
+        units = builder.units if builder else compile_units(manifest, self._subject.tree.root) if is_listed else []
 
         def deliver() -> dict[str, str]:
             variant = recipe.write(folder.path, copies=True) if recipe else Variant()
