@@ -18,10 +18,14 @@ from workflows.shipping import evolved, trained
 from workflows.subjects import Subjects
 
 _NOT_PASSED = "it did not pass promotion"
+_HELD_BACK = "it was held back when it was shipped, although it passed on its own corpus"
 
 
 def ship(subjects: Subjects, compiler: Compiler, model: str, target: Path, *, off: bool = False) -> list[str]:
-    """Returns the heuristics, or the levels of inlining, that are on. With `off`, what has not passed ships off."""
+    """Returns the heuristics, or the levels of inlining, that are on.
+
+    With `off`, a trained model ships switched off, and so does a level of inlining that has not passed.
+    """
     folder = policies.link(compiler.name, model).resolve()
     with tempfile.TemporaryDirectory(prefix="forkwise-") as scratch:
         draft = Path(scratch)
@@ -62,9 +66,11 @@ def differences(compiler: Compiler, folder: Path) -> list[str]:
 
 def _draft_trained(subjects: Subjects, compiler: Compiler, folder: Path, draft: Path, off: bool) -> list[str]:
     card = policies.card(folder)
+    reason = _HELD_BACK
     if not releases.has_passed(subjects.store, folder.name):
         reason = ": ".join(filter(None, (_NOT_PASSED, releases.refusal(subjects.store, folder.name))))
         _require(off, reason)
+    if off:
         card |= {"on": [], "off": dict.fromkeys(card.get("on", []), reason) | card.get("off", {})}
     if card.get("seed") is None:
         raise ToolchainError("the model's card does not name its seed. Train it again, and ship that.")
