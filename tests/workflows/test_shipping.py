@@ -17,7 +17,7 @@ from learning.inlining import promotion as inlining
 from learning.promotion import objection
 from warehouse.store import open_store
 from workflows import policies, releases
-from workflows.shipping.ship import differences, ship
+from workflows.shipping.ship import differences, rebuild, ship
 from workflows.subjects import plain_subjects
 
 LLVM = COMPILERS["llvm"]
@@ -122,3 +122,9 @@ def test_a_policy_with_every_model_off_never_stands_in_for_the_whole_one(tmp_pat
     build_cache = BuildCache(tmp_path / "cache")
     assert read_policy(narrowed(build_cache, path, [], "llvm")) == []
     assert read_policy(policy_with(build_cache, path.read_bytes())) == models
+
+
+def test_the_shipped_models_are_made_again_from_their_tables_and_predict_the_same(toolchain):
+    assert "with the same predictions" in rebuild(LLVM)[0]
+    tables = [path for compiler in COMPILERS.values() for path in compiler.shipped.glob("tables/**/*")]
+    assert sum(path.stat().st_size for path in tables) < 30_000_000
