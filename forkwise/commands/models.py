@@ -29,7 +29,7 @@ def list_(as_json: AsJson = False) -> None:
         return
     print_table(["id", "for", "made, UTC", "by", "on", "programs", "speedup", "95% interval", ""], map(_cells, rows))
     if not any(row["in_use"] for row in rows):
-        print("The shipped models are in use. Those that have not passed promotion are off.")
+        print("The shipped models are in use. `forkwise doctor` shows which of them are on.")
 
 
 @app.command()
