@@ -11,6 +11,7 @@ from corpus.text import read_text
 
 SHIPPED = Path(__file__).resolve().parent / "programs"
 SHIPPED_JAVA = SHIPPED.with_name("java")
+APPLICATIONS = SHIPPED.with_name("applications")
 # As the shipped manifests name it.
 SHARED_DRIVER_CODE = "../common/"
 

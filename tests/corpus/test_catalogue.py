@@ -1,4 +1,6 @@
-from corpus.catalogue import SHIPPED, SHIPPED_JAVA, find_manifests
+import hashlib
+
+from corpus.catalogue import APPLICATIONS, SHIPPED, SHIPPED_JAVA, find_manifests
 from corpus.manifest import load_manifest
 from corpus.tree import source_key
 
@@ -47,3 +49,16 @@ def test_the_java_corpus_is_debians_libraries():
         assert manifest.source.debian.endswith(".deb") and manifest.licence and manifest.run.calls
         assert manifest.run.command("train") != manifest.run.command("validate")
     assert not find_manifests(SHIPPED).keys() & find_manifests(SHIPPED_JAVA).keys()
+
+
+def test_a_third_of_the_applications_are_the_test_set_by_the_hashes_of_their_names():
+    manifests = {name: load_manifest(path) for name, path in find_manifests(APPLICATIONS).items()}
+    by_hash = sorted(manifests, key=lambda name: hashlib.sha256(name.encode()).digest())
+    assert {name for name in manifests if manifests[name].learning.role == "test"} == set(by_hash[: len(by_hash) // 3])
+    assert len(manifests) >= 24
+    for manifest in manifests.values():
+        assert manifest.source and manifest.licence and manifest.build.command
+        assert len({run.command(name) for run in manifest.runs for name in ("train", "validate")}) == 4
+    # No model has learned from their archives.
+    learned = {load_manifest(path).source.sha256 for path in find_manifests(SHIPPED).values()}
+    assert not learned & {manifest.source.sha256 for manifest in manifests.values()}

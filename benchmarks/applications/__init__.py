@@ -1,0 +1,1 @@
+"""Benchmarks on whole applications, each built by its own build system."""
