@@ -3,7 +3,7 @@ from typing import Annotated
 import typer
 
 from benchmarks import decisions, fresh_run, graal_probes, throughput, timer_cost
-from benchmarks.applications import starting
+from benchmarks.applications import speed, starting
 from benchmarks.daily import csmith, csmith_tuned, faults, projects, scale, together, wrapper
 from benchmarks.tuning import accuracy, adapt, figures, survey
 
@@ -19,7 +19,7 @@ BENCHMARKS = {
 }
 # These are long, so they run only by name. All but the last two go on where they were stopped.
 LONG = {"survey": survey.main, "tuning": figures.main, "csmith": csmith.main, "together": together.main}
-LONG |= {"init": starting.main}
+LONG |= {"init": starting.main, "applications": speed.main}
 LONG |= {"csmith-tuned": csmith_tuned.main, "accuracy": accuracy.main, "faults": faults.main, "scale": scale.main}
 EVERY = BENCHMARKS | LONG
 

@@ -1,6 +1,7 @@
-"""How often `forkwise init` and one workload give a manifest that works, from an unpacked archive."""
+"""From an unpacked archive and one workload, through `forkwise init` and `forkwise tune`, to a confirmed result."""
 
 import json
+import math
 import os
 import re
 import shlex
@@ -10,6 +11,8 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,22 +21,46 @@ from corpus.catalogue import APPLICATIONS, find_manifests
 from corpus.manifest import UPSTREAM, Manifest, load_manifest
 from corpus.tree import lay_out
 from forkwise.output import print_table
+from learning.verdict import NOT_MEASURED
+from timing.machine import machine
 from warehouse import locations
+
+_BUDGET = 120
+_SOURCES = {".c", ".h", ".cc", ".cpp", ".hh", ".hpp"}
 
 
 def main() -> None:
     folder = locations.home() / "benchmarks" / "init"
-    found = {
-        name: kept(folder / f"{name}.json", lambda: _started(load_manifest(path)))  # noqa: B023
-        for name, path in find_manifests(APPLICATIONS).items()
-    }
-    rows = (
-        [name, one["system"], one["works"], round(one["seconds"]), one["cause"].partition("\n")[0][-90:]]
-        for name, one in found.items()
+    manifests = sorted(
+        map(load_manifest, find_manifests(APPLICATIONS).values()), key=lambda m: m.learning.role == "test"
     )
-    print_table(["application", "system", "works", "seconds", "cause"], rows)
-    working = [one["seconds"] for one in found.values() if one["works"]]
-    print(f"{len(working)} of {len(found)} work, in {statistics.median(working):.0f} s at the median.")
+    found = {m.name: kept(folder / f"{m.name}.json", partial(_started, m)) for m in manifests}
+    report(dict(sorted(found.items(), key=lambda item: item[1]["lines"])))
+
+
+def report(found: Mapping[str, Mapping[str, Any]]) -> None:
+    def row(name: str, one: Mapping[str, Any]) -> list[object]:
+        start, tuning = one["init"], one["tune"]
+        first = [name, round(one["lines"], -2), start.get("system"), round(start.get("build_seconds") or 0)]
+        if "verdict" not in tuning:
+            return [*first, round(start["elapsed"]), "", "", (tuning or start)["cause"].partition("\n")[0][-90:]]
+        pace = round(tuning["trials"] * 60 / _BUDGET)
+        return [*first, round(start["elapsed"]), round(_seconds(one)), pace, tuning["verdict"]]
+
+    heads = ["application", "lines", "system", "build, s", "init, s", "in all, s", "trials a minute", "verdict"]
+    print_table(heads, (row(*item) for item in found.items()))
+    print(f"The manifest works for {sum(bool(one['init'].get('works')) for one in found.values())} of {len(found)}.")
+    confirmed = (_seconds(one) if _is_confirmed(one["tune"]) else math.inf for one in found.values())
+    print(f"A confirmed result takes {statistics.median(confirmed):.0f} s at the median of all.")
+    print("Machines:", *{one["machine"] for one in found.values()})
+
+
+def _seconds(one: Mapping[str, Any]) -> float:
+    return float(one["init"]["elapsed"] + one["tune"]["elapsed"])
+
+
+def _is_confirmed(tuning: Mapping[str, Any]) -> bool:
+    return bool(tuning.get("verdict", NOT_MEASURED) != NOT_MEASURED)
 
 
 def _started(manifest: Manifest) -> dict[str, Any]:
@@ -42,16 +69,22 @@ def _started(manifest: Manifest) -> dict[str, Any]:
         if (root / "inputs.sh").exists():
             subprocess.run(["sh", "inputs.sh", "../common"], cwd=root, check=True)
         shutil.move(root / UPSTREAM, project := root / manifest.name)
-        run = manifest.run
-        words = ["init", str(project), "--json", "--run", _as_typed(manifest, run.train), "--status", str(run.status)]
+        lines = sum(file.read_bytes().count(b"\n") for file in project.rglob("*.*") if file.suffix in _SOURCES)
+        run, home = manifest.run, Path(scratch, "home")
+        words = ["--run", _as_typed(manifest, run.train), "--validate", _as_typed(manifest, run.validation)]
         words += ["--server", _as_typed(manifest, run.server)] if run.server else []
-        started, env = time.monotonic(), os.environ | {"FORKWISE_HOME": str(Path(scratch, "home"))}
-        done = subprocess.run([sys.executable, "-m", "forkwise", *words], env=env, capture_output=True, text=True)
-        result = json.loads(done.stdout or "{}")
-    cause = "".join(result.get("problems", [done.stderr])[:1])
-    return {"works": bool(result.get("works")), "system": result.get("system"), "cause": cause} | {
-        "seconds": time.monotonic() - started
-    }
+        start, tuning = _called(home, "init", project, *words, "--status", run.status), {}
+        if start.get("works"):
+            words = ["--budget", str(_BUDGET), "--out", str(Path(scratch, "tuned"))]
+            tuning = _called(home, "tune", start["manifest"], *words)
+    return {"machine": machine(), "lines": lines, "init": start, "tune": tuning}
+
+
+def _called(home: Path, *words: object) -> dict[str, Any]:
+    started, command = time.monotonic(), [sys.executable, "-m", "forkwise", *map(str, words), "--json"]
+    done = subprocess.run(command, env=os.environ | {"FORKWISE_HOME": str(home)}, capture_output=True, text=True)
+    result: dict[str, Any] = json.loads(done.stdout or "{}")
+    return result | {"elapsed": time.monotonic() - started, "cause": "".join(result.get("problems", [done.stderr])[:1])}
 
 
 def _as_typed(manifest: Manifest, words: tuple[str, ...]) -> str:

@@ -89,8 +89,8 @@ def _race(
         built = in_parallel(lambda choices: race.builds.build(choices, whole=True).linked, distinct)
         sides: dict[object, Linked] = {PLAIN: bench.builder.plain, CONTROL: bench.builder.plain}
         sides |= zip(distinct, built, strict=True)
-        sides |= zip(outs, in_parallel(lambda out: _from_flags(setup, out), outs.values()), strict=True)
-        sides |= {USUAL: _by_hand(setup)} if outs else {}
+        sides |= zip(outs, in_parallel(lambda out: from_flags(setup, out), outs.values()), strict=True)
+        sides |= {USUAL: by_hand(setup)} if outs else {}
         seconds: dict[object, list[float]] = {side: [] for side in sides}
 
         def delivered(side: object) -> Candidate:
@@ -109,7 +109,7 @@ def _race(
         }
 
 
-def _by_hand(setup: Setup) -> Linked:
+def by_hand(setup: Setup) -> Linked:
     """PGO with LTO as a user would have them, without the precautions that the tuner's own choices take."""
     builder, folder = setup.bench.builder, setup.bench.builder.new_folder()
     profile = setup.race.builds.recipe((("pgo", "on"),), whole=True, counts_selects=True)
@@ -117,6 +117,6 @@ def _by_hand(setup: Setup) -> Linked:
     return builder.build(folder, variant, None, whole=True)
 
 
-def _from_flags(setup: Setup, out: Path) -> Linked:
+def from_flags(setup: Setup, out: Path) -> Linked:
     builder = setup.bench.builder
     return builder.build(builder.new_folder(), Variant("tuned", tuned=out), None, whole=True)

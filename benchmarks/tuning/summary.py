@@ -23,7 +23,7 @@ Seconds = Mapping[str, Sequence[float]]
 
 def report(programs: Mapping[str, Mapping[str, Any]], plot: Path) -> None:
     races = {name: found["seconds"] for name, found in programs.items()}
-    _table(races, [(CONTROL, PLAIN), (USUAL, PLAIN), (PREDICTED, PLAIN), (WINNER, PLAIN), (WINNER, USUAL)])
+    table(races, [(CONTROL, PLAIN), (USUAL, PLAIN), (PREDICTED, PLAIN), (WINNER, PLAIN), (WINNER, USUAL)])
     sizes = (found["code_bytes"][WINNER] / found["code_bytes"][PLAIN] for found in programs.values())
     print(f"Code size: {statistics.geometric_mean(sizes):.3f}. Machines:", *{p["machine"] for p in programs.values()})
     _contributions([found["tunings"][WINNER] for found in programs.values()])
@@ -32,7 +32,7 @@ def report(programs: Mapping[str, Mapping[str, Any]], plot: Path) -> None:
     if not rivalled:
         return
     for over, sides in ((PLAIN, (*RIVALS, FIFTH, EARLY, WINNER)), (RIVALS[0], (FIFTH, EARLY, WINNER))):
-        _table({name: races[name] for name in rivalled}, [(side, over) for side in sides])
+        table({name: races[name] for name in rivalled}, [(side, over) for side in sides])
     best = sum(max(_gain(found["seconds"], side) for side in (*RIVALS, WINNER)) for found in rivalled.values())
     curves = {
         search: [sum(_gain(found["marks"], f"{search} {mark}") for found in rivalled.values()) / best for mark in MARKS]
@@ -62,7 +62,7 @@ def _shown(found: Speedup) -> str:
     return f"{found.speedup:.3f} ({found.ci_low:.3f} to {found.ci_high:.3f})"
 
 
-def _table(races: Mapping[str, Seconds], columns: Sequence[tuple[str, str]]) -> None:
+def table(races: Mapping[str, Seconds], columns: Sequence[tuple[str, str]]) -> None:
     def cell(race: Seconds, side: str, over: str) -> str:
         return (
             _shown(paired_speedup(race[over], race[side])) if _is_right([*race[side], *race[over]]) else "wrong output"
@@ -72,8 +72,12 @@ def _table(races: Mapping[str, Seconds], columns: Sequence[tuple[str, str]]) -> 
         pairs = (zip(_counted(r, over), _counted(r, side), strict=True) for r in races.values())
         return _shown(geomean_speedup([[math.log(a / b) for a, b in own] for own in pairs], seed=0))
 
-    rows = [[name, *(cell(race, *column) for column in columns)] for name, race in races.items()]
+    def median(side: str, over: str) -> float:
+        return statistics.median(paired_speedup(_counted(r, over), _counted(r, side)).speedup for r in races.values())
+
+    rows: list[list[object]] = [[name, *(cell(race, *column) for column in columns)] for name, race in races.items()]
     rows.append(["geomean", *(geomean(*column) for column in columns)])
+    rows.append(["median", *(median(*column) for column in columns)])
     print_table(["program", *(f"{side} over {over}" for side, over in columns)], rows)
 
 
