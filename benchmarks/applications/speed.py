@@ -3,18 +3,20 @@
 import math
 import random
 import statistics
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
 from benchmarks.tuning import summary
 from benchmarks.tuning.figures import by_hand, from_flags
-from benchmarks.tuning.programs import kept, set_up, tuned_afresh
+from benchmarks.tuning.programs import kept, set_up, trials_of, tuned_afresh
 from benchmarks.tuning.summary import CONTROL, USUAL, WINNER
 from compilers.llvm.builds import Variant
+from compilers.llvm.linked import Linked
 from corpus.catalogue import APPLICATIONS, find_manifests
+from corpus.errors import ProgramError
 from corpus.manifest import load_manifest
-from forkwise.output import print_table
+from forkwise.output import print_table, warn
 from timing.machine import machine
 from timing.outcome import Outcome
 from warehouse import locations
@@ -29,12 +31,12 @@ def main() -> None:
     tested = {
         n: path for n, path in find_manifests(APPLICATIONS).items() if load_manifest(path).learning.role == "test"
     }
-    found = {name: measured(manifest, folder / name, _SECONDS) for name, manifest in tested.items()}
+    found = {name: _measured(manifest, folder / name) for name, manifest in tested.items()}
     report(found)
 
 
-def measured(manifest: Path, folder: Path, seconds: int) -> dict[str, Any]:
-    tuning = kept(folder / "tuning.json", lambda: tuned_afresh(manifest, seconds, folder / "tuned")[0])
+def _measured(manifest: Path, folder: Path) -> dict[str, Any]:
+    tuning = kept(folder / "tuning.json", lambda: tuned_afresh(manifest, _SECONDS, folder / "tuned")[0])
     return {"tuning": tuning, **kept(folder / "race.json", lambda: _race(manifest, folder / "tuned"))}
 
 
@@ -42,10 +44,11 @@ def report(found: Mapping[str, Mapping[str, Any]]) -> None:
     columns = [*((side, _OWN) for side in (CONTROL, _MODELS, _LTO, USUAL, WINNER)), (WINNER, USUAL)]
     summary.table({name: one["seconds"] for name, one in found.items()}, columns)
     rows = (
-        [name, round(one["build_seconds"]), one["tuning"]["trials"], one["tuning"]["verdict"], one["tuning"]["speedup"]]
+        [name, tuning["baseline"]["level"], round(one["build_seconds"]), trials_of(tuning), tuning["speedup"]]
         for name, one in found.items()
+        for tuning in [one["tuning"]]
     )
-    print_table(["application", "seconds to build", "trials", "verdict", "stated speedup"], rows)
+    print_table(["application", "own level", "seconds to build", "trials", "stated speedup"], rows)
     size = statistics.geometric_mean(one["tuning"]["code_size"] for one in found.values())
     print(f"Code size: {size:.3f}. Machines:", *{one["machine"] for one in found.values()})
 
@@ -54,14 +57,20 @@ def _race(manifest: Path, tuned: Path) -> dict[str, Any]:
     """Every side is a whole build by the application's own command."""
     with set_up(manifest) as setup:
         bench, builder = setup.bench, setup.bench.builder
-        sides = {
-            _OWN: builder.plain,
-            CONTROL: builder.plain,
-            _MODELS: setup.race.builds.build((("models", "unroll+branch"),), whole=True).linked,
-            _LTO: builder.build(builder.new_folder(), Variant(_LTO, ["-flto"], needs_lld=True), None, whole=True),
-            USUAL: by_hand(setup),
-            WINNER: from_flags(setup, tuned),
+        wanted: dict[str, Callable[[], Linked]] = {
+            _MODELS: lambda: setup.race.builds.build((("models", "unroll+branch"),), whole=True).linked,
+            _LTO: lambda: builder.build(
+                builder.new_folder(), Variant(_LTO, ["-flto"], needs_lld=True), None, whole=True
+            ),
+            USUAL: lambda: by_hand(setup),
+            WINNER: lambda: from_flags(setup, tuned),
         }
+        sides = {_OWN: builder.plain, CONTROL: builder.plain}
+        for side, build in wanted.items():
+            try:
+                sides[side] = build()
+            except ProgramError as error:
+                warn(f"{side}: {error}")
 
         def delivered(side: str) -> Candidate:
             return Candidate(sides[side].exe, is_plain=side in (_OWN, CONTROL))
@@ -69,6 +78,6 @@ def _race(manifest: Path, tuned: Path) -> dict[str, Any]:
         rounds = list(bench.paired(sides, delivered, "validate", _PAIRS, random.Random(manifest.parent.name)))
         seconds = {
             side: [run.seconds if isinstance(run := each.get(side), Outcome) else math.nan for each in rounds]
-            for side in sides
+            for side in (_OWN, CONTROL, *wanted)
         }
         return {"machine": machine(), "seconds": seconds, "build_seconds": bench.build_seconds}

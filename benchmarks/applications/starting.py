@@ -16,7 +16,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from benchmarks.tuning.programs import kept
+from benchmarks.tuning.programs import kept, trials_of
 from corpus.catalogue import APPLICATIONS, find_manifests
 from corpus.manifest import UPSTREAM, Manifest, load_manifest
 from corpus.tree import lay_out
@@ -25,7 +25,6 @@ from learning.verdict import NOT_MEASURED
 from timing.machine import machine
 from warehouse import locations
 
-_BUDGET = 120
 _SOURCES = {".c", ".h", ".cc", ".cpp", ".hh", ".hpp"}
 
 
@@ -43,11 +42,12 @@ def report(found: Mapping[str, Mapping[str, Any]]) -> None:
         start, tuning = one["init"], one["tune"]
         first = [name, round(one["lines"], -2), start.get("system"), round(start.get("build_seconds") or 0)]
         if "verdict" not in tuning:
-            return [*first, round(start["elapsed"]), "", "", (tuning or start)["cause"].partition("\n")[0][-90:]]
-        pace = round(tuning["trials"] * 60 / _BUDGET)
-        return [*first, round(start["elapsed"]), round(_seconds(one)), pace, tuning["verdict"]]
+            return [*first, "", "", "", "", (tuning or start)["cause"].partition("\n")[0][-90:]]
+        trials = trials_of(tuning)
+        figure = f"{tuning['speedup']:.3f}" if tuning["winner"] == "tuned" else tuning["verdict"]
+        return [*first, start["budget"], trials, round(60 * trials / tuning["elapsed"]), round(_seconds(one)), figure]
 
-    heads = ["application", "lines", "system", "build, s", "init, s", "in all, s", "trials a minute", "verdict"]
+    heads = ["application", "lines", "system", "build, s", "budget", "trials", "a minute", "in all, s", "result"]
     print_table(heads, (row(*item) for item in found.items()))
     print(f"The manifest works for {sum(bool(one['init'].get('works')) for one in found.values())} of {len(found)}.")
     confirmed = (_seconds(one) if _is_confirmed(one["tune"]) else math.inf for one in found.values())
@@ -75,7 +75,7 @@ def _started(manifest: Manifest) -> dict[str, Any]:
         words += ["--server", _as_typed(manifest, run.server)] if run.server else []
         start, tuning = _called(home, "init", project, *words, "--status", run.status), {}
         if start.get("works"):
-            words = ["--budget", str(_BUDGET), "--out", str(Path(scratch, "tuned"))]
+            words = ["--budget", start["budget"], "--out", str(Path(scratch, "tuned"))]
             tuning = _called(home, "tune", start["manifest"], *words)
     return {"machine": machine(), "lines": lines, "init": start, "tune": tuning}
 
@@ -84,7 +84,10 @@ def _called(home: Path, *words: object) -> dict[str, Any]:
     started, command = time.monotonic(), [sys.executable, "-m", "forkwise", *map(str, words), "--json"]
     done = subprocess.run(command, env=os.environ | {"FORKWISE_HOME": str(home)}, capture_output=True, text=True)
     result: dict[str, Any] = json.loads(done.stdout or "{}")
-    return result | {"elapsed": time.monotonic() - started, "cause": "".join(result.get("problems", [done.stderr])[:1])}
+    return result | {
+        "elapsed": time.monotonic() - started,
+        "cause": "".join(result.get("problems", done.stderr.split("error:")[1:])[:1]),
+    }
 
 
 def _as_typed(manifest: Manifest, words: tuple[str, ...]) -> str:

@@ -110,10 +110,13 @@ def _race(
 
 
 def by_hand(setup: Setup) -> Linked:
-    """PGO with LTO as a user would have them, without the precautions that the tuner's own choices take."""
+    """PGO with LTO at -O3 as a user would have them, without the precautions that the tuner's own choices take."""
     builder, folder = setup.bench.builder, setup.bench.builder.new_folder()
-    profile = setup.race.builds.recipe((("pgo", "on"),), whole=True, counts_selects=True)
-    variant = replace(profile, settings=[Setting(["-flto"], needs_lld=True)]).write(folder)
+    recipe = setup.race.builds.recipe(
+        setup.race.space.of({"level": "O3", "pgo": "on"}), whole=True, counts_selects=True
+    )
+    level = [setting for setting in recipe.settings if setting.own_profile]
+    variant = replace(recipe, settings=[*level, Setting(["-flto"], needs_lld=True)]).write(folder)
     return builder.build(folder, variant, None, whole=True)
 
 

@@ -7,7 +7,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
@@ -15,6 +15,7 @@ from typing import Any
 from corpus.catalogue import SHIPPED, find_manifests
 from corpus.manifest import load_manifest
 from corpus.program import load_program
+from learning.tuning.trials import BUILD_FAILED
 from warehouse.files import replacing
 from warehouse.knowledge import Knowledge, stored_knowledge
 from warehouse.store import open_store
@@ -56,6 +57,11 @@ def kept(path: Path, make: Callable[[], Any]) -> Any:
             draft.write_text(json.dumps(value))
         print(f"{path.parent.name}: {path.stem}", flush=True)
     return json.loads(path.read_text())
+
+
+def trials_of(tuning: Mapping[str, Any]) -> int:
+    """Without the plain build, and without those that could not be built."""
+    return int(tuning["trials"]) - 1 - sum(one["outcome"] == BUILD_FAILED for one in tuning["rejected"])
 
 
 def tuned_afresh(manifest: Path, budget: int, out: Path) -> tuple[dict[str, Any], Knowledge]:

@@ -50,7 +50,7 @@ def _is_right(seconds: Sequence[float]) -> bool:
 
 
 def _counted(race: Seconds, side: str) -> Sequence[float]:
-    """A build with a wrong output gains nothing."""
+    """A build that fails or gives a wrong output gains nothing."""
     return race[side if _is_right(race[side]) else CONTROL]
 
 
@@ -64,9 +64,7 @@ def _shown(found: Speedup) -> str:
 
 def table(races: Mapping[str, Seconds], columns: Sequence[tuple[str, str]]) -> None:
     def cell(race: Seconds, side: str, over: str) -> str:
-        return (
-            _shown(paired_speedup(race[over], race[side])) if _is_right([*race[side], *race[over]]) else "wrong output"
-        )
+        return _shown(paired_speedup(race[over], race[side])) if _is_right([*race[side], *race[over]]) else "failed"
 
     def geomean(side: str, over: str) -> str:
         pairs = (zip(_counted(r, over), _counted(r, side), strict=True) for r in races.values())

@@ -1,4 +1,3 @@
-import math
 import shlex
 from pathlib import Path
 from typing import Annotated, Any
@@ -8,8 +7,6 @@ import typer
 from forkwise.output import AsJson, JobError, describe_baseline, print_json, warn
 
 _SHOWN = 6
-# About what a tuning needs to try some builds and to confirm one.
-_RUNS, _BUILDS = 60, 8
 
 
 def init(
@@ -61,10 +58,8 @@ def _describe(found: dict[str, Any]) -> None:
     for line in found["advice"]:
         warn(line)
     if found["works"]:
-        seconds = _RUNS * sum(workload["seconds"] for workload in found["workloads"]) + _BUILDS * found["build_seconds"]
-        print(
-            f"Next: forkwise tune {shlex.quote(str(manifest))} --budget {max(5, math.ceil(seconds / 60))}m --out tuned"
-        )
+        print(f"Next: forkwise tune {shlex.quote(str(manifest))} --budget {found['budget']} --out tuned")
+        print("That gives a first result. A later call with a longer budget goes on from its trials.")
     elif not found["problems"]:
         example = f"./{found['executables'][0]} INPUT" if found["executables"] else "COMMAND"
         print("No benchmark was found that runs as it is. Give a workload:")

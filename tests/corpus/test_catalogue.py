@@ -3,6 +3,8 @@ import hashlib
 from corpus.catalogue import APPLICATIONS, SHIPPED, SHIPPED_JAVA, find_manifests
 from corpus.manifest import load_manifest
 from corpus.tree import source_key
+from warehouse.knowledge import read_knowledge
+from workflows.tuning.knowledge import SHIPPED_FILE
 
 
 def test_broken_manifests_are_listed_under_safe_names(tmp_path, program, write):
@@ -53,9 +55,10 @@ def test_the_java_corpus_is_debians_libraries():
 
 def test_a_third_of_the_applications_are_the_test_set_by_the_hashes_of_their_names():
     manifests = {name: load_manifest(path) for name, path in find_manifests(APPLICATIONS).items()}
-    by_hash = sorted(manifests, key=lambda name: hashlib.sha256(name.encode()).digest())
-    assert {name for name in manifests if manifests[name].learning.role == "test"} == set(by_hash[: len(by_hash) // 3])
-    assert len(manifests) >= 24
+    tested = {name for name in manifests if hashlib.sha256(name.encode()).digest()[0] < 256 // 3}
+    assert {name for name in manifests if manifests[name].learning.role == "test"} == tested
+    assert len(manifests) >= 24 and len(tested) >= 8
+    assert not tested & set(read_knowledge(SHIPPED_FILE)["trials"]["program"])
     for manifest in manifests.values():
         assert manifest.source and manifest.licence and manifest.build.command
         assert len({run.command(name) for run in manifest.runs for name in ("train", "validate")}) == 4

@@ -3,6 +3,7 @@
 import shlex
 import shutil
 import tempfile
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -19,6 +20,8 @@ from workflows.starting.trying import Tried, tried
 from workflows.subjects import Subjects
 
 _SHORT_SECONDS, _SHOWN_FILES = 0.1, 5
+# About what a tuning needs to try some builds and to confirm one.
+_RUNS, _BUILDS, _LEAST_MINUTES = 60, 8, 2
 
 
 def start(subjects: Subjects, request: Request) -> dict[str, Any]:
@@ -48,7 +51,13 @@ def start(subjects: Subjects, request: Request) -> dict[str, Any]:
         "workloads": [{**one.run, "command": _shown(one), "seconds": max(one.times)} for one in found.tried],
         "advice": [line for one in found.tried for line in _advice(one)],
         "problems": list(found.problems),
+        "budget": _budget(found.tried, result["build_seconds"]) if found.tried else None,
     }
+
+
+def _budget(runs: Sequence[Tried], build_seconds: float) -> str:
+    seconds = _RUNS * sum(max(one.times) for one in runs) + _BUILDS * build_seconds
+    return f"{max(_LEAST_MINUTES, round(seconds / 60))}m"
 
 
 def _with_target(subjects: Subjects, found: Chosen, scratch: Path) -> Chosen:

@@ -5,13 +5,12 @@ import socket
 import sys
 import threading
 
-SCRIPT = "local t = {} for i = 1, 300 do t[i] = (i * 7919) % 301 end table.sort(t) return cjson.encode(t):len()"
 # Each is sent with 2,000 values of n, so many times. The client must cost little beside the server.
 WORK = {
     "strings": (["SET k{n} value{n}", "APPEND k{n} more", "GET k{n}", "INCRBY c{n} {n}", "RPUSH l {n}", "LPOP l"], 25),
     "hashes": (["HSET h{m} f{n} {n}", "HINCRBY h{m} f{n} 3", "HMGET h{m} f{n} f1", "SADD s{m} {n}", "SCARD s{m}"], 25),
     "sorted_sets": (["ZINCRBY z {m} m{n}", "ZRANK z m{n}", "ZRANGE z {m} {m} WITHSCORES", "PFADD p {n}"], 25),
-    "scripts": ([f'EVAL "{SCRIPT.replace("{}", "{{}}")}" 0', "XADD x 1-* f {n}", "SETBIT b {n} 1", "BITCOUNT b"], 1),
+    "streams": (["XADD x{m} 1-* f {n}", "XREVRANGE x{m} + - COUNT 3", "SETBIT b {n} 1", "BITCOUNT b"], 20),
 }
 
 commands, rounds = WORK[sys.argv[2]]
