@@ -1,5 +1,6 @@
 """A compiled program, linked as its build links it, and in as many other layouts as are asked for."""
 
+import functools
 from dataclasses import replace
 from pathlib import Path
 
@@ -40,6 +41,13 @@ class Linked:
             else:
                 self.shuffles = False
         return self._layouts[seed] if self.shuffles else self.exe
+
+    @functools.cached_property
+    def shuffles_quickly(self) -> bool:
+        """Whether another layout can do without optimising the whole program again."""
+        flags = self.build.variant.flags
+        is_cached = any("--thinlto-cache-dir" in word for word in self.build.variant.link_flags)
+        return is_cached or not any(flag.startswith("-flto") for flag in flags) or bool(self._without_optimising())
 
     def discard_layouts(self) -> None:
         while self._layouts:

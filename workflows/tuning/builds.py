@@ -24,7 +24,7 @@ from warehouse.files import key_of
 from workflows import policies
 from workflows.tuning.bench import Bench, Candidate
 
-PGO, IN_CONTEXT = "pgo", "context"
+PGO, IN_CONTEXT, LOG = "pgo", "context", "log"
 PROFILING = Variant("profiling", ["-fprofile-generate", *PROFILE_OPTIONS])
 # Compiled code passes far more counters than this in a second. A shorter run says nothing either way.
 _LEAST_COUNTS_A_SECOND, _TELLING_SECONDS = 100_000, 0.02
@@ -75,10 +75,19 @@ def prepare(llvm: LlvmCompiler, models: Mapping[tuple[str, ...], bytes]) -> Part
     )
 
 
+def _written(recipe: Recipe, folder: Path, log_in: Path | None) -> Variant:
+    variant = recipe.write(folder, with_plugin=bool(log_in))
+    if not log_in:
+        return variant
+    (log_in / LOG).mkdir()
+    return replace(variant, env={"FORKWISE_TUNING_LOG": str(log_in / LOG)})
+
+
 class Builds:
     def __init__(self, bench: Bench, parts: Parts, offered: Mapping[str, options.Option]) -> None:
         self._bench, self._parts, self.offered, self._builder = bench, parts, offered, bench.builder
-        # Whether a build with a profile, unless it must be whole, leaves the functions that hardly ran unoptimised.
+        # Whether whole builds are dear. A trial with a profile then leaves the functions that hardly ran unoptimised,
+        # and only the first profile counts in every file.
         self.is_lean = False
 
     def build(self, choices: Choices, *, whole: bool, logged: bool = False) -> Built:
@@ -87,10 +96,7 @@ class Builds:
         if not choices and not logged:
             return Built(self._recipe(choices), self._builder.plain, self._bench.build_seconds)
         recipe, folder = self.recipe(choices, whole=whole), self._builder.new_folder()
-        variant = recipe.write(folder, with_plugin=logged)
-        if logged:
-            (folder / "log").mkdir()
-            variant = replace(variant, env={"FORKWISE_TUNING_LOG": str(folder / "log")})
+        variant = _written(recipe, folder, folder if logged else None)
         lean = () if whole else self._lean_flags(choices)
         variant = replace(variant, flags=[*variant.flags, *lean])
         key = None if logged else lambda unit: recipe.key(unit) + "".join(lean)
@@ -108,7 +114,8 @@ class Builds:
             return recipe
         counted = replace(recipe, settings=[s for s in recipe.settings if s.own_profile], passes=(), sites=[])
         whole = whole or self._builder.hot_share == 1
-        recipe = replace(recipe, profile=self._profile(counted, "-fprofile-generate", whole or not counted.settings))
+        counts_all = self._builder.hot_share == 1 or (not self.is_lean and (whole or not counted.settings))
+        recipe = replace(recipe, profile=self._profile(counted, "-fprofile-generate", counts_all))
         if dict(choices)[PGO] == IN_CONTEXT:
             recipe = replace(recipe, profile=self._profile(recipe, "-fcs-profile-generate", whole))
         return recipe
@@ -127,7 +134,8 @@ class Builds:
         subject, program = self._bench.subject, self._bench.program
 
         def count(kept: Path) -> None:
-            variant = recipe.write(folder := self._builder.new_folder())
+            # This may be the only build of all files before the last, so it also describes them.
+            variant = _written(recipe, folder := self._builder.new_folder(), kept if self.is_lean and whole else None)
             flags = [*variant.flags, flag, *(() if recipe.profile else recipe.profile_options)]
             link = [*variant.link_flags, *pgo.early_exit_flags(self._parts.runtime)]
             variant = replace(variant, label="profiling", flags=flags, link_flags=link)
@@ -147,16 +155,13 @@ class Builds:
                     " and neither do other programs and the system's libraries."
                 )
 
-        key = key_of(
-            program.key,
-            subject.compiler.toolchain.identity,
-            recipe.key(""),
-            recipe.sites,
-            flag,
-            whole,
-            self._parts.runtime.name,
-        )
-        return subject.store.artefacts.ensure("profiles", key, count) / pgo.PROFILE_FILE
+        def key(is_whole: bool) -> str:
+            inputs = program.key, subject.compiler.toolchain.identity, recipe.key(""), recipe.sites
+            return key_of(*inputs, flag, is_whole, self._parts.runtime.name)
+
+        # A profile in context fits only a build of the same files.
+        whole = whole or (not recipe.profile and subject.store.artefacts.has("profiles", key(True)))
+        return subject.store.artefacts.ensure("profiles", key(whole), count) / pgo.PROFILE_FILE
 
     def _misses_the_work(self, profile: Path) -> bool:
         """Such a profile would have the hot code compiled as cold."""

@@ -20,11 +20,9 @@ from learning.tuning.focus import DYNAMIC, STATIC
 from timing.machine import machine
 from warehouse.files import key_of
 from warehouse.tables import Tables
+from workflows.tuning import hot_files
 from workflows.tuning.bench import Bench
 from workflows.tuning.builds import Built
-
-# A file is hot if it has this share of the instructions that ran.
-_HOT_SHARE = 0.001
 
 
 @dataclass(frozen=True)
@@ -58,11 +56,12 @@ def description_file(subject: LlvmSubject, *, profiled: bool) -> Path:
     return subject.store.artefacts.path("descriptions", f"{key}.json")
 
 
-def describe_program(bench: Bench, built: Built) -> Description:
-    """From a logged build of all files."""
+def describe_program(bench: Bench, built: Built, every_file: Sequence[Mapping[str, Any]] = ()) -> Description:
+    """From a logged build. If that left out the files that hardly ran, `every_file` is the log of one that did not."""
     records, finished = built.log(), bench.reference["train"].finished
-    written, ran = _total(records, "static"), _total(records, "dynamic")
-    features = {"size": math.log1p(written["instructions"]), "files": math.log1p(len(records))}
+    every_file = every_file or records
+    written, ran = _total(every_file, "static"), _total(records, "dynamic")
+    features = {"size": math.log1p(written["instructions"]), "files": math.log1p(len(every_file))}
     features |= _shares(STATIC, written) | _shares(DYNAMIC, ran)
     seconds = max(finished.cpu_seconds, 1e-6)
     features["system_share"] = math.sqrt(finished.system_seconds / seconds)
@@ -71,15 +70,10 @@ def describe_program(bench: Bench, built: Built) -> Description:
     features |= _shares("hardware_", hardware)
     counters = "hardware" if hardware.get("instructions") else "instrumented" if ran["instructions"] else "none"
 
-    top = built.linked.build.tree.top.resolve()
-    hot = [
-        os.path.normpath(record["source"]).removeprefix(f"{top}/")
-        for record in records
-        if record["dynamic"].get("instructions", 0) > _HOT_SHARE * ran["instructions"]
-    ]
-    reordering = sorted(Path(record["source"]).name for record in records if record["reorders"])
+    hot = hot_files.by_instructions(records, bench.builder.top(built.linked.build.folder, whole=built.linked.is_whole))
+    reordering = sorted({Path(record["source"]).name for record in (*every_file, *records) if record["reorders"]})
     whole_seconds = built.seconds if built.linked.is_whole else max(built.seconds, bench.build_seconds)
-    return Description(features, counters, sorted(hot), whole_seconds, reordering)
+    return Description(features, counters, hot, whole_seconds, reordering)
 
 
 def store_description(bench: Bench, description: Description) -> None:

@@ -222,7 +222,9 @@ class Race:
         }
 
         def side(choices: Choices) -> Candidate:
-            return self.built[choices].candidate(1 + len(running[choices].seconds) % _LAYOUTS)
+            built = self.built[choices]
+            layout = 1 + len(running[choices].seconds) % _LAYOUTS
+            return built.candidate(layout if built.linked.shuffles_quickly else None)
 
         for choices, outcome in next(self.bench.paired(running, side, "train", 1, self._chance)).items():
             if isinstance(outcome, Rejection):

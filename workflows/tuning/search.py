@@ -26,8 +26,8 @@ _FORKING_BUILDS, _FORKED_SLOWDOWN = 4, 1.5
 _FINALISTS, _FINAL_ROUNDS, _FINALS_SHARE = 3, 4, 0.06
 # Builds are made this many a core at a time, if they are quick.
 _BATCH, _QUICK_SHARE = 2, 0.01
-# First guesses of what a lean build costs beside a full one, and of a trial's runs with those of the leader.
-_LEAN_SHARE, _RUNS_A_TRIAL = 0.4, 3
+# A first guess of a trial's runs, with those of the leader.
+_RUNS_A_TRIAL = 3
 
 
 class Search:
@@ -42,9 +42,11 @@ class Search:
         self._race, self._clock, self._whole_seconds = race, race.clock, whole_seconds
         self._local, self._tick = local, tick
         self._rng = np.random.default_rng([race.bench.subject.timer.seed, race.journal.resumed])
-        self._build_seconds = whole_seconds * race.bench.builder.hot_share * (_LEAN_SHARE if race.builds.is_lean else 1)
-        self._trial_seconds = self._build_seconds + 2 * race.bench.wall("train")
         self._slots = race.bench.subject.workers.slots if race.remote else len(CORES)
+        partial = [built.seconds for built in race.built.values() if not built.linked.is_whole]
+        self._build_seconds = min(partial, default=whole_seconds * race.bench.builder.hot_share)
+        self._trial_seconds = self._build_seconds + 2 * race.bench.wall("train")
+        self._start = race.clock.now
         # Those of the exploration that last found nothing more to propose.
         self._last_proposals: set[Choices] | None = None
         self._pair_seconds, self._share = sides * race.bench.wall("validate"), 1.0
@@ -56,7 +58,7 @@ class Search:
         with self._clock.phase(self._clock.end - self._least_confirming_seconds):
             self._race.attempt({trial.choices: trial.strategy for trial in self._race.journal.own}, rounds=0)
         self.work(seeds, lambda: self._end)
-        self.work(self._exploring(), lambda: _FORKS_AT * self._end)
+        self.work(self._exploring(), lambda: self._start + _FORKS_AT * self._seconds)
         if fork:
             self._fork(adapt, settled)
         self.work(self._exploring(), self._time_to_simplify)
@@ -156,9 +158,13 @@ class Search:
             self._clock.end - self._confirming_seconds - self._finalists * (self._final_seconds + racing)
         )
 
+    @property
+    def _seconds(self) -> float:
+        return max(0, self._end - self._start)
+
     def _time_to_simplify(self) -> float:
         wanted = (len(self._race.ranking.leader.choices) + 2) * self._trial_seconds
-        return self._end - min(wanted, _SIMPLIFYING_SHARE * self._end)
+        return self._end - min(wanted, _SIMPLIFYING_SHARE * self._seconds)
 
     def _exploring(self) -> Iterator[tuple[Choices, str]]:
         """Each proposal comes from the ranking as it is by then."""
@@ -181,7 +187,8 @@ class Search:
     def _simplifying(self) -> Iterator[tuple[Choices, str]]:
         """The leader without each of its choices, the most doubtful first. That also measures what each contributes."""
         race, proposed = self._race, set[Choices]()
-        if dict(race.ranking.leader.choices).get(PGO) == "on" and race.goal.objective == "time":
+        is_ample = race.goal.objective == "time" and not race.builds.is_lean
+        if dict(race.ranking.leader.choices).get(PGO) == "on" and is_ample:
             yield race.space.changed(race.ranking.leader.choices, PGO, IN_CONTEXT), "in context"
         while True:
             leader, effects = race.ranking.leader.choices, race.ranking.effects
@@ -193,7 +200,7 @@ class Search:
 
     def _fork(self, adapt: bool, settled: Mapping[str, str]) -> None:
         race, found = self._race, None
-        allowed = min(_FORKS_SHARE * self._end, self._end - self._clock.now - self._trial_seconds)
+        allowed = min(_FORKS_SHARE * self._seconds, self._end - self._clock.now - self._trial_seconds)
         least = _FORKING_BUILDS * self._build_seconds
         least += (1 + 2 * forks.RUNS) * _FORKED_SLOWDOWN * race.bench.wall("train")
         # The models' own decisions would hide their loops from the forks.

@@ -2,13 +2,15 @@
 
 import functools
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from compilers.llvm import offering, options, pgo, system
 from compilers.llvm.builds import Variant
+from compilers.llvm.plans import read_log
 from compilers.llvm.recipes import Parts
 from compilers.llvm.subject import LlvmSubject
 from corpus.errors import ProgramError
@@ -20,9 +22,9 @@ from learning.tuning.space import FORKS, PLAIN, Choices, Site
 from timing.opened import opened_during
 from timing.process import in_parallel
 from warehouse.files import replacing
-from workflows.tuning import characterise, knowledge
+from workflows.tuning import characterise, hot_files, knowledge
 from workflows.tuning.bench import Bench, Candidate, Rejection
-from workflows.tuning.builds import IN_CONTEXT, PGO, PROFILING, Builds, Built, model_files
+from workflows.tuning.builds import IN_CONTEXT, LOG, PGO, PROFILING, Builds, Built, model_files
 from workflows.tuning.characterise import Description
 from workflows.tuning.clock import Clock
 from workflows.tuning.race import Race
@@ -35,8 +37,8 @@ _USUAL: dict[Objective, dict[str, str]] = {
     "size": {"level": "Oz", "lto": "full", "dead-code": "folded"},
 }
 _NEIGHBOURS = 2
-# From here on, a tuning makes no whole build before the last ones, and its trials are lean.
-SLOW_BUILD_SECONDS = 10
+# A tuning is lean if its budget holds fewer plain builds than this, and one takes at least so long.
+_AMPLE_BUILDS, _SLOW_BUILD_SECONDS = 60, 3
 # They are so seldom tried for speed that one lucky trial would otherwise recommend them.
 _SLOW_LEVELS = {"level=Os": Belief(-0.1, 0.05), "level=Oz": Belief(-0.25, 0.1)}
 _SETTLED_BELIEF = Belief(0.003, 0.005)
@@ -71,9 +73,8 @@ class Setup:
         priors: dict[Objective, Prior] = {name: functools.partial(self.prior, name) for name in _USUAL}
         space = space_of(self.offered, self.without)
         self.race = Race(bench, Builds(bench, parts, self.offered), clock, goal, space, priors)
-        self.race.builds.is_lean = (
-            bench.build_seconds >= SLOW_BUILD_SECONDS and not goal.needs_sizes and clock.budget > 0
-        )
+        is_slow = bench.build_seconds >= max(_SLOW_BUILD_SECONDS, clock.budget / _AMPLE_BUILDS)
+        self.race.builds.is_lean = is_slow and not goal.needs_sizes and clock.budget > 0
         self.plan: dict[str, float] | None = None
         self.own_build = offering.own_build(bench.builder.units, bench.builder.flags)
         if not self.own_build["level"] and bench.builder.units:
@@ -107,11 +108,11 @@ class Setup:
         try:
             self.description = Description(**json.loads(file.read_text()))
         except (OSError, ValueError, TypeError):
-            # With a large program these may be the only two that the budget allows.
+            every_file = self._focus_by_profile() if race.builds.is_lean and PGO in race.space.values else []
             built, _ = in_parallel(lambda work: work(), [self._logged_build, self._first_guess])
             if not built:
                 return
-            self.description = characterise.describe_program(bench, built)
+            self.description = characterise.describe_program(bench, built, every_file)
             with replacing(file) as draft:
                 draft.write_text(json.dumps(vars(self.description)))
         if self.description.reordering and not self._request.reorder_floats and not self._keeps_rounding:
@@ -123,7 +124,7 @@ class Setup:
         self._focus.cache_clear()
         race.offer({})
         if not race.goal.needs_sizes:
-            self._leave_cold_files_plain()
+            self._leave_cold_files_plain(self.description.hot_files)
         if bench.subject.workers.take(bench.program):
             hot = self.description.hot_files if bench.builder.hot_share < 1 else None
             models = model_files() if "models" in race.space.values else {}
@@ -160,10 +161,19 @@ class Setup:
         if self.race.clock.budget and not self.race.builds.is_lean:
             self.race.build({self.predicted(): "first guess"}, whole=True)
 
-    def _leave_cold_files_plain(self) -> None:
+    def _focus_by_profile(self) -> list[dict[str, Any]]:
+        """Spares the description a whole build, if the profiling build has described every file. Gives that log."""
+        profile = self.race.builds.recipe(self.race.space.of(_USUAL["time"]), whole=True).profile
+        if not (profile and (profile.parent / LOG).is_dir()):
+            return []
+        self._leave_cold_files_plain(hot_files.by_counts(self.bench.builder, profile))
+        return read_log(profile.parent)
+
+    def _leave_cold_files_plain(self, hot: Sequence[str]) -> None:
         builder = self.bench.builder
-        builder.focus_on(self.description.hot_files)
-        if builder.hot_share < 1 and self.bench.program.manifest.build.command:
+        is_tried = builder.hot_share < 1
+        builder.focus_on(hot)
+        if builder.hot_share < 1 and self.bench.program.manifest.build.command and not is_tried:
             # The command may do more to its objects than link them. Then it has to run for every trial.
             try:
                 replayed = builder.build(builder.new_folder(), Variant("replayed"), None, whole=False)
