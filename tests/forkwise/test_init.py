@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 import tomllib
@@ -80,6 +81,7 @@ def test_a_makefile_keeps_its_flags_and_the_workload_is_completed(session):
     folder = project(session, {"Makefile": MAKEFILE})
     found = started(session, folder, "--run", "./app 9000000 out.txt", "--validate", "app 8000000 out.txt | cat")
     assert (found["works"], found["system"], found["baseline"]["level"]) == (True, "make", "-O2")
+    assert re.fullmatch(r"\d+m", found["budget"])
     written = tomllib.loads((folder / "forkwise.toml").read_text())
     assert (written["name"], written["build"]["exe"]) == ("app", "app")
     assert written["run"] == [

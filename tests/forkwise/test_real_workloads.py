@@ -1,15 +1,19 @@
 """Tunings of libraries, servers and programs with several workloads."""
 
+import math
+import os
 import sys
 from unittest.mock import patch
 
 import pytest
 
+from benchmarks.tuning.programs import set_up
 from compilers.llvm import pgo
 from tests.forkwise.test_init import COLD, WORK
 from tests.forkwise.test_own_builds import BUSY, described
 from tests.tuning import built_by, only, program, tune
 from timing.cores import CORES
+from workflows.tuning import hot_files
 
 LOADING = "import ctypes, sys; f = ctypes.CDLL(sys.argv[1]); print(f.work(9000000), 'cost', f.cost())"
 
@@ -85,6 +89,19 @@ def test_a_lean_trial_leaves_cold_functions_unoptimised_and_is_never_delivered(s
         sizes = [linked.build.symbol_sizes("", linked.exe) for linked in (lean, whole)]
         assert sizes[0]["work"] == sizes[1]["work"]
         assert sizes[0]["cold"] != sizes[1]["cold"]
+
+
+def test_a_lean_tuning_finds_the_hot_files_and_describes_all_from_its_profiling_build(session):
+    command = "$CC $CFLAGS -c *.c && $CC $CFLAGS $LDFLAGS *.o -o app"
+    main = "unsigned work(unsigned); int main(void) { work(9000000); }"
+    manifest = built_by(session.program("app", main), command, work_c=WORK, cold_c=COLD)
+    with patch.dict(os.environ, session.env), set_up(manifest) as setup:
+        setup.race.builds.is_lean = True
+        assert hot_files.by_counts(setup.bench.builder, setup.profile()) == ["work.c"]
+        setup.describe()
+        assert setup.description.hot_files == ["work.c"]
+        assert setup.description.features["files"] == pytest.approx(math.log1p(3))
+        assert not any(built.linked.is_whole for choices, built in setup.race.built.items() if choices)
 
 
 def test_a_helper_behind_a_generated_script_is_the_trials_own(session):
