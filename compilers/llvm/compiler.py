@@ -35,7 +35,8 @@ class LlvmCompiler(Compiler):
     )
     partition, shipped, shared_code = "_all", policy.SHIPPED, (SHARED_DRIVER_CODE,)
     advice_without_loops = (
-        "A loop needs a few hundred entries of a hundred instructions or more. Give [run] train a longer input."
+        "A loop needs a few hundred entries of a hundred instructions or more."
+        " If it has too few invocations, give [run] train a longer input."
     )
 
     @property
