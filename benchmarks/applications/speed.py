@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.tuning import summary
-from benchmarks.tuning.figures import by_hand, from_flags
+from benchmarks.tuning.figures import by_hand, from_flags, timed
 from benchmarks.tuning.programs import kept, set_up, trials_of, tuned_afresh
 from benchmarks.tuning.summary import CONTROL, USUAL, WINNER
 from compilers.llvm.builds import Variant
@@ -18,9 +18,7 @@ from corpus.errors import ProgramError
 from corpus.manifest import load_manifest
 from forkwise.output import print_table, warn
 from timing.machine import machine
-from timing.outcome import Outcome
 from warehouse import locations
-from workflows.tuning.bench import Candidate
 
 _OWN, _LTO, _MODELS = "own build", "LTO", "models"
 _SECONDS, _PAIRS = 300, 12
@@ -71,13 +69,6 @@ def _race(manifest: Path, tuned: Path) -> dict[str, Any]:
                 sides[side] = build()
             except ProgramError as error:
                 warn(f"{side}: {error}")
-
-        def delivered(side: str) -> Candidate:
-            return Candidate(sides[side].exe, is_plain=side in (_OWN, CONTROL))
-
-        rounds = list(bench.paired(sides, delivered, "validate", _PAIRS, random.Random(manifest.parent.name)))
-        seconds = {
-            side: [run.seconds if isinstance(run := each.get(side), Outcome) else math.nan for each in rounds]
-            for side in (_OWN, CONTROL, *wanted)
-        }
+        unbuilt = {side: [math.nan] * _PAIRS for side in wanted if side not in sides}
+        seconds = timed(bench, sides, _PAIRS, random.Random(manifest.parent.name)) | unbuilt
         return {"machine": machine(), "seconds": seconds, "build_seconds": bench.build_seconds}

@@ -2,13 +2,11 @@
 
 import json
 import math
-import os
 import re
 import shlex
 import shutil
 import statistics
 import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Mapping
@@ -16,7 +14,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from benchmarks.tuning.programs import kept, trials_of
+from benchmarks.tuning.programs import kept, run_forkwise, trials_of
 from corpus.catalogue import APPLICATIONS, find_manifests
 from corpus.manifest import UPSTREAM, Manifest, load_manifest
 from corpus.tree import lay_out
@@ -81,8 +79,8 @@ def _started(manifest: Manifest) -> dict[str, Any]:
 
 
 def _called(home: Path, *words: object) -> dict[str, Any]:
-    started, command = time.monotonic(), [sys.executable, "-m", "forkwise", *map(str, words), "--json"]
-    done = subprocess.run(command, env=os.environ | {"FORKWISE_HOME": str(home)}, capture_output=True, text=True)
+    started = time.monotonic()
+    done = run_forkwise(home, *words)
     result: dict[str, Any] = json.loads(done.stdout or "{}")
     return result | {
         "elapsed": time.monotonic() - started,

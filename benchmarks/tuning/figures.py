@@ -20,7 +20,7 @@ from timing.outcome import Outcome
 from timing.process import in_parallel
 from warehouse import locations
 from warehouse.knowledge import read_knowledge, together, write_knowledge
-from workflows.tuning.bench import Candidate
+from workflows.tuning.bench import Bench, Candidate, Name
 from workflows.tuning.knowledge import SHIPPED_FILE
 from workflows.tuning.setup import Setup
 
@@ -91,14 +91,7 @@ def _race(
         sides |= zip(distinct, built, strict=True)
         sides |= zip(outs, in_parallel(lambda out: from_flags(setup, out), outs.values()), strict=True)
         sides |= {USUAL: by_hand(setup)} if outs else {}
-        seconds: dict[object, list[float]] = {side: [] for side in sides}
-
-        def delivered(side: object) -> Candidate:
-            return Candidate(sides[side].exe, is_plain=side in (PLAIN, CONTROL))
-
-        for found in bench.paired(sides, delivered, "validate", pairs, chance):
-            for side, times in seconds.items():
-                times.append(outcome.seconds if isinstance(outcome := found.get(side), Outcome) else math.nan)
+        seconds = timed(bench, sides, pairs, chance)
         keys = {name: name for name in (PLAIN, CONTROL, *outs, *[USUAL] * bool(outs))} | {
             n: race.space.of(c) or CONTROL for n, c in wanted.items()
         }
@@ -107,6 +100,19 @@ def _race(
             "seconds": {name: seconds[key] for name, key in keys.items()},
             "code_bytes": {name: sides[key].code_bytes for name, key in keys.items()},
         }
+
+
+def timed(bench: Bench, sides: Mapping[Name, Linked], pairs: int, chance: random.Random) -> dict[Name, list[float]]:
+    """Each side's seconds in each round of the validation workload, or NaN where it was rejected."""
+
+    def delivered(side: Name) -> Candidate:
+        return Candidate(sides[side].exe, is_plain=sides[side] is bench.builder.plain)
+
+    rounds = list(bench.paired(sides, delivered, "validate", pairs, chance))
+    return {
+        side: [run.seconds if isinstance(run := each.get(side), Outcome) else math.nan for each in rounds]
+        for side in sides
+    }
 
 
 def by_hand(setup: Setup) -> Linked:

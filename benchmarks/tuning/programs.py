@@ -64,13 +64,17 @@ def trials_of(tuning: Mapping[str, Any]) -> int:
     return int(tuning["trials"]) - 1 - sum(one["outcome"] == BUILD_FAILED for one in tuning["rejected"])
 
 
+def run_forkwise(home: Path, *words: object) -> subprocess.CompletedProcess[str]:
+    """A command as a user would call it, with its result as JSON."""
+    command = [sys.executable, "-m", "forkwise", *map(str, words), "--json"]
+    return subprocess.run(command, env=os.environ | {"FORKWISE_HOME": str(home)}, capture_output=True, text=True)
+
+
 def tuned_afresh(manifest: Path, budget: int, out: Path) -> tuple[dict[str, Any], Knowledge]:
     """In a home of its own, so that it resumes nothing and knows only the shipped base."""
     with tempfile.TemporaryDirectory(prefix="forkwise-") as home:
-        words = ["tune", manifest, "--budget", str(budget), "--out", out, "--knowledge", "others", "--json"]
         shutil.rmtree(out, ignore_errors=True)
-        command = [sys.executable, "-m", "forkwise", *map(str, words)]
-        done = subprocess.run(command, env=os.environ | {"FORKWISE_HOME": home}, capture_output=True, text=True)
+        done = run_forkwise(Path(home), "tune", manifest, "--budget", budget, "--out", out, "--knowledge", "others")
         if done.returncode:
             raise SystemExit(done.stderr)
         return json.loads(done.stdout), stored_knowledge(open_store(Path(home)).tables)

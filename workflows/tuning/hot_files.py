@@ -1,7 +1,7 @@
 """Finds the files that a trial has to compile again."""
 
 import os
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from itertools import accumulate
 from pathlib import Path
@@ -23,11 +23,14 @@ def by_counts(builder: Rebuilder, profile: Path) -> list[str]:
     homes = {
         symbol: name for name, symbols in reversed([*zip(objects.values(), defined, strict=True)]) for symbol in symbols
     }
+    namesakes = defaultdict[str, set[str]](set)
+    for name in objects.values():
+        namesakes[Path(name).name].add(name)
     work = Counter[str]()
     for (function, _), count in pgo.counts(build.toolchain, profile).items():
         # A static function's name starts with that of its file.
         file = function.rpartition(";")[0]
-        for name in {n for n in objects.values() if Path(n).name == file} if file else [homes.get(function, "")]:
+        for name in namesakes[file] if file else [homes.get(function, "")]:
             work[name] += count
     return [name for name in _without_cold(work, _COLD_COUNTS) if name]
 
