@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 
+from benchmarks.daily.tools import installed
 from tests.forkwise.test_own_builds import described, readelf
 from tests.tuning import only, tune
 
@@ -48,6 +49,21 @@ CONFIGURE = """#!/bin/sh
 echo configured >> "$COUNTER"
 printf 'app:\\n\\tcd %s && %s %s main.c work.c -o app\\n' "$PWD" "$(which $CC)" "${CFLAGS:--O2}" > Makefile
 """
+LIBTOOL = {
+    "configure.ac": """AC_INIT([app], [1.2])
+AM_INIT_AUTOMAKE([foreign])
+AC_PROG_CC
+LT_INIT
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT
+""",
+    "Makefile.am": """lib_LTLIBRARIES = libwork.la
+libwork_la_SOURCES = work.c cold.c
+bin_PROGRAMS = app
+app_SOURCES = main.c
+app_LDADD = libwork.la
+""",
+}
 MODULE = """
 #include <Python.h>
 int cost(void); unsigned work(unsigned);
@@ -56,6 +72,31 @@ static PyMethodDef methods[] = {{"run", run, METH_O}, {0}};
 static PyModuleDef module = {PyModuleDef_HEAD_INIT, "core", 0, -1, methods};
 PyMODINIT_FUNC PyInit_core(void) { return PyModule_Create(&module); }
 """
+PYPROJECT = '[build-system]\nrequires = ["%s"]\nbuild-backend = "%s"\n[project]\nname = "fast"\nversion = "1"\n'
+PACKAGES = {
+    "setuptools": {
+        "setup.py": """from setuptools import *
+setup(name='fast', packages=['fast'], ext_modules=[Extension('fast.core', ['module.c', 'work.c', 'cold.c'])])
+"""
+    },
+    "meson-python": {
+        "pyproject.toml": PYPROJECT % ("meson-python", "mesonpy"),
+        "meson.build": """project('fast', 'c')
+python = import('python').find_installation(pure: false)
+python.install_sources('fast/__init__.py', subdir: 'fast')
+python.extension_module('core', 'module.c', 'work.c', 'cold.c', subdir: 'fast', install: true)
+""",
+    },
+    "scikit-build-core": {
+        "pyproject.toml": PYPROJECT % ("scikit-build-core", "scikit_build_core.build"),
+        "CMakeLists.txt": """cmake_minimum_required(VERSION 3.18)
+project(fast C)
+find_package(Python COMPONENTS Interpreter Development.Module REQUIRED)
+python_add_library(core MODULE module.c work.c cold.c WITH_SOABI)
+install(TARGETS core DESTINATION fast)
+""",
+    },
+}
 METRIC = ("--metric", r"cost (\d+)")
 # Meson is installed beside Python.
 TOOLS = {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
@@ -154,6 +195,15 @@ def test_a_trial_compiles_only_the_hot_file_of_a_library(session, files, library
         assert (trial.is_whole, trial.seconds) == (False, [50])
 
 
+def test_a_library_behind_libtools_script_is_tuned(session):
+    tools = installed("autoconf=2.72", "automake=1.17", "libtool=2.5")
+    folder, env = project(session, LIBTOOL), {"PATH": f"{os.environ['PATH']}{os.pathsep}{tools / 'bin'}"}
+    assert started(session, folder, "--run", "./app 9000000", *METRIC, env=env)["system"] == "autoconf"
+    words = "tune", folder / "forkwise.toml", "--budget", "10m", "--out", session.folder / "out", *only("level")
+    found = session.json(*words, env=env)
+    assert (found["speedup"], found["rejected"], found["warnings"]) == (pytest.approx(2), [], [])
+
+
 def test_a_compile_database_keeps_one_main(session):
     folder = project(session, {"test.c": "int main(void) {}"})
     entries = [{"directory": str(folder), "file": f.name, "command": f"cc -O1 -c {f.name}"} for f in folder.glob("*.c")]
@@ -162,13 +212,11 @@ def test_a_compile_database_keeps_one_main(session):
     assert (found["works"], found["build"]["exclude"], found["baseline"]["level"]) == (True, ["test.c"], "-O1")
 
 
-def test_a_python_extension_is_tuned_and_its_wheel_stands_alone(session, toolchain):
-    setup = (
-        "from setuptools import *\nsetup(name='fast', packages=['fast'], ext_modules=[Extension('fast.core', FILES)])"
-    )
+@pytest.mark.parametrize("backend", PACKAGES)
+def test_a_python_extension_is_tuned_and_its_wheel_stands_alone(session, toolchain, backend):
     bench = "import fast.core; print('sum %d\\ncost %d' % fast.core.run(9000000))"
     files = {"module.c": MODULE, "fast/__init__.py": "", "bench.py": bench}
-    folder = project(session, files | {"setup.py": setup.replace("FILES", "['module.c', 'work.c', 'cold.c']")})
+    folder = project(session, files | PACKAGES[backend])
     assert started(session, folder, "--run", "python bench.py", *METRIC, env=TOOLS)["system"] == "python"
     found = tune(session, folder / "forkwise.toml", *only("level"), out="out")
     assert (found["speedup"], found["rejected"], found["warnings"]) == (pytest.approx(2), [], [])
