@@ -1,7 +1,10 @@
 #define _GNU_SOURCE 1
 #define NDEBUG 1
 #define PACKAGE_VERSION "1.4.2"
-#define FLAC__NO_ASM 1
+#define FLAC__HAS_X86INTRIN 1
+#define FLAC__USE_AVX 1
+#define FLAC__ALIGN_MALLOC_DATA 1
+#define HAVE_CPUID_H 1
 #define FLAC__HAS_OGG 0
 #define CPU_IS_BIG_ENDIAN 0
 #define CPU_IS_LITTLE_ENDIAN 1

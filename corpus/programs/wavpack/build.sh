@@ -6,5 +6,5 @@ for file in upstream/src/*.c upstream/cli/*.c; do
     *) $CC $CFLAGS -fcommon -Dmain=${tool}_main -c $file ;;
   esac
 done
-$CC $CFLAGS -c main.c
+for file in main.c upstream/src/*_x64.S; do $CC $CFLAGS -c $file; done
 $CC $CFLAGS *.o -o wavpack $LIBS
