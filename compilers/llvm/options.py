@@ -32,6 +32,14 @@ class Setting:
     # It is searched only with --allow, since it can undo a protection or break code that relies on its layout.
     needs_allow: bool = False
 
+    # It acts only on the generation of machine code, which under LTO is the linker's work.
+    is_for_codegen: bool = False
+
+    @property
+    def only_relinks(self) -> bool:
+        """Whether a build with LTO can keep its objects."""
+        return self.is_for_codegen or not (self.flags or self.llvm or self.decisions or self.models)
+
     @property
     def is_portable(self) -> bool:
         """Whether a stock clang builds it from flags and a profile alone."""
@@ -61,6 +69,10 @@ def _flags(**values: str) -> dict[str, Setting]:
 
 def _llvm(**values: str) -> dict[str, Setting]:
     return {value: Setting(llvm=words.split()) for value, words in values.items()}
+
+
+def _codegen(**values: str) -> dict[str, Setting]:
+    return {value: Setting(llvm=words.split(), is_for_codegen=True) for value, words in values.items()}
 
 
 def _numbers(kind: str, pattern: str, *amounts: int) -> dict[str, Setting]:
@@ -122,7 +134,8 @@ OPTIONS = {
     ),
     "merge-branches": Option("test several biased branches at once", _llvm(off="-enable-chr=false"), "pgo"),
     "block-order": Option(
-        "how blocks are laid out", _llvm(tsp="-enable-ext-tsp-block-placement", rotated="-force-precise-rotation-cost")
+        "how blocks are laid out",
+        _codegen(tsp="-enable-ext-tsp-block-placement", rotated="-force-precise-rotation-cost"),
     ),
     "inlining": Option("the inlining limit", _numbers("llvm", "-inline-threshold={}", 25, 100, 600, 2000)),
     "models": Option(
@@ -160,7 +173,7 @@ OPTIONS = {
     ),
     "align-jumps": Option(
         "the alignment of blocks that only jumps reach",
-        _llvm(**{str(1 << power): f"-align-all-nofallthru-blocks={power}" for power in (4, 5)}),
+        _codegen(**{str(1 << power): f"-align-all-nofallthru-blocks={power}" for power in (4, 5)}),
     ),
     "align-branches": Option(
         "padding that keeps branches off 32-byte boundaries, where Skylake and its kin cannot cache them",
@@ -225,16 +238,16 @@ OPTIONS = {
     "threading": Option("jump threading", _llvm(more="-jump-threading-threshold=30")),
     "tails": Option(
         "copying and merging the ends of blocks",
-        _llvm(
+        _codegen(
             unmerged="-enable-tail-merge=false",
             copied="-tail-dup-placement-threshold=12 -tail-dup-placement-aggressive-threshold=12",
         ),
     ),
     "redundancy": Option("partial redundancy elimination", _llvm(off="-enable-pre=false -enable-load-pre=false")),
-    "strength": Option("loop strength reduction", _llvm(off="-disable-lsr", registers="-lsr-insns-cost=false")),
-    "hoisting": Option("moving machine code out of loops", _llvm(off="-disable-machine-licm")),
-    "scheduler": Option("instruction scheduling", _llvm(off="-enable-misched=false", parallel="-misched=ilpmax")),
-    "spills": Option("where registers are spilled", _llvm(seldom="-split-spill-mode=size")),
+    "strength": Option("loop strength reduction", _codegen(off="-disable-lsr", registers="-lsr-insns-cost=false")),
+    "hoisting": Option("moving machine code out of loops", _codegen(off="-disable-machine-licm")),
+    "scheduler": Option("instruction scheduling", _codegen(off="-enable-misched=false", parallel="-misched=ilpmax")),
+    "spills": Option("where registers are spilled", _codegen(seldom="-split-spill-mode=size")),
     "pie": Option(
         "position-independent code",
         {

@@ -3,7 +3,7 @@
 import json
 import shutil
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -59,9 +59,9 @@ class Recipe:
         """All that decides the object of the source file with this name."""
         own = [site for site in self.sites if site["unit"] == Path(unit).name]
         models = [setting.models for setting in self.settings if setting.models]
-        return digest(
-            repr([self._flags(), self._exe_flags(), self._decisions(own), models, self.profile, self.counts_selects])
-        )
+        is_lto = any(flag.startswith("-flto") for flag in self._flags())
+        flags = replace(self, settings=[s for s in self.settings if not (is_lto and s.is_for_codegen)])._flags()
+        return digest(repr([flags, self._exe_flags(), self._decisions(own), models, self.profile, self.counts_selects]))
 
     def write(self, folder: Path, *, copies: bool = False, with_plugin: bool = False) -> Variant:
         """Put what the flags name into the folder: links, or else `copies` that outlast Forkwise's cache.

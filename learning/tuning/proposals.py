@@ -20,10 +20,12 @@ _PREDICTION_PRICE, _PRICE_OF_DOUBT = 0.001, 0.3
 _ATTEMPTS = 20
 
 
-def climb(space: Space, start: Choices, score: Callable[[Choices], float], steps: int) -> Choices:
+def climb(
+    space: Space, start: Choices, score: Callable[[Choices], float], steps: int, only: Container[str] | None = None
+) -> Choices:
     """Make the best single change, again and again."""
     for _ in range(steps):
-        best = max(space.neighbours(start), key=score, default=start)
+        best = max(space.neighbours(start, only), key=score, default=start)
         if score(best) <= score(start):
             break
         start = best
@@ -71,18 +73,25 @@ def pass_sequence(space: Space, effects: Effects, rng: np.random.Generator) -> l
 
 
 def propose(
-    ranking: Ranking, space: Space, tried: Container[Choices], rng: np.random.Generator
+    ranking: Ranking,
+    space: Space,
+    tried: Container[Choices],
+    rng: np.random.Generator,
+    only: Container[str] | None = None,
 ) -> Iterator[tuple[Choices, str]]:
-    """Changes to the leader, each the best under another draw of the effects. It ends when none is new."""
+    """Changes to the leader, each the best under another draw of the effects. It ends when none is new.
+
+    With `only`, no other options change.
+    """
     start, misses = ranking.leader.choices, 0
     boldness = max(1, _BOLDNESS * EARLY_TRIALS // max(EARLY_TRIALS, len(ranking.trials)))
     while misses < _ATTEMPTS:
-        if space.passes and rng.random() < _TOURNAMENT_SHARE:
+        if space.passes and only is None and rng.random() < _TOURNAMENT_SHARE:
             sequence = ",".join(pass_sequence(space, ranking.effects, rng))
             choices, strategy = space.changed(start, PASSES, sequence), TOURNAMENT
         else:
             steps = int(rng.choice(_STEPS)) * (1 if misses else boldness)
-            choices, strategy = climb(space, start, ranking.judge(rng), steps), FOCUSED
+            choices, strategy = climb(space, start, ranking.judge(rng), steps, only), FOCUSED
         if choices in tried:
             misses += 1
         else:

@@ -1,9 +1,9 @@
 """What a build may choose. A choice is an option with a value, a sequence of passes, or a decision at one site."""
 
 import random
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from dataclasses import astuple, dataclass, field, replace
-from itertools import pairwise
+from itertools import chain, pairwise
 from urllib.parse import quote, unquote
 
 # Sorted by name. The empty one is the plain build.
@@ -82,11 +82,10 @@ class Space:
         passes = [step for step in self.passes if keeps(PASSES, step)]
         return replace(self, values={name: kept for name, kept in values.items() if kept}, passes=passes)
 
-    def neighbours(self, choices: Choices) -> Iterator[Choices]:
-        for name, _ in choices:
-            yield self.changed(choices, name, None)
-        for name, values in self.values.items():
-            yield from (self.changed(choices, name, value) for value in values)
+    def neighbours(self, choices: Choices, only: Container[str] | None = None) -> Iterator[Choices]:
+        """The builds that differ in one option, which is among `only` if that is given."""
+        changes = [(name, None) for name, _ in choices], [(n, v) for n, values in self.values.items() for v in values]
+        return (self.changed(choices, name, value) for name, value in chain(*changes) if only is None or name in only)
 
     def terms(self) -> list[str]:
         options = [((name, value),) for name, values in self.values.items() for value in values]

@@ -91,6 +91,21 @@ def test_a_lean_trial_leaves_cold_functions_unoptimised_and_is_never_delivered(s
         assert sizes[0]["cold"] != sizes[1]["cold"]
 
 
+def test_a_build_with_lto_that_only_generates_other_code_keeps_its_objects(session):
+    manifest = program(session, "work(9000000);")
+    source = manifest.with_name("main.c")
+    source.write_text(BUSY.replace("NAME", "work") + source.read_text())
+    with described(session, manifest) as setup:
+        builds, lto = setup.race.builds, (("lto", "full"),)
+        assert {"align-jumps", "align-functions", "heap"} & builds.relinking_options(lto) == {"align-jumps", "heap"}
+        assert not builds.relinking_options(())
+        changes = (), (("scheduler", "off"), ("strength", "off")), (("align-functions", "64"),)
+        first, relinked, recompiled = (builds.build((*change, *lto), whole=True).linked for change in changes)
+        assert relinked.build.object(0).samefile(first.build.object(0))
+        assert not recompiled.build.object(0).samefile(first.build.object(0))
+        assert relinked.binary == builds.build((*changes[1], *lto), whole=True, logged=True).linked.binary
+
+
 def test_a_lean_tuning_finds_the_hot_files_and_describes_all_from_its_profiling_build(session):
     command = "$CC $CFLAGS -c *.c && $CC $CFLAGS $LDFLAGS *.o -o app"
     main = "unsigned work(unsigned); int main(void) { work(9000000); }"

@@ -25,7 +25,9 @@ from workflows import policies
 from workflows.tuning.bench import Bench, Candidate
 
 PGO, IN_CONTEXT, LOG = "pgo", "context", "log"
-PROFILING = Variant("profiling", ["-fprofile-generate", *PROFILE_OPTIONS])
+# For builds that are never delivered. Debug information changes no code, and takes up to a fifth of the time.
+_NO_DEBUG = "-g0"
+PROFILING = Variant("profiling", ["-fprofile-generate", *PROFILE_OPTIONS, _NO_DEBUG])
 # Compiled code passes far more counters than this in a second. A shorter run says nothing either way.
 _LEAST_COUNTS_A_SECOND, _TELLING_SECONDS = 100_000, 0.02
 
@@ -106,7 +108,13 @@ class Builds:
 
     def _lean_flags(self, choices: Choices) -> tuple[str, ...]:
         """A profile in context fits only the code that was optimised as when it was counted."""
-        return pgo.LEAN * (self.is_lean and dict(choices).get(PGO) not in (None, IN_CONTEXT))
+        return (_NO_DEBUG, *pgo.LEAN * (dict(choices).get(PGO) not in (None, IN_CONTEXT))) * self.is_lean
+
+    def relinking_options(self, choices: Choices) -> set[str]:
+        """Those that this build can change without compiling any file again."""
+        if "lto" not in dict(choices):
+            return set()
+        return {name for name, option in self.offered.items() if all(s.only_relinks for s in option.values.values())}
 
     def recipe(self, choices: Choices, *, whole: bool, counts_selects: bool = False) -> Recipe:
         recipe = replace(self._recipe(choices), counts_selects=counts_selects)
@@ -136,7 +144,7 @@ class Builds:
         def count(kept: Path) -> None:
             # This may be the only build of all files before the last, so it also describes them.
             variant = _written(recipe, folder := self._builder.new_folder(), kept if self.is_lean and whole else None)
-            flags = [*variant.flags, flag, *(() if recipe.profile else recipe.profile_options)]
+            flags = [*variant.flags, flag, *(() if recipe.profile else recipe.profile_options), _NO_DEBUG]
             link = [*variant.link_flags, *pgo.early_exit_flags(self._parts.runtime)]
             variant = replace(variant, label="profiling", flags=flags, link_flags=link)
             linked = self._builder.build(folder, variant, lambda _: repr([*flags, *variant.exe_flags]), whole=whole)

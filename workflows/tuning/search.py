@@ -1,5 +1,6 @@
 """The controller: it divides the budget among the strategies, and leaves enough to confirm the winner."""
 
+import functools
 import itertools
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 
@@ -26,6 +27,10 @@ _FORKING_BUILDS, _FORKED_SLOWDOWN = 4, 1.5
 _FINALISTS, _FINAL_ROUNDS, _FINALS_SHARE = 3, 4, 0.06
 # Builds are made this many a core at a time, if they are quick.
 _BATCH, _QUICK_SHARE = 2, 0.01
+# In a lean tuning, only one in so many proposals compiles. The others link the leader's objects in another way.
+_COMPILING_EVERY = 3
+# A finalist's build over the longest whole one so far. In a lean tuning that is the plain one, which has no LTO.
+_FINAL_BUILDS = {False: 1.3, True: 1.7}
 # A first guess of a trial's runs, with those of the leader.
 _RUNS_A_TRIAL = 3
 
@@ -77,7 +82,7 @@ class Search:
 
         def next_batch(pending: Collection[Choices] = ()) -> dict[Choices, str]:
             start = self._clock.now + len(pending) * self._trial_seconds
-            is_quick = self._trial_seconds < _QUICK_SHARE * self._clock.budget
+            is_quick = race.builds.is_lean or self._trial_seconds < _QUICK_SHARE * self._clock.budget
             size = min(self._slots * (_BATCH if is_quick else 1), int((self._end - start) / self._trial_seconds))
             untried = ((c, by) for c, by in waiting if not race.is_tried(c) and c not in pending)
             return dict(itertools.islice(untried, max(size, 0) * (start < end())))
@@ -93,7 +98,10 @@ class Search:
     def plan(self) -> dict[str, float]:
         """What the budget is expected to buy."""
         bench, built = self._race.bench, len(self._race.journal.own) - 1
-        each = self._build_seconds + _RUNS_A_TRIAL * bench.wall("train")
+        building, running = self._build_seconds, _RUNS_A_TRIAL * bench.wall("train")
+        building *= 2 / _COMPILING_EVERY if self._race.builds.is_lean else 1
+        # The other cores build while one times.
+        each = max(running, (building + running) / len(CORES)) if self._race.can_build_ahead else building + running
         left = self._end - self._clock.now - built * bench.wall("train")
         can_confirm = self._clock.now + self._least_confirming_seconds < self._clock.end
         return {
@@ -142,7 +150,8 @@ class Search:
         if leader.is_whole and leader.choices in self._race.built:
             return 0.0
         return max(
-            1.3 * self._whole_seconds, leader.build_seconds * (1 + (dict(leader.choices).get(PGO) == IN_CONTEXT))
+            _FINAL_BUILDS[self._race.builds.is_lean] * self._whole_seconds,
+            leader.build_seconds * (1 + (dict(leader.choices).get(PGO) == IN_CONTEXT)),
         )
 
     @property
@@ -171,7 +180,10 @@ class Search:
         race, proposed = self._race, set[Choices]()
         while True:
             tried = proposed | {choices for choices in race.journal.trials if race.is_tried(choices)}
-            if not (found := next(propose(race.ranking, self._affordable(), tried, self._rng), None)):
+            proposing = functools.partial(propose, race.ranking, self._affordable(), tried, self._rng)
+            relinks = race.builds.is_lean and len(proposed) % _COMPILING_EVERY
+            cheap = race.builds.relinking_options(race.ranking.leader.choices) if relinks else None
+            if not (found := next(itertools.chain(proposing(cheap) if cheap else (), proposing()), None)):
                 self._last_proposals = proposed
                 return
             proposed.add(found[0])
