@@ -4,8 +4,6 @@
 #define STB_IMAGE_WRITE_IMPLEMENTATION
 #define STBI_ONLY_JPEG
 #define STBI_ONLY_PNG
-/* Hand-written SIMD leaves the compiler nothing to decide. */
-#define STBI_NO_SIMD
 #include "stb_image.h"
 #include "stb_image_resize.h"
 #include "stb_image_write.h"
