@@ -45,7 +45,7 @@ class Linked:
     @functools.cached_property
     def shuffles_quickly(self) -> bool:
         """Whether another layout can do without optimising the whole program again."""
-        flags = self.build.variant.flags
+        flags = [*self.build.own_flags, *self.build.variant.flags]
         is_cached = any("--thinlto-cache-dir" in word for word in self.build.variant.link_flags)
         return is_cached or not any(flag.startswith("-flto") for flag in flags) or bool(self._without_optimising())
 

@@ -119,6 +119,16 @@ def test_a_lean_tuning_finds_the_hot_files_and_describes_all_from_its_profiling_
         assert not any(built.linked.is_whole for choices, built in setup.race.built.items() if choices)
 
 
+def test_a_removed_object_may_be_hot_and_a_file_of_assembly_is_not(session):
+    command = "$CC -S spare.c && $CC $CFLAGS -c main.c work.c cold.c && ar rcs libwork.a work.o && rm work.o"
+    main = "unsigned work(unsigned); int main(void) { work(9000000); }"
+    command += " && $CC main.o cold.o libwork.a -o app"
+    manifest = built_by(session.program("app", main), command, work_c=WORK, cold_c=COLD, spare_c="int spare;")
+    with patch.dict(os.environ, session.env), set_up(manifest) as setup:
+        hot = hot_files.by_counts(setup.bench.builder, setup.profile())
+        assert {"work.c", "cold.c", "spare.c"} & set(hot) == {"work.c"}
+
+
 def test_a_helper_behind_a_generated_script_is_the_trials_own(session):
     helper = "int cost(void), printf(const char *, ...); unsigned work(unsigned);"
     helper += 'int main(void) { work(9000000); printf("cost %d", cost()); }'

@@ -24,6 +24,9 @@ from workflows.tuning import hot_files
 from workflows.tuning.bench import Bench
 from workflows.tuning.builds import Built
 
+# How much longer an optimised build takes than the plain one.
+_WITH_LTO = 1.3
+
 
 @dataclass(frozen=True)
 class Description:
@@ -72,7 +75,7 @@ def describe_program(bench: Bench, built: Built, every_file: Sequence[Mapping[st
 
     hot = hot_files.by_instructions(records, bench.builder.top(built.linked.build.folder, whole=built.linked.is_whole))
     reordering = sorted({Path(record["source"]).name for record in (*every_file, *records) if record["reorders"]})
-    whole_seconds = built.seconds if built.linked.is_whole else max(built.seconds, bench.build_seconds)
+    whole_seconds = built.seconds if built.linked.is_whole else _WITH_LTO * max(built.seconds, bench.build_seconds)
     return Description(features, counters, hot, whole_seconds, reordering)
 
 

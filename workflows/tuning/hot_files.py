@@ -2,13 +2,14 @@
 
 import os
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
 from compilers.llvm import pgo
 from compilers.llvm.rebuilds import Rebuilder
+from corpus.errors import ProgramError
 from timing.process import in_parallel
 
 # The share of the work that the other files may have together. One count can stand for very many instructions.
@@ -16,10 +17,21 @@ _COLD_INSTRUCTIONS, _COLD_COUNTS = 0.005, 0.0005
 
 
 def by_counts(builder: Rebuilder, profile: Path) -> list[str]:
-    """A generous guess, which needs no build. A function that several files define counts for the first."""
-    build = builder.plain.build
-    objects = {path: name for path, name in builder.plain_objects().items() if path.is_file()}
-    defined = in_parallel(build.exported, objects)
+    """A generous guess, which needs no build. A function that several files define counts for the first.
+
+    A file whose object the build has removed may define anything, so it counts as hot.
+    """
+    build, every = builder.plain.build, builder.plain_objects()
+    objects = {path: name for path, name in every.items() if path.is_file()}
+
+    def symbols_of(path: Path) -> Collection[str]:
+        try:
+            return build.exported(path)
+        except ProgramError:
+            # A build may also compile to assembly, or only preprocess.
+            return ()
+
+    defined = in_parallel(symbols_of, objects)
     homes = {
         symbol: name for name, symbols in reversed([*zip(objects.values(), defined, strict=True)]) for symbol in symbols
     }
@@ -32,7 +44,7 @@ def by_counts(builder: Rebuilder, profile: Path) -> list[str]:
         file = function.rpartition(";")[0]
         for name in namesakes[file] if file else [homes.get(function, "")]:
             work[name] += count
-    return [name for name in _without_cold(work, _COLD_COUNTS) if name]
+    return sorted({*filter(None, _without_cold(work, _COLD_COUNTS)), *set(every.values()) - set(objects.values())})
 
 
 def by_instructions(records: Sequence[Mapping[str, Any]], top: Path) -> list[str]:

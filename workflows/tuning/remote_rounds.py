@@ -28,6 +28,7 @@ class BuildSettings:
     models: Mapping[tuple[str, ...], bytes]
     hot_files: Sequence[str] | None
     shuffles: bool
+    is_lean: bool
 
 
 def run_rounds(
@@ -44,6 +45,7 @@ class _WorkerBuilds:
         self.bench.builder.plain.shuffles = remote.shuffles
         self.bench.builder.focus_on(remote.hot_files)
         self._builds = Builds(self.bench, prepare(subject.compiler, remote.models), remote.offered)
+        self._builds.is_lean = remote.is_lean
         self._built: dict[Choices, Built] = {}
 
     def build(self, candidates: Sequence[Choices], whole: bool) -> dict[Choices, Built | ProgramError]:

@@ -29,8 +29,9 @@ _FINALISTS, _FINAL_ROUNDS, _FINALS_SHARE = 3, 4, 0.06
 _BATCH, _QUICK_SHARE = 2, 0.01
 # In a lean tuning, only one in so many proposals compiles. The others link the leader's objects in another way.
 _COMPILING_EVERY = 3
-# A finalist's build over the longest whole one so far. In a lean tuning that is the plain one, which has no LTO.
-_FINAL_BUILDS = {False: 1.3, True: 1.7}
+# A finalist's build over the first optimised one.
+_FINAL_BUILDS = 1.3
+_FULL_LTO, _LEAST_HOT_SHARE = ("lto", "full"), 0.25
 # A first guess of a trial's runs, with those of the leader.
 _RUNS_A_TRIAL = 3
 
@@ -150,9 +151,19 @@ class Search:
         if leader.is_whole and leader.choices in self._race.built:
             return 0.0
         return max(
-            _FINAL_BUILDS[self._race.builds.is_lean] * self._whole_seconds,
+            _FINAL_BUILDS * self._whole_seconds,
             leader.build_seconds * (1 + (dict(leader.choices).get(PGO) == IN_CONTEXT)),
+            self._serial_seconds,
         )
+
+    @property
+    def _serial_seconds(self) -> float:
+        """Full LTO runs on one core however many there are, and a lean trial has shown it only for the hot files."""
+        race = self._race
+        if not race.builds.is_lean or _FULL_LTO not in race.ranking.leader.choices:
+            return 0.0
+        links = (trial.build_seconds for trial in race.journal.own if _FULL_LTO in trial.choices and trial.binary)
+        return min(links, default=0.0) / max(race.bench.builder.hot_share, _LEAST_HOT_SHARE)
 
     @property
     def _finalists(self) -> int:

@@ -128,7 +128,8 @@ class Setup:
         if bench.subject.workers.take(bench.program):
             hot = self.description.hot_files if bench.builder.hot_share < 1 else None
             models = model_files() if "models" in race.space.values else {}
-            race.remote = BuildSettings(race.journal.tuning, self.offered, models, hot, bench.builder.plain.shuffles)
+            shuffles = bench.builder.plain.shuffles
+            race.remote = BuildSettings(race.journal.tuning, self.offered, models, hot, shuffles, race.builds.is_lean)
 
     def _keep_rounding(self, cause: str) -> None:
         def keeps(name: str, _: str) -> bool:
