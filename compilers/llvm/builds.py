@@ -199,10 +199,6 @@ class Build:
         listings = (self._inspect(self.exe, "llvm-nm", "-j", *table) for table in ([], ["--dynamic"]))
         return {line.partition("@")[0] for listing in listings for line in listing.splitlines()}
 
-    def exported(self, file: Path) -> list[str]:
-        """The symbols that an object defines for others."""
-        return self._inspect(file, "llvm-nm", "-j", "--defined-only", "--extern-only").splitlines()
-
     def _inspect(self, exe: Path, tool: str, *options: str) -> str:
         listing = self.folder / f"{tool}-{digest(str(exe))}.txt"
         with self.cores.one():

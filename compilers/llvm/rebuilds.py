@@ -76,13 +76,6 @@ class Rebuilder:
             return sum(_size(self.units[step]) for step in self._hot) / (sum(map(_size, self.units)) + 1)
         return sum(self._seconds[step] for step in self._hot) / sum(self._seconds)
 
-    def plain_objects(self) -> dict[Path, str]:
-        """Each with the name of its source, in the order of the build."""
-        if self._template.manifest.build.command and not self._replay:
-            return {}
-        objects = self._replay.outputs if self._replay else map(self._template.object, range(len(self.units)))
-        return {path: self._template.unit_name(unit) for path, unit in zip(objects, self.units, strict=True)}
-
     def also_link(self, products: Collection[str]) -> None:
         """Trials must replace these too, since the workloads use them. It comes before `focus_on`."""
         if self._replay and products and (found := replay.recorded(self.plain.build, products)):

@@ -13,7 +13,6 @@ from tests.forkwise.test_init import COLD, WORK
 from tests.forkwise.test_own_builds import BUSY, described
 from tests.tuning import built_by, only, program, tune
 from timing.cores import CORES
-from workflows.tuning import hot_files
 
 LOADING = "import ctypes, sys; f = ctypes.CDLL(sys.argv[1]); print(f.work(9000000), 'cost', f.cost())"
 
@@ -106,27 +105,18 @@ def test_a_build_with_lto_that_only_generates_other_code_keeps_its_objects(sessi
         assert relinked.binary == builds.build((*changes[1], *lto), whole=True, logged=True).linked.binary
 
 
-def test_a_lean_tuning_finds_the_hot_files_and_describes_all_from_its_profiling_build(session):
+def test_a_lean_tuning_starts_with_a_whole_build_that_it_could_deliver(session):
     command = "$CC $CFLAGS -c *.c && $CC $CFLAGS $LDFLAGS *.o -o app"
     main = "unsigned work(unsigned); int main(void) { work(9000000); }"
     manifest = built_by(session.program("app", main), command, work_c=WORK, cold_c=COLD)
     with patch.dict(os.environ, session.env), set_up(manifest) as setup:
         setup.race.builds.is_lean = True
-        assert hot_files.by_counts(setup.bench.builder, setup.profile()) == ["work.c"]
+        setup.profile()
         setup.describe()
         assert setup.description.hot_files == ["work.c"]
         assert setup.description.features["files"] == pytest.approx(math.log1p(3))
-        assert not any(built.linked.is_whole for choices, built in setup.race.built.items() if choices)
-
-
-def test_a_removed_object_may_be_hot_and_a_file_of_assembly_is_not(session):
-    command = "$CC -S spare.c && $CC $CFLAGS -c main.c work.c cold.c && ar rcs libwork.a work.o && rm work.o"
-    main = "unsigned work(unsigned); int main(void) { work(9000000); }"
-    command += " && $CC main.o cold.o libwork.a -o app"
-    manifest = built_by(session.program("app", main), command, work_c=WORK, cold_c=COLD, spare_c="int spare;")
-    with patch.dict(os.environ, session.env), set_up(manifest) as setup:
-        hot = hot_files.by_counts(setup.bench.builder, setup.profile())
-        assert {"work.c", "cold.c", "spare.c"} & set(hot) == {"work.c"}
+        assert setup.race.built[setup.usual()].linked.is_whole
+        assert dict(setup.usual()).items() >= {("pgo", "on"), ("lto", "full")}
 
 
 def test_a_helper_behind_a_generated_script_is_the_trials_own(session):

@@ -24,7 +24,7 @@ from warehouse.files import key_of
 from workflows import policies
 from workflows.tuning.bench import Bench, Candidate
 
-PGO, IN_CONTEXT, LOG = "pgo", "context", "log"
+PGO, IN_CONTEXT = "pgo", "context"
 # For builds that are never delivered. Debug information changes no code, and takes up to a fifth of the time.
 _NO_DEBUG = "-g0"
 PROFILING = Variant("profiling", ["-fprofile-generate", *PROFILE_OPTIONS, _NO_DEBUG])
@@ -77,14 +77,6 @@ def prepare(llvm: LlvmCompiler, models: Mapping[tuple[str, ...], bytes]) -> Part
     )
 
 
-def _written(recipe: Recipe, folder: Path, log_in: Path | None) -> Variant:
-    variant = recipe.write(folder, with_plugin=bool(log_in))
-    if not log_in:
-        return variant
-    (log_in / LOG).mkdir()
-    return replace(variant, env={"FORKWISE_TUNING_LOG": str(log_in / LOG)})
-
-
 class Builds:
     def __init__(self, bench: Bench, parts: Parts, offered: Mapping[str, options.Option]) -> None:
         self._bench, self._parts, self.offered, self._builder = bench, parts, offered, bench.builder
@@ -98,7 +90,10 @@ class Builds:
         if not choices and not logged:
             return Built(self._recipe(choices), self._builder.plain, self._bench.build_seconds)
         recipe, folder = self.recipe(choices, whole=whole), self._builder.new_folder()
-        variant = _written(recipe, folder, folder if logged else None)
+        variant = recipe.write(folder, with_plugin=logged)
+        if logged:
+            (folder / "log").mkdir()
+            variant = replace(variant, env={"FORKWISE_TUNING_LOG": str(folder / "log")})
         lean = () if whole else self._lean_flags(choices)
         variant = replace(variant, flags=[*variant.flags, *lean])
         key = None if logged else lambda unit: recipe.key(unit) + "".join(lean)
@@ -142,8 +137,7 @@ class Builds:
         subject, program = self._bench.subject, self._bench.program
 
         def count(kept: Path) -> None:
-            # This may be the only build of all files before the last, so it also describes them.
-            variant = _written(recipe, folder := self._builder.new_folder(), kept if self.is_lean and whole else None)
+            variant = recipe.write(folder := self._builder.new_folder())
             flags = [*variant.flags, flag, *(() if recipe.profile else recipe.profile_options), _NO_DEBUG]
             link = [*variant.link_flags, *pgo.early_exit_flags(self._parts.runtime)]
             variant = replace(variant, label="profiling", flags=flags, link_flags=link)

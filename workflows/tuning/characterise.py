@@ -20,12 +20,9 @@ from learning.tuning.focus import DYNAMIC, STATIC
 from timing.machine import machine
 from warehouse.files import key_of
 from warehouse.tables import Tables
-from workflows.tuning import hot_files
 from workflows.tuning.bench import Bench
 from workflows.tuning.builds import Built
-
-# How much longer an optimised build takes than the plain one.
-_WITH_LTO = 1.3
+from workflows.tuning.hot_files import hot_files
 
 
 @dataclass(frozen=True)
@@ -59,12 +56,11 @@ def description_file(subject: LlvmSubject, *, profiled: bool) -> Path:
     return subject.store.artefacts.path("descriptions", f"{key}.json")
 
 
-def describe_program(bench: Bench, built: Built, every_file: Sequence[Mapping[str, Any]] = ()) -> Description:
-    """From a logged build. If that left out the files that hardly ran, `every_file` is the log of one that did not."""
+def describe_program(bench: Bench, built: Built) -> Description:
+    """From a whole build that was logged."""
     records, finished = built.log(), bench.reference["train"].finished
-    every_file = every_file or records
-    written, ran = _total(every_file, "static"), _total(records, "dynamic")
-    features = {"size": math.log1p(written["instructions"]), "files": math.log1p(len(every_file))}
+    written, ran = _total(records, "static"), _total(records, "dynamic")
+    features = {"size": math.log1p(written["instructions"]), "files": math.log1p(len(records))}
     features |= _shares(STATIC, written) | _shares(DYNAMIC, ran)
     seconds = max(finished.cpu_seconds, 1e-6)
     features["system_share"] = math.sqrt(finished.system_seconds / seconds)
@@ -73,10 +69,9 @@ def describe_program(bench: Bench, built: Built, every_file: Sequence[Mapping[st
     features |= _shares("hardware_", hardware)
     counters = "hardware" if hardware.get("instructions") else "instrumented" if ran["instructions"] else "none"
 
-    hot = hot_files.by_instructions(records, bench.builder.top(built.linked.build.folder, whole=built.linked.is_whole))
-    reordering = sorted({Path(record["source"]).name for record in (*every_file, *records) if record["reorders"]})
-    whole_seconds = built.seconds if built.linked.is_whole else _WITH_LTO * max(built.seconds, bench.build_seconds)
-    return Description(features, counters, hot, whole_seconds, reordering)
+    hot = hot_files(records, bench.builder.top(built.linked.build.folder, whole=True))
+    reordering = sorted({Path(record["source"]).name for record in records if record["reorders"]})
+    return Description(features, counters, hot, built.seconds, reordering)
 
 
 def store_description(bench: Bench, description: Description) -> None:

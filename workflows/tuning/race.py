@@ -87,12 +87,17 @@ class Race:
         try:
             self.bench.builder.discard(self.builds.build(((name, value),), whole=True).linked)
         except ProgramError as error:
-            values = self.builds.offered[name].values
-            dropped = [v for v in values if v == value or (values[v].needs_lld and values[value].needs_lld)]
+            self.leave_out(name, value, error)
+        self._probed.add((name, value))
+
+    def leave_out(self, name: str, value: str, error: ProgramError) -> None:
+        """If the value needs lld, the option's others that do go with it."""
+        values = self.builds.offered[name].values
+        dropped = [v for v in values if v == value or (values[v].needs_lld and values[value].needs_lld)]
+        if not set(dropped).isdisjoint(self.space.values.get(name, ())):
             self.narrow(lambda other, v: other != name or v not in dropped)
             shown = name if len(dropped) == len(values) else f"{name}={value}"
             self.warnings.append(f"{shown} is left out, because the build fails with it: {error}")
-        self._probed.add((name, value))
 
     def is_tried(self, choices: Choices) -> bool:
         trial = self.journal.trials.get(choices)

@@ -31,7 +31,6 @@ _BATCH, _QUICK_SHARE = 2, 0.01
 _COMPILING_EVERY = 3
 # A finalist's build over the first optimised one.
 _FINAL_BUILDS = 1.3
-_FULL_LTO, _LEAST_HOT_SHARE = ("lto", "full"), 0.25
 # A first guess of a trial's runs, with those of the leader.
 _RUNS_A_TRIAL = 3
 
@@ -148,22 +147,13 @@ class Search:
     def _final_seconds(self) -> float:
         """For each finalist. One that inlines much more than the first build did takes that much longer."""
         leader = self._race.ranking.leader
-        if leader.is_whole and leader.choices in self._race.built:
+        # A lean trial that takes the lead is never whole.
+        if leader.is_whole and leader.choices in self._race.built and not self._race.builds.is_lean:
             return 0.0
         return max(
             _FINAL_BUILDS * self._whole_seconds,
             leader.build_seconds * (1 + (dict(leader.choices).get(PGO) == IN_CONTEXT)),
-            self._serial_seconds,
         )
-
-    @property
-    def _serial_seconds(self) -> float:
-        """Full LTO runs on one core however many there are, and a lean trial has shown it only for the hot files."""
-        race = self._race
-        if not race.builds.is_lean or _FULL_LTO not in race.ranking.leader.choices:
-            return 0.0
-        links = (trial.build_seconds for trial in race.journal.own if _FULL_LTO in trial.choices and trial.binary)
-        return min(links, default=0.0) / max(race.bench.builder.hot_share, _LEAST_HOT_SHARE)
 
     @property
     def _finalists(self) -> int:

@@ -6,11 +6,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from compilers.llvm import offering, options, pgo, system
 from compilers.llvm.builds import Variant
-from compilers.llvm.plans import read_log
 from compilers.llvm.recipes import Parts
 from compilers.llvm.subject import LlvmSubject
 from corpus.errors import ProgramError
@@ -22,9 +20,9 @@ from learning.tuning.space import FORKS, PLAIN, Choices, Site
 from timing.opened import opened_during
 from timing.process import in_parallel
 from warehouse.files import replacing
-from workflows.tuning import characterise, hot_files, knowledge
+from workflows.tuning import characterise, knowledge
 from workflows.tuning.bench import Bench, Candidate, Rejection
-from workflows.tuning.builds import IN_CONTEXT, LOG, PGO, PROFILING, Builds, Built, model_files
+from workflows.tuning.builds import IN_CONTEXT, PGO, PROFILING, Builds, Built, model_files
 from workflows.tuning.characterise import Description
 from workflows.tuning.clock import Clock
 from workflows.tuning.race import Race
@@ -108,17 +106,16 @@ class Setup:
         try:
             self.description = Description(**json.loads(file.read_text()))
         except (OSError, ValueError, TypeError):
-            every_file = self._focus_by_profile() if race.builds.is_lean and PGO in race.space.values else []
             built, _ = in_parallel(lambda work: work(), [self._logged_build, self._first_guess])
             if not built:
                 return
-            self.description = characterise.describe_program(bench, built, every_file)
+            self.description = characterise.describe_program(bench, built)
             with replacing(file) as draft:
                 draft.write_text(json.dumps(vars(self.description)))
         if self.description.reordering and not self._request.reorder_floats and not self._keeps_rounding:
             self._keep_rounding(f"a pragma in {self.description.reordering[0]}")
-        if bench.program.manifest.build.command and not race.builds.is_lean:
-            # Trials may skip the command, so only a whole build shows whether it allows these.
+        if bench.program.manifest.build.command or race.builds.is_lean:
+            # Only a whole build shows whether the command allows these, and can be delivered if no later one is ready.
             race.build({self.usual(): "usual"}, whole=True)
         characterise.store_description(bench, self.description)
         self._focus.cache_clear()
@@ -145,15 +142,18 @@ class Setup:
 
     def _logged_build(self) -> Built | None:
         """The usual build, or the nearest to it that works."""
-        usual = self.race.space.of(_USUAL["time"])
-        for choices in dict.fromkeys([usual, self.race.space.changed(usual, "lto", None), PLAIN]):
+        race, failures = self.race, dict[Choices, ProgramError]()
+        usual = race.space.of(_USUAL["time"])
+        for choices in dict.fromkeys([usual, without_lto := race.space.changed(usual, "lto", None), PLAIN]):
             try:
-                built = self.race.builds.build(choices, whole=not self.race.builds.is_lean, logged=True)
-            except ProgramError:
-                self.race.drop_what_cannot_link(choices)
+                built = race.builds.build(choices, whole=True, logged=True)
+            except ProgramError as error:
+                failures[choices] = error
                 continue
+            if failures and choices == without_lto:
+                race.leave_out("lto", dict(usual)["lto"], failures[usual])
             if choices:
-                self.race.enter(choices, "usual", built)
+                race.enter(choices, "usual", built)
             return built
         return None
 
@@ -162,19 +162,10 @@ class Setup:
         if self.race.clock.budget and not self.race.builds.is_lean:
             self.race.build({self.predicted(): "first guess"}, whole=True)
 
-    def _focus_by_profile(self) -> list[dict[str, Any]]:
-        """Spares the description a whole build, if the profiling build has described every file. Gives that log."""
-        profile = self.race.builds.recipe(self.race.space.of(_USUAL["time"]), whole=True).profile
-        if not (profile and (profile.parent / LOG).is_dir()):
-            return []
-        self._leave_cold_files_plain(hot_files.by_counts(self.bench.builder, profile))
-        return read_log(profile.parent)
-
     def _leave_cold_files_plain(self, hot: Sequence[str]) -> None:
         builder = self.bench.builder
-        is_tried = builder.hot_share < 1
         builder.focus_on(hot)
-        if builder.hot_share < 1 and self.bench.program.manifest.build.command and not is_tried:
+        if builder.hot_share < 1 and self.bench.program.manifest.build.command:
             # The command may do more to its objects than link them. Then it has to run for every trial.
             try:
                 replayed = builder.build(builder.new_folder(), Variant("replayed"), None, whole=False)

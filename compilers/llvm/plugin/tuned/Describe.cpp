@@ -50,11 +50,6 @@ static std::map<std::string, double> kindsOf(const Instruction &I, const LoopInf
           {"iterations", L && I.isTerminator() && L->getHeader() == BB}};
 }
 
-static bool isCounter(const Instruction &I) {
-  const Value *Address = getLoadStorePointerOperand(&I);
-  return Address && getUnderlyingObject(Address)->getName().starts_with("__profc_");
-}
-
 json::Object describeModule(Module &M, FunctionAnalysisManager &FAM) {
   std::map<std::string, double> Written, Ran;
   for (Function &F : M) {
@@ -66,7 +61,7 @@ json::Object describeModule(Module &M, FunctionAnalysisManager &FAM) {
     for (const BasicBlock &BB : F) {
       double Count = Frequencies.getBlockProfileCount(&BB).value_or(0);
       for (const Instruction &I : BB)
-        if (!I.isDebugOrPseudoInst() && !isa<PHINode>(I) && !isCounter(I))
+        if (!I.isDebugOrPseudoInst() && !isa<PHINode>(I))
           for (auto &[Kind, Amount] : kindsOf(I, Loops, Chances)) {
             Written[Kind] += Amount;
             Ran[Kind] += Amount * Count;
