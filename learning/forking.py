@@ -7,12 +7,13 @@ from typing import Literal
 
 import polars as pl
 
+from learning.heuristics import FUNCTION_FORKS
+
 DEFAULT, TWIN = "default", "twin"
 # The compiler's own code at each place in a cache line that its 16-byte alignment allows. Together they stand for
 # an ordinary build, where the place is chance. Every other fork starts its loop on a cache line.
 SHIFTS = ("shift0", "shift16", "shift32", "shift48")
 SCOPES: tuple[Literal["loop", "function"], ...] = ("loop", "function")
-_NEST_ACTIONS = ("jam", "interchange")
 
 
 @dataclass(frozen=True)
@@ -64,16 +65,12 @@ def choose_scopes(sites: pl.DataFrame, scope: str, limits: Hotness) -> pl.DataFr
     return flagged.with_columns(scopes=pl.concat_list(chosen).list.drop_nulls())
 
 
-def is_measurable(action: str, scope: str) -> bool:
-    """Forks of a loop share the loops around it, so they cannot reshape the nest."""
-    return scope == "function" or not action.startswith(_NEST_ACTIONS)
-
-
 def forks_of(site: str, actions: Sequence[str], scope: str, share: float) -> list[str]:
-    """The controls, then each action with probability `share`.
+    """The controls, then each action with probability `share`. Those for a whole function are few, and all taken.
 
     Compiling forks is most of the cost, and where loops are plentiful, more loops teach more than more forks of each.
     """
     chance = random.Random(site)
     shifts = SHIFTS if share == 1 else [chance.choice(SHIFTS)]
-    return [DEFAULT, TWIN, *shifts, *(a for a in actions if chance.random() < share and is_measurable(a, scope))]
+    taken = (a for a in actions if (scope == "function" if a in FUNCTION_FORKS else chance.random() < share))
+    return [DEFAULT, TWIN, *shifts, *taken]

@@ -61,6 +61,10 @@ def arrange(heuristic: Heuristic, observations: pl.DataFrame, sites: pl.DataFram
     values = ["gain", "gain_picking", "gain_scoring", "added_bytes"]
     # Requests that LLVM answered with the same code are the same action, measured more than once.
     pooled = kept.with_columns(pl.col(values[:3]).mean().over(*_SITE, "applied"))
+    if heuristic.needs_function:
+        pooled = pooled.filter(scope="function")
+    if heuristic.adds_copies:
+        pooled = pooled.with_columns(added_bytes="code_bytes")
     own = pooled.filter(action=DEFAULT).select(*_SITE, "seconds", llvm="applied", aligned_gain="gain")
     relevant = pl.col("actions").list.eval(pl.element().is_in(heuristic.actions)).list.any() | (
         ALIGN in heuristic.actions
@@ -77,6 +81,9 @@ def arrange(heuristic: Heuristic, observations: pl.DataFrame, sites: pl.DataFram
         return result
 
     matrices = {value: matrix(value) for value in values}
+    if heuristic.adds_copies:
+        added = matrices["added_bytes"]
+        matrices["added_bytes"] = np.where(np.isnan(added), added, np.nancumsum(added, axis=1))
     available = np.column_stack(
         [rows["actions"].list.contains(action).to_numpy() | (action == ALIGN) for action in heuristic.actions]
     ).astype(bool)

@@ -20,7 +20,7 @@ _PROFILE_NAMES = ("-mllvm", "-static-func-full-module-prefix=false")
 # LLVM turns a select that it knows to be biased into a branch, also in code that must take constant time.
 _UNCOUNTED_SELECTS = ("-mllvm", "-pgo-instr-select=false")
 PROFILE_OPTIONS = (*_PROFILE_NAMES, *_UNCOUNTED_SELECTS)
-_PROCESSOR_SYMBOL, _ADAPT_SYMBOL = "forkwise_has_avx2", "forkwise_adapt_end"
+_ADAPT_SYMBOL = "forkwise_adapt_end"
 
 
 @dataclass(frozen=True)
@@ -95,12 +95,11 @@ class Recipe:
 
         link = [word for s in self.settings if not s.executables_only for word in s.link]
         exe_link = [word for s in self.settings if s.executables_only for word in s.link]
-        # They are asked for by name, since a configuration file's archive may come before the program's objects.
-        wanted = [_PROCESSOR_SYMBOL] * ("versions" in decisions)
-        wanted += [_ADAPT_SYMBOL] * any(len(site["actions"]) > 1 for site in self.sites)
-        if wanted or any(setting.needs_runtime for setting in self.settings):
+        adapts = any(len(site["actions"]) > 1 for site in self.sites)
+        if adapts or any(setting.needs_runtime for setting in self.settings):
             runtime = ["-Xlinker", str(place(self.parts.runtime, self.parts.runtime.name))]
-            link += [*(f"-Wl,-u,{symbol}" for symbol in wanted), *runtime] if wanted else []
+            # It is asked for by name, since a configuration file's archive may come before the program's objects.
+            link += [f"-Wl,-u,{_ADAPT_SYMBOL}", *runtime] * adapts
             exe_link += runtime if any(s.needs_runtime and s.executables_only for s in self.settings) else []
         return Variant(
             "tuned",

@@ -2,6 +2,7 @@
 
 #include "Instrument.h"
 #include "LoopSites.h"
+#include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
@@ -98,8 +99,10 @@ Function *copyFunction(Function &F, ValueToValueMapTy &Copies) {
   return Copy;
 }
 
-static BasicBlock *forwardTo(Function &F, Function &Copy) {
+BasicBlock *forwardTo(Function &F, Function &Copy) {
   IRBuilder<> Build(BasicBlock::Create(F.getContext(), "fork", &F));
+  if (DISubprogram *Scope = F.getSubprogram())
+    Build.SetCurrentDebugLocation(DILocation::get(F.getContext(), Scope->getLine(), 0, Scope));
   SmallVector<Value *> Arguments(make_pointer_range(F.args()));
   CallInst *Call = Build.CreateCall(&Copy, Arguments);
   Call->setCallingConv(F.getCallingConv());

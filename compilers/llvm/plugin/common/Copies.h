@@ -27,6 +27,9 @@ bool canForkFunction(const llvm::Function &F);
 /// A copy that only this module can call.
 llvm::Function *copyFunction(llvm::Function &F, llvm::ValueToValueMapTy &Copies);
 
+/// A new block of the function, which calls the copy and returns.
+llvm::BasicBlock *forwardTo(llvm::Function &F, llvm::Function &Copy);
+
 /// Replaces the function's body with a call of one of its copies.
 llvm::SwitchInst *forwardToCopies(llvm::Function &F, llvm::ArrayRef<llvm::Function *> Copies,
                                   llvm::FunctionAnalysisManager &FAM);

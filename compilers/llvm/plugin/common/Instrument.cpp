@@ -1,10 +1,10 @@
 #include "Instrument.h"
 
+#include "Compat.h"
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/Module.h"
 #include "llvm/TargetParser/Triple.h"
-#include "llvm/Transforms/Utils/ScalarEvolutionExpander.h"
 
 using namespace llvm;
 
@@ -15,11 +15,7 @@ Value *tripCountAtExits(Loop &L, FunctionAnalysisManager &FAM) {
   ScalarEvolution &SE = FAM.getResult<ScalarEvolutionAnalysis>(F);
   Instruction *BeforeLoop = L.getLoopPreheader()->getTerminator();
   IRBuilder<> Build(BeforeLoop);
-#if LLVM_VERSION_MAJOR >= 22
-  SCEVExpander Expander(SE, "forkwise");
-#else
-  SCEVExpander Expander(SE, F.getParent()->getDataLayout(), "forkwise");
-#endif
+  SCEVExpander Expander = expanderFor(SE, F);
   // Canonical mode would add an induction variable to the enclosing loops.
   Expander.disableCanonicalMode();
   // Computing the count beforehand leaves the loop exactly as it was.

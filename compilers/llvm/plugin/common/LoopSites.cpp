@@ -1,5 +1,7 @@
 #include "LoopSites.h"
 
+#include "Compat.h"
+#include "nests/Nest.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/Instructions.h"
 #include "llvm/Support/xxhash.h"
@@ -15,7 +17,7 @@ constexpr unsigned MaxSiteSize = 400;
 
 bool hasUserHints(const Loop &L) {
   MDNode *ID = L.getLoopID();
-  if (!ID)
+  if (!ID || findOptionMDForLoopID(ID, StripMark))
     return false;
   return any_of(drop_begin(ID->operands()), [](const MDOperand &Operand) {
     auto *Option = dyn_cast<MDNode>(Operand);
@@ -28,6 +30,11 @@ bool hasUserHints(const Loop &L) {
                                                    "isvectorized", "parallel_accesses", "disable_nonforced"},
                   [&](StringRef Prefix) { return Key.starts_with(Prefix); });
   });
+}
+
+bool canComputeBefore(const SCEV *S, const Loop &L, ScalarEvolution &SE) {
+  return isa<SCEVConstant>(S) ||
+         expanderFor(SE, *L.getHeader()->getParent()).isSafeToExpandAt(S, L.getLoopPreheader()->getTerminator());
 }
 
 unsigned loopSize(const Loop &L) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "llvm/Analysis/LoopInfo.h"
+#include "llvm/Analysis/ScalarEvolution.h"
 #include "llvm/IR/PassManager.h"
 
 namespace forkwise {
@@ -23,6 +24,8 @@ void canonicaliseLoops(llvm::Function &F, llvm::FunctionAnalysisManager &FAM);
 
 /// Whether a pragma, an attribute or a flag has already said how to transform the loop.
 bool hasUserHints(const llvm::Loop &L);
+
+bool canComputeBefore(const llvm::SCEV *S, const llvm::Loop &L, llvm::ScalarEvolution &SE);
 
 unsigned loopSize(const llvm::Loop &L);
 

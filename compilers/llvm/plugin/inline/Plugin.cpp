@@ -4,6 +4,7 @@
 #include "Advisor.h"
 
 #include "common/PluginApi.h"
+#include "common/Target.h"
 #include "export/forkwise_network.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Support/LineIterator.h"
@@ -60,7 +61,7 @@ const StringMap<bool> *loadForced(const char *Path, LLVMContext &Context) {
 
 InlineAdvisor *create(Module &M, FunctionAnalysisManager &FAM, InlineParams Params, InlineContext Context) {
   if (forkwise_inline_O3 || forkwise_inline_Os || forkwise_inline_Oz)
-    return createAdvisor(M, FAM, Params, Context, Linked, nullptr);
+    return createAdvisor(M, FAM, Params, Context, isForModels(M) ? Linked : Network(), nullptr);
   const char *Weights = std::getenv("FORKWISE_INLINE_WEIGHTS");
   Network Policy = Weights ? load(Weights, M.getContext()) : Network();
   if (const char *Path = std::getenv("FORKWISE_INLINE_FORCED"))

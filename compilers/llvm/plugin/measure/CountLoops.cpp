@@ -15,8 +15,9 @@ using namespace llvm;
 
 namespace forkwise {
 
-static json::Object describeSite(const LoopSite &Site, std::string Shape, const LoopFeatures &X, const Plan &P) {
-  const Function &F = *Site.L->getHeader()->getParent();
+static json::Object describeSite(const LoopSite &Site, std::string Shape, const LoopFeatures &X, const Plan &P,
+ FunctionAnalysisManager &FAM) {
+  Function &F = *Site.L->getHeader()->getParent();
   std::string Unit = P.relative(F.getParent()->getSourceFileName()), File = Unit;
   unsigned Line = 0;
   if (DILocation *Start = Site.L->getStartLoc()) {
@@ -27,7 +28,7 @@ static json::Object describeSite(const LoopSite &Site, std::string Shape, const 
   }
   json::Array Actions;
   for (const NamedAction &Candidate : P.Actions)
-    if (Candidate.OfFunction ? Candidate.OfFunction->Matters(F) : Candidate.Action.sizeAfter(*Site.L, X).has_value())
+    if (Candidate.Version ? canHaveVersion(F, *Candidate.Version, FAM) : Candidate.OfFunction ? Candidate.OfFunction->Matters(F) : Candidate.Action.sizeAfter(*Site.L, X).has_value())
       Actions.push_back(Candidate.Name);
   return json::Object{{"site", hexId(P.siteId(F, Site.Ordinal))},
                       {"unit", Unit},
@@ -84,7 +85,7 @@ void countLoops(Module &M, FunctionAnalysisManager &FAM, const Plan &P) {
     // All features are taken before the first counter goes in, as they are when a model decides.
     LoopFeatures OfFunction = describeFunction(F, FAM);
     for (auto [Site, Shape] : zip(Sites, shapesOf(Sites)))
-      Records.push_back(describeSite(Site, Shape, describeLoop(*Site.L, OfFunction, FAM), P));
+      Records.push_back(describeSite(Site, Shape, describeLoop(*Site.L, OfFunction, FAM), P, FAM));
     for (const LoopSite &Site : Sites) {
       GlobalVariable *Counter = createCounter(M, P.siteId(F, Site.Ordinal));
       instrument(*Site.L, Counter, FAM);

@@ -57,6 +57,8 @@ public:
         Whole->Apply(*Clone);
         continue;
       }
+      if (std::optional<Processor> Version = Forks[Fork].Version)
+        compileFor(*Clone, *Version);
       requestAction(loopAt(*cast<BasicBlock>(Copies[&Header]), FAM), Forks[Fork].Action, FirstTag + Fork);
       runRequestedPasses(*Clone, FAM);
     }

@@ -25,8 +25,9 @@ void increase(llvm::GlobalVariable *Counter, size_t Offset, llvm::Value *Amount,
 struct ForkRecord {
   uint64_t Site;
   unsigned Fork;
-  unsigned Width = 1, Interleave = 1, VectorUnroll = 1, ScalarUnroll = 1, Peel = 0, Jam = 0;
-  bool Distributed = false, Interchanged = false;
+  unsigned Width = 1, Interleave = 1, VectorUnroll = 1, ScalarUnroll = 1, Peel = 0;
+  bool Distributed = false;
+  std::string Reordering{};
 };
 
 /// Indexed by the tag of the fork's loop.

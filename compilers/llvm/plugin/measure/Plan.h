@@ -3,6 +3,7 @@
 
 #include "common/FunctionAction.h"
 #include "common/LoopAction.h"
+#include "versions/Versions.h"
 #include "llvm/Support/JSON.h"
 
 #include <map>
@@ -16,6 +17,8 @@ struct NamedAction {
   const FunctionAction *OfFunction = nullptr;
   /// Likewise, the ordinal of a call to inline.
   std::optional<unsigned> Call;
+  /// The processor for which the whole function is compiled.
+  std::optional<Processor> Version;
 };
 
 struct Plan {
