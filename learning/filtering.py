@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from learning.forking import DEFAULT, SHIFTS, TWIN
+from learning.forking import DEFAULT, SCOPES, SHIFTS, TWIN
 
 TOO_FEW, TOO_SHORT, TOO_NOISY = "too few invocations", "too short", "too noisy"
 OTHER_SCOPE = "the other scope measured better"
@@ -71,9 +71,9 @@ def filter_observations(raw: pl.DataFrame, limits: Thresholds) -> pl.DataFrame:
 
 
 def _better_scope(forks: pl.DataFrame) -> pl.DataFrame:
-    """Forks of a function have no fence at each entry of the loop, and have more actions."""
-    kept, is_function = pl.col("dropped").is_null(), pl.col("scope") == "function"
-    outdone = kept & ~is_function & (kept & is_function).any().over("program", "site")
+    """A wider scope has no fence at each entry of the loop, and has more actions."""
+    kept, width = pl.col("dropped").is_null(), pl.col("scope").replace_strict(SCOPES, range(len(SCOPES)), default=0)
+    outdone = kept & (width < width.filter(kept).max().over("program", "site"))
     return forks.with_columns(dropped=pl.when(outdone).then(pl.lit(OTHER_SCOPE)).otherwise("dropped"))
 
 

@@ -119,7 +119,7 @@ def check(seed: int) -> Checked | None:
         if not build("plain", []).ok or not (expected := output_at_end(top / "plain")):
             return None
         steps = {"the counting build": planned(Plan("count", actions=list(HEURISTIC_OF_FORK)), "-c")}
-        scope = SCOPES[seed % 2]
+        scope = SCOPES[seed % len(SCOPES)]
         sites = read_log(top / "count")
         if scope == "function":
             sites = list({site["symbol"]: site for site in sites if site["function_can_fork"]}.values())

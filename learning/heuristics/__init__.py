@@ -20,7 +20,6 @@ def learns_branches(compiler: str) -> bool:
     return any(isinstance(found, CountedHeuristic) and found.compiler == compiler for found in _DECLARED)
 
 
-HEURISTIC_OF_FORK = {fork: heuristic.name for heuristic in loop_heuristics("llvm") for fork in heuristic.forks}
-FUNCTION_FORKS = {fork for heuristic in loop_heuristics("llvm") if heuristic.needs_function for fork in heuristic.forks}
+HEURISTIC_OF_FORK = {fork: heuristic for heuristic in loop_heuristics("llvm") for fork in heuristic.forks}
 
-__all__ = ["ALIGN", "BRANCH", "FUNCTION_FORKS", "HEURISTIC_OF_FORK", "UNROLL", "Heuristic", "learns_branches", "loop_heuristics"]
+__all__ = ["ALIGN", "BRANCH", "HEURISTIC_OF_FORK", "UNROLL", "Heuristic", "learns_branches", "loop_heuristics"]

@@ -9,6 +9,6 @@ NEST = Heuristic(
     task="regression",
     threshold=0.01,
     price_of_byte=1.6e-5,
-    needs_function=True,
+    needs_nest=True,
     optional=True,
 )

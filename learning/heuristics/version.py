@@ -9,7 +9,6 @@ VERSION = Heuristic(
     task="regression",
     threshold=0.005,
     price_of_byte=1.6e-5,
-    needs_function=True,
     adds_copies=True,
     optional=True,
 )

@@ -41,7 +41,7 @@ Loop &loopAt(BasicBlock &Header, FunctionAnalysisManager &FAM) {
 }
 
 SwitchInst *copyLoop(BasicBlock &Header, unsigned Count, SmallVectorImpl<LoopCopy> &Copies,
-                     FunctionAnalysisManager &FAM) {
+                     FunctionAnalysisManager &FAM, BasicBlock *Tracked) {
   Function &F = *Header.getParent();
   canonicaliseLoops(F, FAM);
   Loop &L = loopAt(Header, FAM);
@@ -61,13 +61,22 @@ SwitchInst *copyLoop(BasicBlock &Header, unsigned Count, SmallVectorImpl<LoopCop
     SmallVector<BasicBlock *> Blocks = copyRegion(Region, Map);
     Entries.push_back(Blocks.front());
     SmallVector<BasicBlock *> Ends(drop_begin(Blocks, 1 + L.getNumBlocks()));
-    Copies.push_back({Blocks.front(), cast<BasicBlock>(Map[&Header]), Ends, copyOf(Trips, Map)});
+    Copies.push_back({Blocks.front(), cast<BasicBlock>(Map[&Header]), Ends, copyOf(Trips, Map), cast_or_null<BasicBlock>(Map.lookup(Tracked))});
   }
   Before->getTerminator()->eraseFromParent();
   SwitchInst *Switch = dispatch(Before, Entries);
   DeleteDeadBlocks(Region, nullptr, /*KeepOneInputPHIs=*/true);
   FAM.invalidate(F, PreservedAnalyses::none());
   return Switch;
+}
+
+Function *outline(ArrayRef<BasicBlock *> Region, const CodeExtractorAnalysisCache &Cache) {
+  Function *Outlined = CodeExtractor(Region, nullptr, /*AggregateArgs=*/false, nullptr, nullptr, nullptr,
+                                     /*AllowVarArgs=*/false, /*AllowAlloca=*/true)
+                           .extractCodeRegion(Cache);
+  if (Outlined)
+    Outlined->addFnAttr(Attribute::NoInline);
+  return Outlined;
 }
 
 static bool needsItsOwnFrame(const Instruction &I) {

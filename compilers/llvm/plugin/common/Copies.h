@@ -4,6 +4,7 @@
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/Instructions.h"
 #include "llvm/IR/PassManager.h"
+#include "llvm/Transforms/Utils/CodeExtractor.h"
 #include "llvm/Transforms/Utils/ValueMapper.h"
 
 namespace forkwise {
@@ -13,13 +14,18 @@ struct LoopCopy {
   /// A block of this copy alone on each way out. An exception passes none.
   llvm::SmallVector<llvm::BasicBlock *> Ends;
   llvm::Value *Trips;
+  /// The copy of the block that the caller asked about.
+  llvm::BasicBlock *Tracked;
 };
 
 /// Replaces the loop with `Count` copies, which it appends to `Copies`.
 llvm::SwitchInst *copyLoop(llvm::BasicBlock &Header, unsigned Count, llvm::SmallVectorImpl<LoopCopy> &Copies,
-                           llvm::FunctionAnalysisManager &FAM);
+                           llvm::FunctionAnalysisManager &FAM, llvm::BasicBlock *Tracked = nullptr);
 
 llvm::Loop &loopAt(llvm::BasicBlock &Header, llvm::FunctionAnalysisManager &FAM);
+
+/// Moves blocks into a function of their own. Null if they may unwind into a handler that stays.
+llvm::Function *outline(llvm::ArrayRef<llvm::BasicBlock *> Region, const llvm::CodeExtractorAnalysisCache &Cache);
 
 /// Whether the whole function can be copied and called in its own place.
 bool canForkFunction(const llvm::Function &F);

@@ -37,6 +37,13 @@ bool canComputeBefore(const SCEV *S, const Loop &L, ScalarEvolution &SE) {
          expanderFor(SE, *L.getHeader()->getParent()).isSafeToExpandAt(S, L.getLoopPreheader()->getTerminator());
 }
 
+Value *computeAt(const SCEV *S, Instruction *Before, ScalarEvolution &SE) {
+  SCEVExpander Expander = expanderFor(SE, *Before->getFunction());
+  // Canonical mode would add an induction variable to the enclosing loops.
+  Expander.disableCanonicalMode();
+  return Expander.expandCodeFor(S, S->getType(), Before);
+}
+
 unsigned loopSize(const Loop &L) {
   unsigned Size = 0;
   for (const BasicBlock *BB : L.blocks())
@@ -60,6 +67,12 @@ static bool canCopy(const Loop &L) {
     }
   }
   return true;
+}
+
+Loop *nestAround(const Loop &L) {
+  Loop *Parent = L.getParentLoop();
+  bool IsFlat = Parent && all_of(*Parent, [](const Loop *Inner) { return Inner->isInnermost(); });
+  return IsFlat && loopSize(*Parent) <= MaxSiteSize && canCopy(*Parent) ? Parent : nullptr;
 }
 
 void canonicaliseLoops(Function &F, FunctionAnalysisManager &FAM) {

@@ -4,6 +4,7 @@
 #include "common/Log.h"
 #include "common/LoopSites.h"
 #include "timer/forkwise_timer.h"
+#include "llvm/ADT/MapVector.h"
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/IRBuilder.h"
@@ -84,8 +85,19 @@ void countLoops(Module &M, FunctionAnalysisManager &FAM, const Plan &P) {
       continue;
     // All features are taken before the first counter goes in, as they are when a model decides.
     LoopFeatures OfFunction = describeFunction(F, FAM);
-    for (auto [Site, Shape] : zip(Sites, shapesOf(Sites)))
-      Records.push_back(describeSite(Site, Shape, describeLoop(*Site.L, OfFunction, FAM), P, FAM));
+    MapVector<Loop *, uint64_t> Nests;
+    for (auto [Site, Shape] : zip(Sites, shapesOf(Sites))) {
+      json::Object Record = describeSite(Site, Shape, describeLoop(*Site.L, OfFunction, FAM), P, FAM);
+      Loop *Outer = nestAround(*Site.L);
+      Record["nest"] = Outer ? hexId(Nests.insert({Outer, P.siteId(F, NestOrdinals + Site.Ordinal)}).first->second) : "";
+      Records.push_back(std::move(Record));
+    }
+    for (auto [Outer, Id] : Nests) {
+      GlobalVariable *Counter = createCounter(M, Id);
+      increase(Counter, offsetof(forkwise_counter, entries), ConstantInt::get(Type::getInt64Ty(M.getContext()), 1),
+               Outer->getLoopPreheader()->getTerminator());
+      Counters.push_back(Counter);
+    }
     for (const LoopSite &Site : Sites) {
       GlobalVariable *Counter = createCounter(M, P.siteId(F, Site.Ordinal));
       instrument(*Site.L, Counter, FAM);

@@ -36,7 +36,7 @@ static bool fromJSON(const json::Value &Value, Plan &Out, json::Path Path) {
   if (!Read || !Read.map("mode", Mode) || !Read.map("root", Out.Root) || !Read.map("log", Out.LogFolder) ||
       !Read.mapOptional("actions", Out.Actions) || !Read.mapOptional("sites", Sites))
     return false;
-  static constexpr StringRef Modes[] = {"count", "loop", "function", "count calls", "calls"};
+  static constexpr StringRef Modes[] = {"count", "loop", "nest", "function", "count calls", "calls"};
   if (!is_contained(Modes, Mode)) {
     Path.report("unknown mode");
     return false;

@@ -22,7 +22,7 @@ struct NamedAction {
 };
 
 struct Plan {
-  enum Kind { Count, ForkLoops, ForkFunctions, CountCalls, ForkCalls } Mode = Count;
+  enum Kind { Count, ForkLoops, ForkNests, ForkFunctions, CountCalls, ForkCalls } Mode = Count;
   /// Left out of file names, so that a site keeps its id wherever the program is built.
   std::string Root;
   std::string LogFolder;

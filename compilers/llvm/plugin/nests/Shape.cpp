@@ -16,7 +16,7 @@ using namespace llvm;
 namespace forkwise {
 
 // Pairs of accesses cost quadratic time.
-constexpr unsigned MaxNestSize = 400, MaxAccesses = 64;
+constexpr unsigned MaxAccesses = 64;
 
 static const SCEV *repeatsOf(const Loop &L, const Loop &Outer, ScalarEvolution &SE) {
   if (!L.isLoopSimplifyForm() || L.getExitingBlock() != L.getLoopLatch() || !L.getExitBlock() || hasUserHints(L) ||
@@ -156,8 +156,7 @@ static bool listAccesses(Nest &N, Function &F, FunctionAnalysisManager &FAM) {
 
 std::optional<Nest> analyseNest(Loop &Outer, FunctionAnalysisManager &FAM) {
   Function &F = *Outer.getHeader()->getParent();
-  if (Outer.isInnermost() || !all_of(Outer, [](const Loop *L) { return L->isInnermost(); }) ||
-      loopSize(Outer) > MaxNestSize)
+  if (Outer.isInnermost() || !nestAround(**Outer.begin()))
     return std::nullopt;
   auto &Library = FAM.getResult<TargetLibraryAnalysis>(F);
   for (const BasicBlock *BB : Outer.blocks())

@@ -1,7 +1,7 @@
 // Builds the reordered nest in front of the old one, which stays for the last iterations and for failed conditions.
 #include "Nest.h"
 
-#include "common/Compat.h"
+#include "common/LoopSites.h"
 #include "llvm/ADT/MapVector.h"
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
 #include "llvm/IR/IRBuilder.h"
@@ -77,12 +77,9 @@ public:
 private:
   /// All of it comes before the first change, while the analyses still hold.
   void computeInvariants() {
-    SCEVExpander Expander = expanderFor(SE, F);
-    // Canonical mode would add an induction variable to the enclosing loops.
-    Expander.disableCanonicalMode();
     auto Compute = [&](const SCEV *S) {
       if (S && !Known.count(S))
-        Known[S] = Expander.expandCodeFor(S, S->getType(), Before->getTerminator());
+        Known[S] = computeAt(S, Before->getTerminator(), SE);
     };
     Compute(N.Repeats);
     for (const Piece &P : N.Pieces) {

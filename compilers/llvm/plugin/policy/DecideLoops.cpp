@@ -24,6 +24,8 @@ constexpr char PassName[] = "forkwise", DecidedMark[] = "forkwise.decided";
 constexpr StringRef NestModel = "nest", VersionModel = "version";
 // What LLVM itself assumes of a loop.
 constexpr float UsualTrips = 32;
+// As in learning/labels.py.
+constexpr float BytesPerInstruction = 4;
 
 struct Described {
   Loop *L;
@@ -40,20 +42,20 @@ struct Choice {
   float Score;
 };
 
-/// A label belongs to the hottest of the loops, so each loop's scores count by its chance of being that one.
-std::optional<Choice> ask(const forkwise_model &Model, ArrayRef<const Described *> Loops,
-                          function_ref<bool(StringRef)> IsPossible) {
-  SmallVector<float, 32> Sums(Model.action_count), Scores(Model.action_count);
-  float Work = 0;
-  for (const Described *Each : Loops)
-    Work += Each->work();
-  for (const Described *Each : Loops) {
-    Model.predict(Each->X.data(), Scores.data());
-    for (auto [Sum, Score] : zip(Sums, Scores))
-      Sum += Score * (Work > 0 ? Each->work() / Work : 1.0f / Loops.size());
-  }
+using Scores = SmallVector<float, 32>;
+
+/// Adds the model's scores for one loop.
+void addScores(Scores &Sums, const forkwise_model &Model, const LoopFeatures &X, float Weight = 1) {
+  Scores Own(Model.action_count);
+  Model.predict(X.data(), Own.data());
+  Sums.resize(Own.size());
+  for (auto [Sum, Score] : zip(Sums, Own))
+    Sum += Weight * Score;
+}
+
+std::optional<Choice> best(const forkwise_model &Model, const Scores &All, function_ref<bool(StringRef)> IsPossible) {
   std::optional<Choice> Best;
-  for (auto [Index, Score] : enumerate(Sums))
+  for (auto [Index, Score] : enumerate(All))
     if (Score > (Best ? Best->Score : Model.threshold) && IsPossible(Model.actions[Index]))
       Best = Choice{&Model, Model.actions[Index], Score};
   return Best;
@@ -63,8 +65,15 @@ const Described &hottest(ArrayRef<const Described *> Loops) {
   return **max_element(Loops, [](const Described *One, const Described *Other) { return One->work() < Other->work(); });
 }
 
+/// A nest's label belongs to its hottest loop, so each loop's scores count by its chance of being that one.
 std::optional<Choice> askForAction(const forkwise_model &Model, ArrayRef<const Described *> Loops) {
-  return ask(Model, Loops, [&Site = hottest(Loops)](StringRef Name) {
+  float Work = 0;
+  for (const Described *Each : Loops)
+    Work += Each->work();
+  Scores Sums;
+  for (const Described *Each : Loops)
+    addScores(Sums, Model, Each->X, Work > 0 ? Each->work() / Work : 1.0f / Loops.size());
+  return best(Model, Sums, [&Site = hottest(Loops)](StringRef Name) {
     std::optional<LoopAction> Action = LoopAction::parse(Name);
     return Action && Action->sizeAfter(*Site.L, Site.X);
   });
@@ -85,10 +94,11 @@ public:
     const forkwise_model *Model = modelNamed(NestModel);
     MapVector<Loop *, SmallVector<const Described *>> Nests;
     for (const Described &Site : Sites)
-      Nests[Site.X[feature::nest_can_reorder] ? Site.L->getParentLoop() : Site.L].push_back(&Site);
+      if (Model && Site.X[feature::nest_can_reorder])
+        Nests[Site.L->getParentLoop()].push_back(&Site);
     SmallVector<std::pair<Loop *, Choice>> Chosen;
     for (auto &[Outer, Loops] : Nests)
-      if (std::optional<Choice> Answer = Model ? askForAction(*Model, Loops) : std::nullopt)
+      if (std::optional<Choice> Answer = askForAction(*Model, Loops))
         Chosen.push_back({hottest(Loops).L, *Answer});
     if (request(Chosen))
       describe();
@@ -100,7 +110,16 @@ public:
     if (!Model || Sites.empty() || losesInlining())
       return &F;
     SmallVector<const Described *> Loops(make_pointer_range(Sites));
-    std::optional<Choice> Answer = ask(*Model, Loops, [&](StringRef Name) {
+    // The loops' scores have the price of their own code. Each further version copies the rest of the function too.
+    Scores Sums;
+    float Rest = Sites.front().X[feature::function_size];
+    for (const Described &Site : Sites) {
+      addScores(Sums, *Model, Site.X);
+      Rest -= Site.X[feature::num_instr];
+    }
+    for (auto [Index, Sum] : enumerate(Sums))
+      Sum -= Model->price_of_byte * BytesPerInstruction * Rest * (Index + 1);
+    std::optional<Choice> Answer = best(*Model, Sums, [&](StringRef Name) {
       std::optional<Processor> Kind = versionNamed(Name);
       return Kind && canHaveVersion(F, *Kind, FAM);
     });
