@@ -11,7 +11,7 @@ import pytest
 from compilers.errors import ToolchainError
 from compilers.llvm.policy import SHIPPED, plugin_flags, policy_plugin
 from compilers.llvm.pragmas import pragma
-from compilers.policy_file import POLICY_FILE, PolicyModel, read_policy, write_policy
+from compilers.policy_file import POLICY_FILE, PolicyModel, read_policy
 from learning import worth
 from learning.heuristics import UNROLL
 from learning.models import Examples, fit
@@ -20,29 +20,6 @@ SUM = (
     "float sum(float *x, int n) {\n  float s = 0;\n/*HINT*/\n  for (int i = 0; i < n; i++) s += x[i];\n  return s;\n}\n"
 )
 SCALE = "void scale(int *x, int n) {\n/*HINT*/\n  for (int i = 0; i < n; i++) x[i] *= 7;\n}\n"
-
-
-@pytest.fixture
-def plugin(toolchain, build_cache, tmp_path):
-    def build(*models):
-        models = [PolicyModel("unroll", [model], 0.0) if isinstance(model, str) else model for model in models]
-        write_policy(tmp_path / POLICY_FILE, models)
-        return policy_plugin(toolchain, build_cache, tmp_path / POLICY_FILE)
-
-    return build
-
-
-@pytest.fixture
-def clang(toolchain):
-    def run(source, plugin, *flags, language="c"):
-        command = [toolchain.clang, "-O3", "-Werror", *(plugin_flags(plugin) if plugin else []), *flags]
-        done = subprocess.run(
-            [*command, "-S", "-x", language, "-", "-o", "-"], input=source, text=True, capture_output=True
-        )
-        assert done.returncode == 0, done.stderr
-        return done
-
-    return run
 
 
 def test_the_chosen_factor_is_applied_and_explained(plugin, clang):
