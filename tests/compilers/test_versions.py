@@ -5,6 +5,7 @@ import subprocess
 
 import pytest
 
+from benchmarks.daily.tools import emulator
 from compilers.policy_file import PolicyModel
 
 BLEND = "void blend(float *x, const float *y, int n) { for (int i = 0; i < n; i++) x[i] = x[i] * 0.7f + y[i] * y[i]; }\n"
@@ -49,6 +50,17 @@ def test_a_program_needs_no_library_and_gives_the_same_bits(always, built, toolc
     exe, _ = built(sources, always("avx512"), *flags)
     assert "blend.avx2" in output(toolchain.tool("llvm-nm"), exe)
     assert output(exe) == output(built(sources, None, *flags)[0])
+
+
+@pytest.mark.parametrize(
+    ("processor", "version"), [("qemu64", "blend"), ("SandyBridge", "blend"), ("Haswell", "blend.avx2")]
+)
+def test_an_older_processor_runs_the_best_version_that_it_can(always, built, tmp_path, processor, version):
+    sources, trace = {"main.c": MAIN, "blend.c": BLEND}, tmp_path / "trace"
+    exe, _ = built(sources, always("avx512"))
+    printed = output(emulator("x86_64"), "-cpu", processor, "-d", "in_asm", "-D", trace, exe)
+    assert printed == output(built(sources, None)[0])
+    assert set(re.findall(r"^IN: (blend.*)", trace.read_text(), re.MULTILINE)) == {"blend", version}
 
 
 def test_a_shared_library_exports_nothing_more(always, built, toolchain):
