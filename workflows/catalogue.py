@@ -77,8 +77,15 @@ def catalogue() -> Catalogue:
         own = find_manifests(locations.home() / "corpus")
         generated: list[KernelProgram | JavaKernels] = [*kernel_programs(), *java_kernel_programs()]
         # The test set of applications is left to the benchmarks, so that no promotion rests on it.
-        applications = {n: p for n, p in find_manifests(APPLICATIONS).items() if listed_manifest(p).learning.role != "test"}
-        shipped = {**find_manifests(SHIPPED), **applications, **find_manifests(SHIPPED_JAVA), **{p.name: p for p in generated}}
+        applications = {
+            n: p for n, p in find_manifests(APPLICATIONS).items() if listed_manifest(p).learning.role != "test"
+        }
+        shipped = {
+            **find_manifests(SHIPPED),
+            **applications,
+            **find_manifests(SHIPPED_JAVA),
+            **{p.name: p for p in generated},
+        }
     every = {**own, **{name: entry for name, entry in shipped.items() if name not in own}}
     facts = {name: _compiler_and_quick(entry) for name, entry in every.items()}
     jobs: dict[str, list[str]] = {}

@@ -103,7 +103,9 @@ def selected(
     if inliner:
         present, described = [*present, INLINE], described | {"inlining": inliner.cards}
         for level, network in inliner.policy.levels.items():
-            if INLINE not in disable and (INLINE in enable or inliner.cards.get(level, {}).get("on") and inliner.is_native):
+            if INLINE not in disable and (
+                INLINE in enable or (inliner.cards.get(level, {}).get("on") and inliner.is_native)
+            ):
                 networks[level] = inliner.policy.network(network)
                 usual.add(INLINE)
     if unknown := [name for name in (*enable, *disable) if name not in present]:

@@ -82,7 +82,9 @@ def main() -> None:
             plugin = policy_plugin(machine.toolchain, cache, policy)
             output, remarks = machine.built_and_run([f"-fpass-plugin={plugin}", "-Rpass=forkwise$"])
             rows.append([name, remarks.count("remark:"), output == (plain := machine.built_and_run()[0])])
-        rows += [[f"{scope} forks", *_forked(machine, top, built["measure"], scope, plain)] for scope in ("loop", "nest")]
+        rows += [
+            [f"{scope} forks", *_forked(machine, top, built["measure"], scope, plain)] for scope in ("loop", "nest")
+        ]
         for part in _IDLE:
             output = machine.built_and_run([f"-fpass-plugin={built[part]}"])[0]
             rows.append([f"the {part} plugin, idle", 0, output == plain])

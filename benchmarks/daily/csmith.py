@@ -12,12 +12,12 @@ from typing import Any
 from benchmarks.daily.tools import fetched
 from compilers.llvm.compiler import COMPILER as LLVM
 from compilers.llvm.plans import Plan, read_log
+from compilers.llvm.subject import runnable_forks
 from compilers.native import shared_cache
 from compilers.timer import timings
 from compilers.timer.runtime import timer_library
 from forkwise.output import print_table
 from learning.forking import SCOPES, forks_of
-from compilers.llvm.subject import runnable_forks
 from timing import process
 from warehouse import locations
 from warehouse.files import key_of, replacing

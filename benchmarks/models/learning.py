@@ -34,7 +34,7 @@ def mloop_policy() -> PolicyModel:
 
 
 def main() -> None:
-    """The speedup of a held-out real loop, by its forks, against the share of the real loops that a model learns from."""
+    """The speedup of a held-out real loop, by its forks, against the share of real loops that a model learns from."""
     tables, training, rows = _tables(), Training(), []
     folds = assign_folds(tables.programs.filter("forked").collect(), training)
     folds.pop(FINAL)

@@ -29,7 +29,9 @@ _COLUMNS = ("network", "search")
 
 def main() -> None:
     folder = locations.home() / "benchmarks" / "size"
-    found = {name: kept(folder / f"{name}.json", partial(_measured, path)) for name, path in tested(APPLICATIONS).items()}
+    found = {
+        name: kept(folder / f"{name}.json", partial(_measured, path)) for name, path in tested(APPLICATIONS).items()
+    }
     rows: list[list[object]] = [
         [name, one["language"], one["plain"], *(one[column] / one["plain"] for column in _COLUMNS)]
         for name, one in found.items()

@@ -127,14 +127,21 @@ def _table(times: Times, programs: Sequence[Mapping[str, Any]]) -> None:
     rows: list[list[object]] = []
     for side in (side for side in times if side != _PLAIN):
         over = _LTO if side.endswith(_WITH_LTO) else _PLAIN
-        costs = (statistics.geometric_mean(p[cost][side] / p[cost][over] for p in programs) for cost in ("code", "compiling"))
+        costs = (
+            statistics.geometric_mean(p[cost][side] / p[cost][over] for p in programs) for cost in ("code", "compiling")
+        )
         rows.append([side, over, *_figures(times, side, over), *costs])
     best = _measured_best(times)
-    rows.append(["measured best", _PLAIN, statistics.geometric_mean(best), statistics.median(best), min(best), "", "", ""])
+    rows.append(
+        ["measured best", _PLAIN, statistics.geometric_mean(best), statistics.median(best), min(best), "", "", ""]
+    )
     print_table(["build", "over", "geomean", "median", "lowest", "under 0.9", "code", "compile time"], rows)
 
 
 def _application_tables(every: Mapping[str, Mapping[str, Any]]) -> None:
     sides = next(iter(every.values()))["seconds"]
     print("\nApplications, on", *{found["machine"] for found in every.values()})
-    _table({side: {name: found["seconds"][side][""] for name, found in every.items()} for side in sides}, list(every.values()))
+    _table(
+        {side: {name: found["seconds"][side][""] for name, found in every.items()} for side in sides},
+        list(every.values()),
+    )

@@ -64,7 +64,10 @@ class Recipe:
         own = [site for site in self.sites if site["unit"] == Path(unit).name]
         models = [setting.models for setting in self.settings if setting.models]
         flags = replace(self, settings=[s for s in self.settings if not (self._is_lto and s.is_for_codegen)])._flags()
-        return digest(repr([flags, self._exe_flags(), self._decisions(own), models, self.profile, self.counts_selects]), self.answers or "")
+        return digest(
+            repr([flags, self._exe_flags(), self._decisions(own), models, self.profile, self.counts_selects]),
+            self.answers or "",
+        )
 
     def write(self, folder: Path, *, copies: bool = False, with_plugin: bool = False) -> Variant:
         """Put what the flags name into the folder: links, or else `copies` that outlast Forkwise's cache.

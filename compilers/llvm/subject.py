@@ -75,7 +75,9 @@ class LlvmSubject(ProgramBuilds):
             record["features"] = list(features.values())
             record["instructions"], record["function_size"] = features["num_instr"], features["function_size"]
             record["wanted"] = record["function"].startswith(self.program.function_prefix)
-            record["heuristics"] = sorted({UNROLL.name, *(HEURISTIC_OF_FORK[action].name for action in record["actions"])})
+            record["heuristics"] = sorted(
+                {UNROLL.name, *(HEURISTIC_OF_FORK[action].name for action in record["actions"])}
+            )
             if not Path(record["file"]).is_absolute():
                 record["file"] = os.path.relpath(build.tree.top / record["file"], build.tree.root)
         sites = pl.DataFrame(list(records.values()), infer_schema_length=None).with_columns(compiler=pl.lit("llvm"))
@@ -93,7 +95,10 @@ class LlvmSubject(ProgramBuilds):
         for plan, build in self.forked_builds():
             sizes = build.symbol_sizes("forkwise.")
             for (site, fork), applied in {(r["site"], r["fork"]): r["applied"] for r in read_log(build.folder)}.items():
-                action, features = plan.sites[site][fork], dict(zip(loop_features(), sites[site]["features"], strict=True))
+                action, features = (
+                    plan.sites[site][fork],
+                    dict(zip(loop_features(), sites[site]["features"], strict=True)),
+                )
                 rows.append(
                     {"site": site, "scope": plan.mode, "fork": fork, "action": action, "applied": applied}
                     | {"compiler": "llvm", "heuristic": HEURISTIC_OF_FORK.get(action, UNROLL).name}

@@ -76,7 +76,9 @@ class SizeSearch:
             self._note(change, saved, after)
             if saved > 0:
                 self._answers, changed = _with(self._answers, change), changed | functions
-        sizes = Counter({name: (after if name in changed else before).sizes[name] for name in before.sizes | after.sizes})
+        sizes = Counter(
+            {name: (after if name in changed else before).sizes[name] for name in before.sizes | after.sizes}
+        )
         calls = [c for c in before.calls if c.caller not in changed] + [c for c in after.calls if c.caller in changed]
         self._now = Sized(before.total, sizes, calls)
         return True

@@ -11,11 +11,11 @@ import pytest
 from compilers.llvm.features import loop_features
 from compilers.llvm.plans import Plan, read_log
 from compilers.llvm.plugins import measuring_plugin
+from compilers.llvm.subject import runnable_forks
 from compilers.timer.runtime import timer_library
 from compilers.timer.timings import TimingsError, environment, read_timings
 from learning.forking import forks_of
 from learning.heuristics.nest import NEST
-from compilers.llvm.subject import runnable_forks
 
 FEW = ["default", "twin", "shift16", "unroll4", "peel1"]
 

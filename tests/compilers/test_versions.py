@@ -8,7 +8,9 @@ import pytest
 from benchmarks.daily.tools import emulator
 from compilers.policy_file import PolicyModel
 
-BLEND = "void blend(float *x, const float *y, int n) { for (int i = 0; i < n; i++) x[i] = x[i] * 0.7f + y[i] * y[i]; }\n"
+BLEND = (
+    "void blend(float *x, const float *y, int n) { for (int i = 0; i < n; i++) x[i] = x[i] * 0.7f + y[i] * y[i]; }\n"
+)
 MAIN = r"""
 #include <stdio.h>
 void blend(float *, const float *, int);

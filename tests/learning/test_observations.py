@@ -104,7 +104,12 @@ def test_only_hot_sites_are_forked():
     rows = [("a", "f", 1000, 10**6, 1000), ("b", "g", 1000, 10**6, 1), ("c", "h", 200, 400, 1), ("d", "i", 1, 10**8, 1)]
     rows += [("e", "j", 10**6, 2 * 10**6, 1), ("f", "k", 10**6, 2 * 10**6, 1000), ("g", "l", 10**6, 2 * 10**6, 1000)]
     sites = pl.DataFrame(rows, schema=columns, orient="row").with_columns(
-        unit=pl.lit("u"), instructions=10, function_size=50, wanted=True, function_can_fork=True, nest="site",
+        unit=pl.lit("u"),
+        instructions=10,
+        function_size=50,
+        wanted=True,
+        function_can_fork=True,
+        nest="site",
         nest_entries=pl.when(site="g").then(500).otherwise(0),
     )
     assert choose_scopes(sites, "auto", Hotness()).select("scopes", "skipped").rows() == [

@@ -21,7 +21,9 @@ def searched(edges, size_of):
 
 def test_changes_to_different_functions_share_a_build_and_only_those_that_save_stay():
     saving = {("one", "a"): 5, ("two", "b"): -3, ("three", "c"): 2}
-    search, builds = searched(saving, lambda done: {edge[0]: 50 - gain * (edge in done) for edge, gain in saving.items()})
+    search, builds = searched(
+        saving, lambda done: {edge[0]: 50 - gain * (edge in done) for edge, gain in saving.items()}
+    )
     assert builds[1] == {"a": True, "b": True, "c": True}
     assert (search.best, search.first - search.smallest) == ({"a": True, "c": True}, 7)
     assert search.lessons["b"][1] == -3
@@ -34,7 +36,9 @@ def test_two_decisions_that_save_only_together_are_found():
 
 def test_one_caller_can_inline_what_another_must_not():
     edges = [("constant", "f"), ("general", "f")]
-    search, _ = searched(edges, lambda done: {"constant": 50 - 9 * (edges[0] in done), "general": 50 + 30 * (edges[1] in done)})
+    search, _ = searched(
+        edges, lambda done: {"constant": 50 - 9 * (edges[0] in done), "general": 50 + 30 * (edges[1] in done)}
+    )
     assert search.best == {"constant f": True}
 
 

@@ -19,7 +19,9 @@ _ADVANCES = 4
 def searched(evaluator: LlvmEvaluator, network: Network | None, seed: int, advances: int = _ADVANCES) -> SizeSearch:
     """Without a network it starts from LLVM's answers. Raises ProgramError."""
     weights = flat_weights(network, list(call_features())) if network else None
-    build = functools.partial(sized, evaluator.bench.builder, lambda _: Variant("size-forked", [evaluator.flag]), weights)
+    build = functools.partial(
+        sized, evaluator.bench.builder, lambda _: Variant("size-forked", [evaluator.flag]), weights
+    )
     search = SizeSearch(build, seed)
     for _ in range(advances):
         search.advance()
@@ -30,7 +32,12 @@ def fork_sizes(evaluator: LlvmEvaluator, network: Network, seed: int) -> pl.Data
     """Rows of `call_forks`, for the calls that the search has tried the other way."""
     search = searched(evaluator, network, seed)
     rows = [
-        {"function": call.caller, "called": callee, "share": saved / len(calls) / search.first, "features": call.features}
+        {
+            "function": call.caller,
+            "called": callee,
+            "share": saved / len(calls) / search.first,
+            "features": call.features,
+        }
         for callee, (calls, saved) in search.lessons.items()
         for call in calls
     ]

@@ -58,7 +58,9 @@ class Search:
         self._last_proposals: set[Choices] | None = None
         self._pair_seconds, self._share = sides * race.bench.wall("validate"), 1.0
 
-    def run(self, seeds: Proposals, *, at_sites: bool, adapt: bool, settled: Mapping[str, str], share: float = 1) -> None:
+    def run(
+        self, seeds: Proposals, *, at_sites: bool, adapt: bool, settled: Mapping[str, str], share: float = 1
+    ) -> None:
         """It ends when this share of the time for searching has passed.
 
         `at_sites` also forks loops and functions or, for size, searches the inliner's answers.
