@@ -28,7 +28,7 @@ from workflows import policies
 from workflows.tuning.bench import Bench, Candidate
 from workflows.tuning.sizes import sized
 
-PGO, IN_CONTEXT, LOG = "pgo", "context", "log"
+PGO, IN_CONTEXT = "pgo", "context"
 _ANSWERS = "answers.txt"
 # For builds that are never delivered. Debug information changes no code, and takes up to a fifth of the time.
 _NO_DEBUG = "-g0"
@@ -81,14 +81,6 @@ def prepare(llvm: LlvmCompiler, models: Mapping[tuple[str, ...], bytes]) -> Part
     return Parts(plugin("tuned"), runtime_library(toolchain, build_cache), built, functools.partial(plugin, "inline"))
 
 
-def _written(recipe: Recipe, folder: Path, log_in: Path | None) -> Variant:
-    variant = recipe.write(folder, with_plugin=bool(log_in))
-    if not log_in:
-        return variant
-    (log_in / LOG).mkdir()
-    return replace(variant, env={"FORKWISE_TUNING_LOG": str(log_in / LOG)})
-
-
 class Builds:
     def __init__(self, bench: Bench, parts: Parts, offered: Mapping[str, options.Option]) -> None:
         self._bench, self._parts, self.offered, self._builder = bench, parts, offered, bench.builder
@@ -102,7 +94,10 @@ class Builds:
         if not choices and not logged:
             return Built(self._recipe(choices), self._builder.plain, self._bench.build_seconds)
         recipe, folder = self.recipe(choices, whole=whole), self._builder.new_folder()
-        variant = _written(recipe, folder, folder if logged else None)
+        variant = recipe.write(folder, with_plugin=logged)
+        if logged:
+            (folder / "log").mkdir()
+            variant = replace(variant, env={"FORKWISE_TUNING_LOG": str(folder / "log")})
         lean = () if whole else self._lean_flags(choices)
         variant = replace(variant, flags=[*variant.flags, *lean])
         key = None if logged else lambda unit: recipe.key(unit) + "".join(lean)
@@ -161,8 +156,7 @@ class Builds:
         subject, program = self._bench.subject, self._bench.program
 
         def count(kept: Path) -> None:
-            # This may be the only build of all files before the last, so it also describes them.
-            variant = _written(recipe, folder := self._builder.new_folder(), kept if self.is_lean and whole else None)
+            variant = recipe.write(folder := self._builder.new_folder())
             flags = [*variant.flags, flag, *(() if recipe.profile else recipe.profile_options), _NO_DEBUG]
             link = [*variant.link_flags, *pgo.early_exit_flags(self._parts.runtime)]
             variant = replace(variant, label="profiling", flags=flags, link_flags=link)
