@@ -47,6 +47,10 @@ class Built:
         exe = self.linked.exe if layout is None else self.linked.layout(layout)
         return Candidate(exe, self.recipe.env, is_plain=self.linked.build.variant.label == "plain")
 
+    def quick_candidate(self, layout: int) -> Candidate:
+        """In that layout, unless making it would mean repeating the LTO."""
+        return self.candidate(layout if self.linked.shuffles_quickly else None)
+
     def trial(self, choices: Choices, strategy: str) -> Trial:
         costs: dict[str, Any] = {"code_bytes": self.linked.code_bytes, "build_seconds": self.seconds}
         return Trial(choices, strategy, binary=self.binary, is_whole=self.linked.is_whole, **costs)

@@ -227,9 +227,7 @@ class Race:
         }
 
         def side(choices: Choices) -> Candidate:
-            built = self.built[choices]
-            layout = 1 + len(running[choices].seconds) % _LAYOUTS
-            return built.candidate(layout if built.linked.shuffles_quickly else None)
+            return self.built[choices].quick_candidate(1 + len(running[choices].seconds) % _LAYOUTS)
 
         for choices, outcome in next(self.bench.paired(running, side, "train", 1, self._chance)).items():
             if isinstance(outcome, Rejection):

@@ -13,7 +13,7 @@ from learning.tuning.space import Choices
 from learning.tuning.trials import BUILD_FAILED, Trial
 from timing.process import in_parallel
 from workflows.remote import kept
-from workflows.tuning.bench import Bench, Candidate, Rejection
+from workflows.tuning.bench import Bench, Rejection
 from workflows.tuning.builds import Builds, Built, prepare
 
 ROUNDS = 2
@@ -72,12 +72,9 @@ def _on_worker(subject: LlvmSubject, remote: BuildSettings, candidates: Sequence
                 trials[choices] = Trial(choices, "", BUILD_FAILED, str(built))
             else:
                 trials[choices], running[choices] = built.trial(choices, ""), built
-
-        def candidate(choices: Choices) -> Candidate:
-            built = running[choices]
-            return built.candidate(builds.chance.randrange(1, 9) if built.linked.shuffles_quickly else None)
-
-        rounds = bench.paired(running, candidate, "train", ROUNDS, builds.chance)
+        rounds = bench.paired(
+            running, lambda c: running[c].quick_candidate(builds.chance.randrange(1, 9)), "train", ROUNDS, builds.chance
+        )
         for number, found in enumerate(rounds):
             for choices, outcome in found.items():
                 trial = trials[choices]
