@@ -4,7 +4,9 @@ import typer
 
 from benchmarks import decisions, fresh_run, graal_probes, throughput, timer_cost
 from benchmarks.applications import speed, starting
-from benchmarks.daily import csmith, csmith_tuned, faults, projects, scale, together, wrapper
+from benchmarks.daily import aarch64, csmith, csmith_tuned, faults, projects, scale, together, wrapper
+from benchmarks.models import learning, size
+from benchmarks.models import speed as models
 from benchmarks.tuning import accuracy, adapt, figures, survey
 
 BENCHMARKS = {
@@ -20,6 +22,7 @@ BENCHMARKS = {
 # These are long, so they run only by name. All but the last two go on where they were stopped.
 LONG = {"survey": survey.main, "tuning": figures.main, "csmith": csmith.main, "together": together.main}
 LONG |= {"init": starting.main, "applications": speed.main}
+LONG |= {"models": models.main, "size": size.main, "curve": learning.main, "aarch64": aarch64.main}
 LONG |= {"csmith-tuned": csmith_tuned.main, "accuracy": accuracy.main, "faults": faults.main, "scale": scale.main}
 EVERY = BENCHMARKS | LONG
 

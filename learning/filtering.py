@@ -4,15 +4,13 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from learning.forking import DEFAULT, SHIFTS, TWIN
+from learning.forking import DEFAULT, SCOPES, SHIFTS, TWIN
 
 TOO_FEW, TOO_SHORT, TOO_NOISY = "too few invocations", "too short", "too noisy"
 OTHER_SCOPE = "the other scope measured better"
 REASONS = (TOO_FEW, TOO_SHORT, TOO_NOISY, OTHER_SCOPE)
 
 _UNIT = ["program", "site", "scope"]
-# Function forks have no fence at each entry of the loop, so they are nearer the truth and win close calls.
-_FUNCTION_SCOPE_BONUS = 0.005
 
 
 @dataclass(frozen=True)
@@ -73,10 +71,9 @@ def filter_observations(raw: pl.DataFrame, limits: Thresholds) -> pl.DataFrame:
 
 
 def _better_scope(forks: pl.DataFrame) -> pl.DataFrame:
-    kept = pl.col("dropped").is_null()
-    badness = pl.col("twin_gap") - _FUNCTION_SCOPE_BONUS * (pl.col("scope") == "function")
-    best = pl.col("scope").filter(kept).sort_by(badness.filter(kept)).first().over("program", "site")
-    outdone = kept & (pl.col("scope") != best)
+    """A wider scope has no fence at each entry of the loop, and has more actions."""
+    kept, width = pl.col("dropped").is_null(), pl.col("scope").replace_strict(SCOPES, range(len(SCOPES)), default=0)
+    outdone = kept & (width < width.filter(kept).max().over("program", "site"))
     return forks.with_columns(dropped=pl.when(outdone).then(pl.lit(OTHER_SCOPE)).otherwise("dropped"))
 
 

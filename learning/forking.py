@@ -1,18 +1,20 @@
 """Chooses which sites to fork, in which scope, and into which actions."""
 
 import random
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 import polars as pl
 
+from learning.heuristics import HEURISTIC_OF_FORK
+
 DEFAULT, TWIN = "default", "twin"
 # The compiler's own code at each place in a cache line that its 16-byte alignment allows. Together they stand for
 # an ordinary build, where the place is chance. Every other fork starts its loop on a cache line.
 SHIFTS = ("shift0", "shift16", "shift32", "shift48")
-SCOPES: tuple[Literal["loop", "function"], ...] = ("loop", "function")
-_NEST_ACTIONS = ("jam", "interchange")
+# From the narrowest to the widest.
+SCOPES: tuple[Literal["loop", "nest", "function"], ...] = ("loop", "nest", "function")
 
 
 @dataclass(frozen=True)
@@ -22,7 +24,7 @@ class Hotness:
     min_work: int = 100_000
     min_entries: int = 100
     min_work_per_entry: int = 100
-    max_sites: int = 200
+    max_sites: int = 800
     max_function_size: int = 800
     min_share_of_function: float = 0.3
 
@@ -30,7 +32,8 @@ class Hotness:
 def choose_scopes(sites: pl.DataFrame, scope: str, limits: Hotness) -> pl.DataFrame:
     """Add `scopes`, in which each site will be forked, and `skipped`, the reason where there is none.
 
-    `sites` has the counts, the sizes `instructions` and `function_size`, and `wanted` and `function_can_fork`.
+    `sites` has the counts, the sizes `instructions` and `function_size`, `wanted` and `function_can_fork`,
+    and the `nest` around each loop with its `nest_entries`, which are 0 where it cannot be forked.
     """
     function = ["unit", "function"]
     work = pl.col("iterations") * pl.col("instructions")
@@ -45,8 +48,19 @@ def choose_scopes(sites: pl.DataFrame, scope: str, limits: Hotness) -> pl.DataFr
         & (pl.col("invocations") >= limits.min_entries)
         & (work >= pl.col("invocations") * limits.min_work_per_entry)
     )
-    usable = {"loop": as_loop & (scope != "function"), "function": as_function & (scope != "loop")}
-    candidate = pl.col("wanted") & (work >= limits.min_work) & (usable["loop"] | usable["function"])
+    as_nest = (
+        (pl.col("nest_entries") >= limits.min_entries)
+        & (work.rank("ordinal", descending=True).over("nest") == 1)
+        & (work >= limits.min_share_of_function * work.sum().over("nest"))
+        & (work >= pl.col("nest_entries") * limits.min_work_per_entry)
+        & (scope == "auto")
+    )
+    usable = {
+        "loop": as_loop & (scope != "function"),
+        "nest": as_nest,
+        "function": as_function & ~as_nest & (scope != "loop"),
+    }
+    candidate = pl.col("wanted") & (work >= limits.min_work) & pl.any_horizontal(usable.values())
     skipped = (
         pl.when(~pl.col("wanted"))
         .then(pl.lit("driver"))
@@ -64,16 +78,23 @@ def choose_scopes(sites: pl.DataFrame, scope: str, limits: Hotness) -> pl.DataFr
     return flagged.with_columns(scopes=pl.concat_list(chosen).list.drop_nulls())
 
 
-def is_measurable(action: str, scope: str) -> bool:
-    """Forks of a loop share the loops around it, so they cannot reshape the nest."""
-    return scope == "function" or not action.startswith(_NEST_ACTIONS)
+def counted_by(scope: str, features: Mapping[str, float]) -> str:
+    """The count of a site that a fork's cost is for. The iterations of an inner loop are not always known."""
+    if scope == "function" and features["is_nested"]:
+        return "invocations"
+    return "entries" if scope == "nest" and features["trip_count_varies"] else "iterations"
 
 
 def forks_of(site: str, actions: Sequence[str], scope: str, share: float) -> list[str]:
-    """The controls, then each action with probability `share`.
+    """The controls, then each action with probability `share`. Nests and versions have few, and keep them all.
 
     Compiling forks is most of the cost, and where loops are plentiful, more loops teach more than more forks of each.
     """
     chance = random.Random(site)
     shifts = SHIFTS if share == 1 else [chance.choice(SHIFTS)]
-    return [DEFAULT, TWIN, *shifts, *(a for a in actions if chance.random() < share and is_measurable(a, scope))]
+
+    def is_taken(action: str) -> bool:
+        heuristic = HEURISTIC_OF_FORK[action]
+        return scope != "loop" if heuristic.needs_nest else heuristic.adds_copies or chance.random() < share
+
+    return [DEFAULT, TWIN, *shifts, *filter(is_taken, actions)]

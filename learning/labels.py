@@ -15,6 +15,7 @@ from learning.models import Examples
 Floats = NDArray[np.float32]
 Mask = NDArray[np.bool_]
 _SITE = ["program", "site"]
+_BYTES_PER_INSTRUCTION = 4
 
 
 @dataclass(frozen=True)
@@ -61,7 +62,11 @@ def arrange(heuristic: Heuristic, observations: pl.DataFrame, sites: pl.DataFram
     values = ["gain", "gain_picking", "gain_scoring", "added_bytes"]
     # Requests that LLVM answered with the same code are the same action, measured more than once.
     pooled = kept.with_columns(pl.col(values[:3]).mean().over(*_SITE, "applied"))
-    own = pooled.filter(action=DEFAULT).select(*_SITE, "seconds", llvm="applied", aligned_gain="gain")
+    if heuristic.needs_nest:
+        pooled = pooled.filter(pl.col("scope") != "loop")
+    if heuristic.adds_copies:
+        pooled = pooled.with_columns(added_bytes="code_bytes")
+    own = pooled.filter(action=DEFAULT).select(*_SITE, "scope", "seconds", llvm="applied", aligned_gain="gain")
     relevant = pl.col("actions").list.eval(pl.element().is_in(heuristic.actions)).list.any() | (
         ALIGN in heuristic.actions
     )
@@ -85,7 +90,18 @@ def arrange(heuristic: Heuristic, observations: pl.DataFrame, sites: pl.DataFram
     forked = (~np.isnan(matrices["gain"][synthetic])).sum(axis=0)
     chance[synthetic] = np.maximum(forked, 1) / np.maximum(available[synthetic].sum(axis=0), 1)
     features = rows["features"].list.to_array(len(names)).to_numpy().astype(np.float32).reshape(len(rows), len(names))
-    return Measured(rows.drop("row", "features", "actions"), names, features, available, chance, **matrices)
+    if heuristic.adds_copies:
+        matrices["added_bytes"] = _copied_bytes(matrices["added_bytes"], rows["scope"], features, names)
+    return Measured(rows.drop("row", "scope", "features", "actions"), names, features, available, chance, **matrices)
+
+
+def _copied_bytes(code: Floats, scopes: pl.Series, features: Floats, names: Sequence[str]) -> Floats:
+    """The code of the loop alone, in each version and those before it. The plugin charges for the rest."""
+    own, whole = (features[:, names.index(name)] for name in ("num_instr", "function_size"))
+    around = own + features[:, names.index("parent_size")]
+    forked = np.select([scopes.to_numpy() == "function", scopes.to_numpy() == "nest"], [whole, around], own)
+    alone = np.maximum(code - _BYTES_PER_INSTRUCTION * (forked - own)[:, None], _BYTES_PER_INSTRUCTION * own[:, None])
+    return np.where(np.isnan(alone), np.nan, np.nancumsum(alone, axis=1)).astype(np.float32)
 
 
 def examples(heuristic: Heuristic, data: Measured, settings: Labelling) -> Examples:

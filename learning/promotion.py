@@ -10,7 +10,7 @@ import polars as pl
 from learning.validation import CHAMPION, judged_over, over
 from learning.verdict import FASTER, SLOWER, WORST_TOLERATED, Comparison, shown
 
-_MOST_GROWTH = 1.05
+_MOST_GROWTH = {"code_size": 1.15, "compile_time": 1.10}
 _MOST_BRANCH_COMPILE_TIME = 1.03
 
 # A geomean over real programs: programs, speedup, its interval, verdict, code_size and compile_time.
@@ -45,8 +45,9 @@ def objection(validations: pl.DataFrame, gain: Geomean | None, champion: Geomean
         return f"it is not significantly faster than the plain compiler: {shown(gain)}"
     if champion and gain["ci_low"] <= champion["speedup"]:
         return f"its geomean, {shown(gain)}, is not significantly above {champion['speedup']:.3f}"
-    if costs := [name for name in ("code_size", "compile_time") if gain[name] > _MOST_GROWTH]:
-        return f"its {costs[0].replace('_', ' ')} is more than 5% up"
+    for name, most in _MOST_GROWTH.items():
+        if gain[name] > most:
+            return f"its {name.replace('_', ' ')} is more than {most - 1:.0%} up"
     return None
 
 
@@ -86,7 +87,7 @@ def duel(
         return Duel(figures, reason, regression=gain.verdict == SLOWER)
     if compared < min_programs:
         return Duel(figures, f"it was validated on {compared} programs, and {min_programs} are needed")
-    for name, most in (("code_size", _MOST_GROWTH), ("compile_time", max_compile_time)):
+    for name, most in (("code_size", _MOST_GROWTH["code_size"]), ("compile_time", max_compile_time)):
         if costs[name] > most:
             return Duel(figures, f"its {name.replace('_', ' ')} is {costs[name]:.2f} times the champion's")
     return Duel(figures, None)

@@ -26,7 +26,7 @@ CREATE TABLE sites (
     entries BIGINT, iterations BIGINT, invocations BIGINT, scopes VARCHAR[], skipped VARCHAR
 );
 
--- `executions` is what a fork's cost is multiplied by: iterations, or calls for function forks of a nest.
+-- `executions` is what a fork's cost is multiplied by: iterations, or else entries or calls where a fork cannot count those.
 CREATE TABLE forks (
     program VARCHAR, compiler VARCHAR, heuristic VARCHAR, site VARCHAR, scope VARCHAR, fork BIGINT, "action" VARCHAR,
     applied VARCHAR, code_bytes BIGINT, executions BIGINT

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from corpus.catalogue import SHIPPED, SHIPPED_JAVA, find_manifests, likely_compiler, listed_manifest
+from corpus.catalogue import APPLICATIONS, SHIPPED, SHIPPED_JAVA, find_manifests, likely_compiler, listed_manifest
 from corpus.errors import ProgramError
 from corpus.java_kernels import JavaKernels, java_kernel_programs, write_java_program
 from corpus.kernels import KernelProgram, kernel_programs, write_program
@@ -76,7 +76,16 @@ def catalogue() -> Catalogue:
     else:
         own = find_manifests(locations.home() / "corpus")
         generated: list[KernelProgram | JavaKernels] = [*kernel_programs(), *java_kernel_programs()]
-        shipped = {**find_manifests(SHIPPED), **find_manifests(SHIPPED_JAVA), **{p.name: p for p in generated}}
+        # The test set of applications is left to the benchmarks, so that no promotion rests on it.
+        applications = {
+            n: p for n, p in find_manifests(APPLICATIONS).items() if listed_manifest(p).learning.role != "test"
+        }
+        shipped = {
+            **find_manifests(SHIPPED),
+            **applications,
+            **find_manifests(SHIPPED_JAVA),
+            **{p.name: p for p in generated},
+        }
     every = {**own, **{name: entry for name, entry in shipped.items() if name not in own}}
     facts = {name: _compiler_and_quick(entry) for name, entry in every.items()}
     jobs: dict[str, list[str]] = {}

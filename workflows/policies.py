@@ -1,6 +1,7 @@
 """Which policies `flags` and `compare` apply."""
 
 import json
+import platform
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -25,6 +26,7 @@ class Inlining:
 
     policy: InlinePolicy
     cards: Mapping[str, Mapping[str, Any]]
+    is_native: bool = True
 
 
 @dataclass(frozen=True)
@@ -66,6 +68,11 @@ def policy_folder(compiler: str, name: str | None = None) -> tuple[str, Path]:
     return name, COMPILERS[compiler].shipped if name == "shipped" else link(compiler, name)
 
 
+def _is_foreign(folder: Path, compiler: str) -> bool:
+    """The shipped models were measured on x86-64, and say nothing of other architectures."""
+    return compiler in COMPILERS and folder == COMPILERS[compiler].shipped and platform.machine() != "x86_64"
+
+
 def inlining(compiler: str, name: str | None = None) -> Inlining | None:
     """The same for inlining, which is evolved and promoted apart from the other models."""
     for choice in [name] if name else ["promoted", "shipped"]:
@@ -76,7 +83,8 @@ def inlining(compiler: str, name: str | None = None) -> Inlining | None:
         else:
             continue
         if (folder / INLINE_FILE).exists():
-            return Inlining(read_inline_policy(folder / INLINE_FILE), card(folder, INLINE_CARD).get("levels", {}))
+            cards = card(folder, INLINE_CARD).get("levels", {})
+            return Inlining(read_inline_policy(folder / INLINE_FILE), cards, not _is_foreign(folder, compiler))
     return None
 
 
@@ -91,11 +99,13 @@ def selected(
         path, present, described = COMPILERS[compiler].shipped / POLICY_FILE, [], {}
     else:
         raise ToolchainError(f"there is no {found} model in {folder}. `forkwise run {JOBS[compiler][0]}` trains one.")
-    usual, networks = set(described.get("on", present)), {}
+    usual, networks = set(described.get("on", present)) - (set(present) if _is_foreign(folder, compiler) else set()), {}
     if inliner:
         present, described = [*present, INLINE], described | {"inlining": inliner.cards}
         for level, network in inliner.policy.levels.items():
-            if INLINE not in disable and (INLINE in enable or inliner.cards.get(level, {}).get("on")):
+            if INLINE not in disable and (
+                INLINE in enable or (inliner.cards.get(level, {}).get("on") and inliner.is_native)
+            ):
                 networks[level] = inliner.policy.network(network)
                 usual.add(INLINE)
     if unknown := [name for name in (*enable, *disable) if name not in present]:

@@ -9,13 +9,12 @@ from typing import Any
 
 from benchmarks.tuning import summary
 from benchmarks.tuning.figures import by_hand, from_flags, timed
-from benchmarks.tuning.programs import kept, set_up, trials_of, tuned_afresh
+from benchmarks.tuning.programs import kept, set_up, tested, trials_of, tuned_afresh
 from benchmarks.tuning.summary import CONTROL, USUAL, WINNER
 from compilers.llvm.builds import Variant
 from compilers.llvm.linked import Linked
-from corpus.catalogue import APPLICATIONS, find_manifests
+from corpus.catalogue import APPLICATIONS
 from corpus.errors import ProgramError
-from corpus.manifest import load_manifest
 from forkwise.output import print_table, warn
 from timing.machine import machine
 from warehouse import locations
@@ -26,10 +25,7 @@ _SECONDS, _PAIRS = 300, 12
 
 def main() -> None:
     folder = locations.home() / "benchmarks" / "applications"
-    tested = {
-        n: path for n, path in find_manifests(APPLICATIONS).items() if load_manifest(path).learning.role == "test"
-    }
-    found = {name: _measured(manifest, folder / name) for name, manifest in tested.items()}
+    found = {name: _measured(manifest, folder / name) for name, manifest in tested(APPLICATIONS).items()}
     report(found)
 
 

@@ -12,12 +12,12 @@ from typing import Any
 from benchmarks.daily.tools import fetched
 from compilers.llvm.compiler import COMPILER as LLVM
 from compilers.llvm.plans import Plan, read_log
+from compilers.llvm.subject import runnable_forks
 from compilers.native import shared_cache
 from compilers.timer import timings
 from compilers.timer.runtime import timer_library
 from forkwise.output import print_table
 from learning.forking import SCOPES, forks_of
-from learning.heuristics import HEURISTIC_OF_FORK
 from timing import process
 from warehouse import locations
 from warehouse.files import key_of, replacing
@@ -102,7 +102,7 @@ def model_flags() -> list[str]:
 
 
 def check(seed: int) -> Checked | None:
-    """None if the plain program does not reach its end. Even seeds fork loops, and odd ones functions."""
+    """None if the plain program does not reach its end. The seeds take the scopes of forks in turn."""
     # Building these takes cores, so it cannot be done while one is held.
     plugin, timer, model = LLVM.measuring_plugin(), timer_library(LLVM.toolchain, shared_cache()), model_flags()
     with tempfile.TemporaryDirectory(prefix="forkwise-") as scratch, shared_cache().cores.one():
@@ -118,11 +118,13 @@ def check(seed: int) -> Checked | None:
 
         if not build("plain", []).ok or not (expected := output_at_end(top / "plain")):
             return None
-        steps = {"the counting build": planned(Plan("count", actions=list(HEURISTIC_OF_FORK)), "-c")}
-        scope = SCOPES[seed % 2]
+        steps = {"the counting build": planned(Plan("count", actions=runnable_forks()), "-c")}
+        scope = SCOPES[seed % len(SCOPES)]
         sites = read_log(top / "count")
         if scope == "function":
             sites = list({site["symbol"]: site for site in sites if site["function_can_fork"]}.values())
+        if scope == "nest":
+            sites = list({site["nest"]: site for site in sites if site["nest"]}.values())
         forks = {site["site"]: forks_of(site["site"], site["actions"], scope, _ACTION_SHARE) for site in sites[:_SITES]}
         steps["the forked build"] = planned(Plan(scope, sites=forks), timer, "-pthread")
         steps["the model build"] = build("model", model)

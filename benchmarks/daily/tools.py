@@ -11,16 +11,27 @@ from corpus.upstream import unpacked_upstream
 from warehouse import locations
 
 
-def installed(*specs: str) -> Path:
+def installed(*specs: str, platform: str | None = None) -> Path:
     """The prefix of these conda-forge packages."""
-    conda.install(prefix := locations.cache() / "toolchains" / f"tools-{digest(*specs)}", specs, locations.cache())
+    prefix = locations.cache() / "toolchains" / f"{platform or 'tools'}-{digest(*specs)}"
+    conda.install(prefix, specs, locations.cache(), platform=platform)
     return prefix
 
 
-def fetched(**source: str) -> Path:
+def fetched(**source: object) -> Path:
     """The unpacked archive, which must not be written to. The keys are those of a manifest's [source]."""
     manifest = Manifest.model_construct(path=Path(__file__))
     return unpacked_upstream(manifest, Source.model_validate(source), locations.cache() / "downloads")
+
+
+def emulator(architecture: str) -> Path:
+    """QEMU for single programs of "x86_64" or "aarch64"."""
+    folder = fetched(
+        debian="main/q/qemu/qemu-user-static_7.2+dfsg-7+deb12u18+b3_amd64.deb",
+        sha256="c3e3ba2bd87f8c5b9a5da5ef21b5a3b82d7c63b89dd448d9ddaa4eabc5b6e402",
+        include=["bin/qemu-x86_64-static", "bin/qemu-aarch64-static"],
+    )
+    return folder / "bin" / f"qemu-{architecture}-static"
 
 
 def build_environment() -> dict[str, str]:

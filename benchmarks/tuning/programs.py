@@ -38,6 +38,10 @@ def real_programs() -> dict[str, Path]:
     return dict(sorted(found.items(), key=lambda item: hashlib.sha256(item[0].encode()).digest()))
 
 
+def tested(folder: Path) -> dict[str, Path]:
+    return {name: path for name, path in find_manifests(folder).items() if load_manifest(path).learning.role == "test"}
+
+
 @contextmanager
 def set_up(manifest: Path, budget: float = 0, knowledge: str = "none", allow: Sequence[str] = ()) -> Iterator[Setup]:
     """The plain build and the whole-program space."""

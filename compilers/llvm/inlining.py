@@ -36,15 +36,19 @@ class Trace:
     names: list[tuple[str, str]]
 
 
+def answers_text(answers: Mapping[str, bool]) -> str:
+    return "".join(f"{'-+'[answer]}{call}\n" for call, answer in sorted(answers.items()))
+
+
 def environment(folder: Path, weights: Floats | None, forced: Mapping[str, bool] | None = None) -> dict[str, str]:
-    """For the plugin without networks. Without weights it logs LLVM's own answers. `forced` answers by callee."""
+    """For the plugin without networks. Without weights it logs LLVM's own answers."""
     (folder / "log").mkdir()
     env = {"FORKWISE_INLINE_LOG": str(folder / "log")}
     if weights is not None:
         weights.tofile(folder / "weights")
         env["FORKWISE_INLINE_WEIGHTS"] = str(folder / "weights")
     if forced is not None:
-        (folder / "forced").write_text("".join(f"{'-+'[answer]}{callee}\n" for callee, answer in forced.items()))
+        (folder / "forced").write_text(answers_text(forced))
         env["FORKWISE_INLINE_FORCED"] = str(folder / "forced")
     return env
 

@@ -15,6 +15,7 @@ from compilers.llvm.toolchain import Toolchain
 from compilers.llvm.wrappers import level_of
 from corpus.units import Unit
 from timing import process
+from timing.machine import processor_flags
 
 _REORDERS = re.compile(
     r"-Ofast|-ffast-math|-fassociative-math|-funsafe-math-optimizations|-ffp-model=(fast|aggressive)"
@@ -84,8 +85,8 @@ def offered(
 
 def _has_version(instructions: str, flags: Sequence[str]) -> bool:
     if instructions == "avx512":
-        return "avx512vl" in _processor_features() and not any(map(_FUSES.fullmatch, flags))
-    return instructions in _processor_features()
+        return "avx512vl" in processor_flags() and not any(map(_FUSES.fullmatch, flags))
+    return instructions in processor_flags()
 
 
 @functools.cache
@@ -105,8 +106,3 @@ def _long_output(toolchain: Toolchain, *options: str) -> str:
     with tempfile.NamedTemporaryFile() as listing:
         errors = process.run(command, stdout=Path(listing.name)).output
         return errors + Path(listing.name).read_text(errors="replace")
-
-
-@functools.cache
-def _processor_features() -> set[str]:
-    return set(Path("/proc/cpuinfo").read_text().split("\n\n")[0].split())

@@ -146,7 +146,7 @@ OPTIONS = {
     ),
     "versions": Option(
         "a second version of hot functions, which runs only on processors that have these instructions",
-        {name: Setting(decisions={"versions": name}, needs_runtime=True) for name in ("avx2", "avx512")},
+        {name: Setting(decisions={"versions": name}) for name in ("avx2", "avx512")},
         unless="march",
         settled_by="-march=native",
         x86=True,

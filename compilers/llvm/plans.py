@@ -11,7 +11,7 @@ from typing import Any, Literal
 class Plan:
     """Counting logs which of `actions` each site allows. Forking gives each of `sites` its list of forks."""
 
-    mode: Literal["count", "loop", "function", "count calls", "calls"]
+    mode: Literal["count", "loop", "nest", "function", "count calls", "calls"]
     actions: Sequence[str] = ()
     sites: Mapping[str, Sequence[str]] = field(default_factory=dict)
 

@@ -17,16 +17,18 @@ _COMMON_HEADERS = (
     *(f"Analysis/{name}" for name in ("BlockFrequencyInfo", "LoopInfo", "PostDominators", "ScalarEvolution")),
     *(f"IR/{name}" for name in ("IRBuilder", "InstIterator", "IntrinsicInst", "Module")),
     *("Passes/PassBuilder", "Support/JSON", "Transforms/Utils/Cloning", "Transforms/Utils/LoopUtils"),
+    "Transforms/Utils/ScalarEvolutionExpander",
 )
 # The folders that each plugin is linked from, and those whose headers a folder includes.
+_LOOPS = ("common", "nests", "versions")
 _PARTS = {
-    "measure": ("common", "calls", "measure"),
+    "measure": (*_LOOPS, "calls", "measure"),
     "profile": ("branches", "profile"),
-    "policy": ("common", "branches", "policy"),
-    "tuned": ("common", "tuned"),
+    "policy": (*_LOOPS, "branches", "policy"),
+    "tuned": (*_LOOPS, "tuned"),
     "inline": ("calls", "inline"),
     "calls": ("calls",),
-    "common": ("common",),
+    **dict.fromkeys(_LOOPS, _LOOPS),
     "branches": ("branches",),
 }
 

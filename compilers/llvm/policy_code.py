@@ -26,10 +26,11 @@ def policy_sources(models: Sequence[PolicyModel]) -> dict[str, str]:
     loops = [model for model in models if model.heuristic != BRANCH]
     branches = next((model for model in models if model.heuristic == BRANCH), None)
     rows = "".join(
-        f'  {{"{m.heuristic}", predict_{m.heuristic}, actions_{m.heuristic}, {len(m.actions)}, {m.threshold:.8f}f}},\n'
+        f'  {{"{m.heuristic}", predict_{m.heuristic}, actions_{m.heuristic}, {len(m.actions)},'
+        f" {m.threshold:.8f}f, {m.price_of_byte:.8e}f}},\n"
         for m in loops
     )
-    table = f"const struct forkwise_model forkwise_models[] = {{\n{rows}  {{0, 0, 0, 0, 0}},\n}};\n"
+    table = f"const struct forkwise_model forkwise_models[] = {{\n{rows}  {{0, 0, 0, 0, 0, 0}},\n}};\n"
     return sources | {"models.c": "\n".join([_INCLUDES, *map(_adapter, loops), table, _branch_adapter(branches)])}
 
 

@@ -2,7 +2,7 @@
 
 import json
 import shutil
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -20,7 +20,7 @@ _PROFILE_NAMES = ("-mllvm", "-static-func-full-module-prefix=false")
 # LLVM turns a select that it knows to be biased into a branch, also in code that must take constant time.
 _UNCOUNTED_SELECTS = ("-mllvm", "-pgo-instr-select=false")
 PROFILE_OPTIONS = (*_PROFILE_NAMES, *_UNCOUNTED_SELECTS)
-_PROCESSOR_SYMBOL, _ADAPT_SYMBOL = "forkwise_has_avx2", "forkwise_adapt_end"
+_ADAPT_SYMBOL = "forkwise_adapt_end"
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,8 @@ class Parts:
     plugin: Path
     runtime: Path
     models: Mapping[tuple[str, ...], Path]
+    # The plugin that advises the inliner, which is built only when it is asked for.
+    inliner: Callable[[], Path] | None = None
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,8 @@ class Recipe:
     profile: Path | None = None
     # Profiles of the first release did, and those that count them have other hashes.
     counts_selects: bool = False
+    # The inliner's answers, as its plugin reads them.
+    answers: str | None = None
 
     @property
     def profile_options(self) -> tuple[str, ...]:
@@ -59,9 +63,11 @@ class Recipe:
         """All that decides the object of the source file with this name."""
         own = [site for site in self.sites if site["unit"] == Path(unit).name]
         models = [setting.models for setting in self.settings if setting.models]
-        is_lto = any(flag.startswith("-flto") for flag in self._flags())
-        flags = replace(self, settings=[s for s in self.settings if not (is_lto and s.is_for_codegen)])._flags()
-        return digest(repr([flags, self._exe_flags(), self._decisions(own), models, self.profile, self.counts_selects]))
+        flags = replace(self, settings=[s for s in self.settings if not (self._is_lto and s.is_for_codegen)])._flags()
+        return digest(
+            repr([flags, self._exe_flags(), self._decisions(own), models, self.profile, self.counts_selects]),
+            self.answers or "",
+        )
 
     def write(self, folder: Path, *, copies: bool = False, with_plugin: bool = False) -> Variant:
         """Put what the flags name into the folder: links, or else `copies` that outlast Forkwise's cache.
@@ -95,12 +101,16 @@ class Recipe:
 
         link = [word for s in self.settings if not s.executables_only for word in s.link]
         exe_link = [word for s in self.settings if s.executables_only for word in s.link]
-        # They are asked for by name, since a configuration file's archive may come before the program's objects.
-        wanted = [_PROCESSOR_SYMBOL] * ("versions" in decisions)
-        wanted += [_ADAPT_SYMBOL] * any(len(site["actions"]) > 1 for site in self.sites)
-        if wanted or any(setting.needs_runtime for setting in self.settings):
+        if self.answers is not None and self.parts.inliner:
+            plugin = place(inliner := self.parts.inliner(), f"decisions-{digest(inliner.name, self.answers)}.so")
+            plugin.with_suffix(".txt").write_text(self.answers)
+            flags.append(f"-fpass-plugin={plugin}")
+            link += ["-Xlinker", f"--load-pass-plugin={plugin}"] * self._is_lto
+        adapts = any(len(site["actions"]) > 1 for site in self.sites)
+        if adapts or any(setting.needs_runtime for setting in self.settings):
             runtime = ["-Xlinker", str(place(self.parts.runtime, self.parts.runtime.name))]
-            link += [*(f"-Wl,-u,{symbol}" for symbol in wanted), *runtime] if wanted else []
+            # It is asked for by name, since a configuration file's archive may come before the program's objects.
+            link += [f"-Wl,-u,{_ADAPT_SYMBOL}", *runtime] * adapts
             exe_link += runtime if any(s.needs_runtime and s.executables_only for s in self.settings) else []
         return Variant(
             "tuned",
@@ -110,6 +120,10 @@ class Recipe:
             exe_link_flags=exe_link,
             needs_lld=any(setting.needs_lld for setting in self.settings),
         )
+
+    @property
+    def _is_lto(self) -> bool:
+        return any(flag.startswith("-flto") for flag in self._flags())
 
     def _flags(self) -> list[str]:
         flags = [word for setting in self.settings if not setting.executables_only for word in setting.flags]

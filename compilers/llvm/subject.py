@@ -19,12 +19,17 @@ from compilers.subject import Candidate, measurement_row
 from compilers.timer import runtime
 from compilers.timer.timings import read_timings
 from learning.costs import fork_costs
-from learning.forking import Hotness, choose_scopes
+from learning.forking import Hotness, choose_scopes, counted_by
 from learning.heuristics import HEURISTIC_OF_FORK, UNROLL
-from timing.machine import machine
+from learning.heuristics.version import NEEDED_FLAGS
+from timing.machine import machine, processor_flags
 from timing.timer import Runs
 from warehouse.files import code_of, key_of
 from warehouse.revisions import revision
+
+
+def runnable_forks() -> list[str]:
+    return [fork for fork in HEURISTIC_OF_FORK if NEEDED_FLAGS.get(fork, set()) <= processor_flags()]
 
 
 class LlvmSubject(ProgramBuilds):
@@ -36,7 +41,7 @@ class LlvmSubject(ProgramBuilds):
             case "branches":
                 return identity, plugins.code_key("profile"), runtime.code_key(), revision("llvm-branches")
             case "sites":
-                return self.instruments(), list(HEURISTIC_OF_FORK), Hotness()
+                return self.instruments(), runnable_forks(), Hotness()
             case "forks":
                 return self.program.action_share
             case "measurements":
@@ -57,7 +62,7 @@ class LlvmSubject(ProgramBuilds):
         return counting.count_branches(self)
 
     def sites(self) -> pl.DataFrame:
-        build = self.instrumented_build(Plan("count", actions=list(HEURISTIC_OF_FORK)))
+        build = self.instrumented_build(Plan("count", actions=runnable_forks()))
         logged = read_log(build.folder)
         records = {record["site"]: record for record in logged}
         # A file that is compiled twice with other macros has two loops under one id, whose timings would be mixed.
@@ -70,29 +75,35 @@ class LlvmSubject(ProgramBuilds):
             record["features"] = list(features.values())
             record["instructions"], record["function_size"] = features["num_instr"], features["function_size"]
             record["wanted"] = record["function"].startswith(self.program.function_prefix)
-            record["heuristics"] = sorted({UNROLL.name, *(HEURISTIC_OF_FORK[action] for action in record["actions"])})
+            record["heuristics"] = sorted(
+                {UNROLL.name, *(HEURISTIC_OF_FORK[action].name for action in record["actions"])}
+            )
             if not Path(record["file"]).is_absolute():
                 record["file"] = os.path.relpath(build.tree.top / record["file"], build.tree.root)
         sites = pl.DataFrame(list(records.values()), infer_schema_length=None).with_columns(compiler=pl.lit("llvm"))
         with tempfile.TemporaryDirectory(prefix="forkwise-") as scratch:
             self.run_instrumented(build, Path(scratch, "counts"), seed=0)
             counts = read_timings(Path(scratch, "counts")).counts
-        counted = sites.join(counts, on="site", how="left").with_columns(pl.col(counts.columns[1:]).fill_null(0))
+        nests = counts.select(nest="site", nest_entries="entries")
+        counted = sites.join(counts, on="site", how="left").join(nests, on="nest", how="left")
+        counted = counted.with_columns(pl.col(*counts.columns[1:], "nest_entries").fill_null(0))
         return choose_scopes(counted, self.program.manifest.learning.scope, Hotness())
 
     def forks(self) -> pl.DataFrame:
-        nested = list(loop_features()).index("is_nested")
         sites = {site["site"]: site for site in self.read("sites").filter(pl.col("skipped").is_null()).to_dicts()}
         rows = []
         for plan, build in self.forked_builds():
             sizes = build.symbol_sizes("forkwise.")
             for (site, fork), applied in {(r["site"], r["fork"]): r["applied"] for r in read_log(build.folder)}.items():
-                action, per_call = plan.sites[site][fork], plan.mode == "function" and sites[site]["features"][nested]
+                action, features = (
+                    plan.sites[site][fork],
+                    dict(zip(loop_features(), sites[site]["features"], strict=True)),
+                )
                 rows.append(
                     {"site": site, "scope": plan.mode, "fork": fork, "action": action, "applied": applied}
-                    | {"compiler": "llvm", "heuristic": HEURISTIC_OF_FORK.get(action, UNROLL.name)}
+                    | {"compiler": "llvm", "heuristic": HEURISTIC_OF_FORK.get(action, UNROLL).name}
                     | {"code_bytes": sizes.get(f"forkwise.{site}.{fork}")}
-                    | {"executions": sites[site]["invocations" if per_call else "iterations"]}
+                    | {"executions": sites[site][counted_by(plan.mode, features)]}
                 )
         return pl.DataFrame(rows, infer_schema_length=None)
 

@@ -11,7 +11,6 @@ HEADER = _FOLDER / "forkwise_adapt.h"
 _FLAGS = ("-std=gnu11", "-O2", "-fPIC", *WARNINGS)
 _MEMBERS = (
     ("adapt.c",),
-    ("processor.c",),
     ("profile.c",),
     ("heap.c", "-DFORKWISE_HEAP=forkwise_heap_keep", "-DFORKWISE_HUGE_PAGES=0"),
     ("heap.c", "-DFORKWISE_HEAP=forkwise_heap_huge", "-DFORKWISE_HUGE_PAGES=1"),

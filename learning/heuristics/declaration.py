@@ -28,6 +28,10 @@ class Heuristic:
     # A JIT compiles only what is hot and has its profile, so the gain is the whole score. Its own choice is one of
     # the actions, which is measured as `default` and `twin` and not forked again.
     profiled: bool = False
+    # Its actions change the loop around the site too, so forks of the loop alone cannot measure them.
+    needs_nest: bool = False
+    # Each action adds a copy of the code, and those of the actions before it.
+    adds_copies: bool = False
 
     @property
     def adds_first_score(self) -> bool:

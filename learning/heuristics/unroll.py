@@ -1,4 +1,4 @@
-"""How many iterations a loop does at once: by unrolling, interleaving or vectors, or by reshaping its nest."""
+"""How many iterations a loop does at once: by unrolling, interleaving or vectors."""
 
 from learning.heuristics.declaration import ALIGN, Heuristic
 
@@ -16,7 +16,6 @@ UNROLL = Heuristic(
     task="regression",
     threshold=0.001,
     price_of_byte=1.6e-5,
-    # LLVM seldom carries these out, or they gain nothing on the whole, so no model could learn them. An audit can
-    # still find the loop where one of them wins.
-    other_forks=("distribute", "jam2", "jam4", "interchange"),
+    # LLVM seldom splits an innermost loop, and gains nothing on the whole. An audit can still find one where it does.
+    other_forks=("distribute",),
 )

@@ -9,7 +9,8 @@ from urllib.parse import quote, unquote
 # Sorted by name. The empty one is the plain build.
 Choices = tuple[tuple[str, str], ...]
 PLAIN: Choices = ()
-PASSES, FORKS = "passes", "forks"
+# The value of CALLS names a stored set of answers for the inliner.
+PASSES, FORKS, CALLS = "passes", "forks", "calls"
 MAX_PASSES = 4
 
 

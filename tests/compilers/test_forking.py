@@ -11,10 +11,11 @@ import pytest
 from compilers.llvm.features import loop_features
 from compilers.llvm.plans import Plan, read_log
 from compilers.llvm.plugins import measuring_plugin
+from compilers.llvm.subject import runnable_forks
 from compilers.timer.runtime import timer_library
 from compilers.timer.timings import TimingsError, environment, read_timings
 from learning.forking import forks_of
-from learning.heuristics import HEURISTIC_OF_FORK
+from learning.heuristics.nest import NEST
 
 FEW = ["default", "twin", "shift16", "unroll4", "peel1"]
 
@@ -30,7 +31,7 @@ class Lab:
         self.source, self.flags = self.folder / f"main{suffix}", flags
         self.source.write_text(text)
         self.expected = self._run("plain", None)
-        assert self._run("count", Plan("count", actions=list(HEURISTIC_OF_FORK))) == self.expected
+        assert self._run("count", Plan("count", actions=runnable_forks())) == self.expected
         self.sites = read_log(self.folder / "count")
         return self
 
@@ -155,13 +156,29 @@ def test_a_refused_request_is_recorded_as_what_happened_and_adds_no_warning(lab)
     assert lab.applied["width4"] == lab.applied["distribute"] == lab.applied["default"]
 
 
-def test_function_forks_can_reshape_a_nest(lab):
-    lab.write(NEST).fork("product", "function", ["default", "jam2", "interchange"])
-    assert "jam2" in lab.applied["jam2"]
-    assert "jam" not in lab.applied["default"]
+@pytest.mark.parametrize("scope", ["nest", "function"])
+def test_the_wider_scopes_can_reorder_a_nest(lab, scope):
+    lab.write(ARRAYS).fork("columns", scope, ["default", *NEST.actions[:4], "interchange"])
+    assert all(applied.startswith(action) for action, applied in lab.applied.items() if action != "default")
+    assert not lab.applied["default"].startswith(NEST.actions)
 
 
-def test_a_nest_with_a_store_is_not_jammed(lab):
+def test_a_nest_is_counted_and_its_forks_count_the_inner_iterations(lab):
+    cells = lab.write(ARRAYS).fork("columns", "nest", FEW)
+    assert (cells["iterations"] == 1600 * cells["samples"]).all()
+    counts = read_timings(lab.folder / "count" / "timings").counts
+    assert counts.filter(site=lab.site("columns")["nest"])["entries"].item() == 4000
+
+
+@pytest.mark.skipif("avx2" not in runnable_forks(), reason="this processor has no AVX2")
+@pytest.mark.parametrize("scope", ["loop", "function"])
+def test_a_version_fork_has_wider_vectors_and_the_same_bits(lab, scope):
+    lab.write(ARRAYS).fork("axpy", scope, ["default", "avx2"])
+    assert lab.applied["default"].startswith("width4")
+    assert lab.applied["avx2"].startswith("avx2+width8")
+
+
+def test_a_nest_with_a_scatter_is_not_jammed(lab):
     # Jamming would let a later row's store to a cell come before an earlier row's.
     lab.write(SCATTER)
     assert "jam2" in lab.site("gather")["actions"]
@@ -189,18 +206,6 @@ int main(void) {
   long total = 0;
   for (int r = 0; r < 3000; r++) { text[r % 200] = (char)(5 + r % 90); total += length(text); }
   printf("%ld\n", total);
-}
-"""
-
-NEST = r"""
-#include <stdio.h>
-float matrix[60][60], in[60], out[60];
-__attribute__((noinline)) void product(void) {
-  for (long i = 0; i < 60; i++) { float s = 0; for (long j = 0; j < 60; j++) s += matrix[i][j] * in[j]; out[i] = s; }
-}
-int main(void) {
-  for (int r = 0; r < 3600; r++) { matrix[r / 60][r % 60] = in[r % 60] = 1.0f / (r + 1); product(); }
-  printf("%a %a\n", out[0], out[59]);
 }
 """
 

@@ -11,7 +11,7 @@ import pytest
 from compilers.errors import ToolchainError
 from compilers.llvm.policy import SHIPPED, plugin_flags, policy_plugin
 from compilers.llvm.pragmas import pragma
-from compilers.policy_file import POLICY_FILE, PolicyModel, read_policy, write_policy
+from compilers.policy_file import POLICY_FILE, PolicyModel, read_policy
 from learning import worth
 from learning.heuristics import UNROLL
 from learning.models import Examples, fit
@@ -22,27 +22,8 @@ SUM = (
 SCALE = "void scale(int *x, int n) {\n/*HINT*/\n  for (int i = 0; i < n; i++) x[i] *= 7;\n}\n"
 
 
-@pytest.fixture
-def plugin(toolchain, build_cache, tmp_path):
-    def build(*models):
-        models = [PolicyModel("unroll", [model], 0.0) if isinstance(model, str) else model for model in models]
-        write_policy(tmp_path / POLICY_FILE, models)
-        return policy_plugin(toolchain, build_cache, tmp_path / POLICY_FILE)
-
-    return build
-
-
-@pytest.fixture
-def clang(toolchain):
-    def run(source, plugin, *flags, language="c"):
-        command = [toolchain.clang, "-O3", "-Werror", *(plugin_flags(plugin) if plugin else []), *flags]
-        done = subprocess.run(
-            [*command, "-S", "-x", language, "-", "-o", "-"], input=source, text=True, capture_output=True
-        )
-        assert done.returncode == 0, done.stderr
-        return done
-
-    return run
+def unplaced(done):
+    return re.sub(r"\t\.p2align.*\n", "", done.stdout)
 
 
 def test_the_chosen_factor_is_applied_and_explained(plugin, clang):
@@ -66,12 +47,23 @@ def test_opt_writes_the_unroll_count_and_a_second_run_changes_nothing(plugin, cl
 @pytest.mark.parametrize("hint", ["#pragma unroll 2", "#pragma nounroll", "#pragma clang loop vectorize(disable)"])
 def test_a_pragma_wins_over_the_model(plugin, clang, hint):
     source = SUM.replace("/*HINT*/", hint)
-    assert clang(source, plugin("unroll16")).stdout == clang(source, None).stdout
+    assert unplaced(clang(source, plugin("unroll16"))) == unplaced(clang(source, None))
 
 
-@pytest.mark.parametrize("flag", ["-O0", "-O1", "-Os", "-Oz", "-fno-unroll-loops"])
-def test_a_flag_that_asks_for_less_wins_over_the_model(plugin, clang, flag):
+@pytest.mark.parametrize("flag", ["-O0", "-O1", "-Os", "-Oz", "--target=aarch64-linux-gnu"])
+def test_the_plugin_changes_nothing_with(plugin, clang, flag):
     assert clang(SUM, plugin("unroll16"), flag).stdout == clang(SUM, None, flag).stdout
+
+
+def test_a_flag_against_unrolling_wins_over_the_model(plugin, clang):
+    built, plain = (clang(SUM, each, "-fno-unroll-loops") for each in (plugin("unroll16"), None))
+    assert unplaced(built) == unplaced(plain)
+
+
+def test_a_short_loop_without_a_decision_is_placed_within_a_cache_line(plugin, clang):
+    search = "int *find(int *x, int key) { while (*x != key) x++; return x; }"
+    assert re.search(r"\.p2align\s+[56]", clang(search, plugin("width8")).stdout)
+    assert not re.search(r"\.p2align\s+[56]", clang(search, None).stdout)
 
 
 def test_the_growth_cap_holds(plugin, clang):
@@ -82,7 +74,7 @@ def test_the_growth_cap_holds(plugin, clang):
 
 
 def test_a_width_is_never_forced_on_a_floating_point_sum(plugin, clang):
-    assert clang(SUM, plugin("width8")).stdout == clang(SUM, None).stdout
+    assert unplaced(clang(SUM, plugin("width8"))) == unplaced(clang(SUM, None))
     assert "vectorization width: 16" in clang(SCALE, plugin("width16"), "-Rpass=loop-vectorize").stderr
 
 
@@ -102,7 +94,7 @@ def test_a_trained_model_reads_its_features_by_name_and_abstains_when_unsure(plu
     taught = Examples(features, ["num_loads", "num_float_reductions"], targets, np.ones_like(targets), "regression")
     built = plugin(PolicyModel("unroll", ["unroll2", "unroll16"], 0.02, {"gain": fit("trees", taught, 0).portable()}))
     assert "chose unroll16" in clang(SUM, built, "-Rpass=forkwise").stderr
-    assert clang(SCALE, built).stdout == clang(SCALE, None).stdout
+    assert unplaced(clang(SCALE, built)) == unplaced(clang(SCALE, None))
     on_top = PolicyModel("unroll", ["align", "unroll16"], 0.35, {"gain": fit("trees", taught, 0).portable()}, True)
     remark = re.search(r"chose unroll16 \(score ([\d.]+)", clang(SUM, plugin(on_top), "-Rpass=forkwise").stderr)
     assert float(remark[1]) == pytest.approx(0.1 + 0.3, abs=0.005)
@@ -124,7 +116,7 @@ def test_the_plugin_weighs_gain_by_hotness_and_charges_for_code_as_cross_validat
     assert expected[1] == pytest.approx(0.22 / 2 - 0.01, abs=0.02)
     remark = re.search(r"chose unroll4 \(score ([\d.]+)", clang(SUM, built, "-Rpass=forkwise").stderr)
     assert float(remark[1]) == pytest.approx(expected[1], abs=1e-4)
-    assert clang(SCALE, built).stdout == clang(SCALE, None).stdout
+    assert unplaced(clang(SCALE, built)) == unplaced(clang(SCALE, None))
 
 
 def test_a_later_model_is_asked_only_if_the_first_wants_no_more_than_alignment(plugin, clang):

@@ -40,7 +40,11 @@ def test_shipped_programs_are_pinned_and_have_two_workloads():
     assert sum(manifest.learning.role == "train" for manifest in manifests) >= 26
     assert sum(manifest.learning.role == "counted" for manifest in manifests) >= 26
     assert [bool(manifest.source.pypi) for manifest in manifests if manifest.learning.quick] == [True] * 6
-    assert [manifest.name for manifest in manifests if manifest.learning.role == "test"] == ["tsvc"]
+    assert [manifest.name for manifest in manifests if manifest.learning.role == "test"] == [
+        "armadillo",
+        "blitz",
+        "tsvc",
+    ]
 
 
 def test_the_java_corpus_is_debians_libraries():

@@ -12,7 +12,6 @@ from learning.inlining.forks import call_gains, plan_call_forks
 from learning.inlining.initial_population import initial_network, taught_by_forks, taught_by_sizes
 from learning.inlining.networks import KINDS, THESIS_FEATURES, agrees, constant, logits
 from learning.inlining.promotion import objection
-from learning.inlining.size_forks import plan_size_forks
 
 NAMES = [*THESIS_FEATURES, "advice", "frequency"]
 
@@ -59,17 +58,6 @@ def test_sizes_teach_an_exception_to_the_compilers_rule(calls):
 def test_forks_that_only_confirm_a_compiler_that_always_refuses_teach_nothing(calls):
     refused = Calls(NAMES, 5, calls.features[~calls.answers], [], calls.answers[~calls.answers])
     assert agrees(taught_by_sizes(refused, refused, np.full(len(refused), -0.01), 0), calls)
-
-
-def test_forks_share_a_build_only_if_they_change_different_functions():
-    names = [("inner", "a"), ("outer", "inner"), ("outer", "b"), ("apart", "c"), ("apart", "huge")]
-    growths = np.array([[0], [0], [0], [0], [5000]], np.float32)
-    calls = Calls(["growth_of_all_calls"], 0, growths, [], np.array([False, True, False, False, False]))
-    plans = plan_size_forks(calls, names, 8, 0)
-    assert [len(plan.keys() - {"c"}) for plan in plans] == [1, 1, 1]
-    forks = {callee: fork for plan in plans for callee, fork in plan.items()}
-    assert {callee: fork.inlines for callee, fork in forks.items()} == {"a": True, "b": True, "c": True, "inner": False}
-    assert forks["a"].functions == {"a", "inner", "outer"}
 
 
 def evolved(start, calls, seed, generations, between=lambda: None):

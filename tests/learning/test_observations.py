@@ -11,7 +11,7 @@ from learning.audit import decision_quality, interaction, wrong_choices
 from learning.costs import fork_costs
 from learning.evaluation import ABSTAIN, always, choose, evaluate, measured_best
 from learning.filtering import Thresholds, filter_observations, noise_between_forks_and_runs
-from learning.forking import Hotness, choose_scopes, forks_of
+from learning.forking import SCOPES, Hotness, choose_scopes, forks_of
 from learning.heuristics import UNROLL
 from learning.heuristics.peel import PEEL
 from learning.heuristics.unroll import FACTORS
@@ -102,9 +102,15 @@ def test_the_noise_figure_includes_the_sites_that_were_too_noisy():
 def test_only_hot_sites_are_forked():
     columns = ["site", "function", "entries", "iterations", "invocations"]
     rows = [("a", "f", 1000, 10**6, 1000), ("b", "g", 1000, 10**6, 1), ("c", "h", 200, 400, 1), ("d", "i", 1, 10**8, 1)]
-    rows += [("e", "j", 10**6, 2 * 10**6, 1), ("f", "k", 10**6, 2 * 10**6, 1000)]
+    rows += [("e", "j", 10**6, 2 * 10**6, 1), ("f", "k", 10**6, 2 * 10**6, 1000), ("g", "l", 10**6, 2 * 10**6, 1000)]
     sites = pl.DataFrame(rows, schema=columns, orient="row").with_columns(
-        unit=pl.lit("u"), instructions=10, function_size=50, wanted=True, function_can_fork=True
+        unit=pl.lit("u"),
+        instructions=10,
+        function_size=50,
+        wanted=True,
+        function_can_fork=True,
+        nest="site",
+        nest_entries=pl.when(site="g").then(500).otherwise(0),
     )
     assert choose_scopes(sites, "auto", Hotness()).select("scopes", "skipped").rows() == [
         (["loop", "function"], None),
@@ -113,6 +119,7 @@ def test_only_hot_sites_are_forked():
         ([], "too few invocations"),
         ([], "too short"),
         (["function"], None),
+        (["nest"], None),
     ]
 
 
@@ -123,7 +130,7 @@ def test_a_sample_of_forks_keeps_the_controls_and_is_seeded():
     )
     assert sampled[:2] == ["default", "twin"]
     assert sampled[2].startswith("shift")
-    assert "jam2" not in forks_of("site", UNROLL.forks, "loop", 1)
+    assert [scope for scope in SCOPES if "jam2" in forks_of("site", ["jam2"], scope, 0.01)] == ["nest", "function"]
 
 
 def test_a_refused_request_is_labelled_as_what_llvm_did():

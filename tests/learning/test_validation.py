@@ -84,7 +84,7 @@ GOOD = {
         ({}, {"verdict": "no difference"}, {"speedup": 0.9}, "not significantly faster than the plain compiler"),
         ({}, {}, {"speedup": 1.09}, "not significantly above 1.090"),
         ({}, {}, {"speedup": 1.0, "programs": 28}, "validated on 6 programs, and the model before it on 28"),
-        ({}, {"code_size": 1.06}, {"speedup": 1.0}, "code size is more than 5% up"),
+        ({}, {"code_size": 1.16}, {"speedup": 1.0}, "code size is more than 15% up"),
         ({"ci_high": 0.96}, {}, {"speedup": 1.0}, "made p more than 3% slower"),
         ({"outputs_match": False}, {}, {"speedup": 1.0}, "changed the results of p"),
     ],

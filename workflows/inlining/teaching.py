@@ -69,7 +69,7 @@ def population_file(store: Store, experiment: str) -> Path:
 def _forks(suite: Suite, network: Network | None, lesson: int) -> list[pl.DataFrame]:
     """The sizes of forks of the network's answers, or without one the times of forks of LLVM's."""
     tables, level = suite.store.tables, suite.study.level
-    method = code_of(f"learning/inlining/{'size_forks' if network else 'forks'}.py")
+    method = code_of(f"learning/inlining/{'size_search' if network else 'forks'}.py")
     fork = functools.partial(_fork, network=network, seed=suite.timer.seed + lesson)
 
     def measure(name: str) -> pl.DataFrame:

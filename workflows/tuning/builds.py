@@ -1,5 +1,6 @@
 """Makes the build that a set of choices stands for, with the profile that it needs."""
 
+import functools
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
@@ -9,6 +10,7 @@ from typing import Any
 from compilers.llvm import options, pgo, plugins
 from compilers.llvm.builds import Variant
 from compilers.llvm.compiler import LlvmCompiler
+from compilers.llvm.inlining import answers_text
 from compilers.llvm.linked import Linked
 from compilers.llvm.plans import read_log
 from compilers.llvm.recipes import PROFILE_OPTIONS, Parts, Recipe
@@ -17,14 +19,17 @@ from compilers.policy_file import policy_with
 from compilers.runtime.library import runtime_library
 from compilers.subject import INSTRUMENTED_SLOWDOWN
 from corpus.errors import ProgramError
-from learning.tuning.space import PASSES, Choices, Site
+from learning.inlining.size_search import Answers, SizeSearch
+from learning.tuning.space import CALLS, PASSES, Choices, Site
 from learning.tuning.trials import Trial
 from timing.workload import runner
 from warehouse.files import key_of
 from workflows import policies
 from workflows.tuning.bench import Bench, Candidate
+from workflows.tuning.sizes import sized
 
 PGO, IN_CONTEXT = "pgo", "context"
+_ANSWERS = "answers.txt"
 # For builds that are never delivered. Debug information changes no code, and takes up to a fifth of the time.
 _NO_DEBUG = "-g0"
 PROFILING = Variant("profiling", ["-fprofile-generate", *PROFILE_OPTIONS, _NO_DEBUG])
@@ -76,9 +81,8 @@ def prepare(llvm: LlvmCompiler, models: Mapping[tuple[str, ...], bytes]) -> Part
     """Only the first call with a toolchain takes time."""
     toolchain, build_cache = llvm.toolchain, shared_cache()
     built = {names: llvm.policy_plugin(policy_with(build_cache, data)) for names, data in models.items()}
-    return Parts(
-        plugins.measuring_plugin(toolchain, build_cache, "tuned"), runtime_library(toolchain, build_cache), built
-    )
+    plugin = functools.partial(plugins.measuring_plugin, toolchain, build_cache)
+    return Parts(plugin("tuned"), runtime_library(toolchain, build_cache), built, functools.partial(plugin, "inline"))
 
 
 class Builds:
@@ -135,7 +139,22 @@ class Builds:
             if (site := Site.named(name))
         ]
         passes = [step for step in dict(choices).get(PASSES, "").split(",") if step]
-        return Recipe(self._bench.program.name, self._parts, settings, passes, sites)
+        answers = self.answers_file(key).read_text() if (key := dict(choices).get(CALLS)) else None
+        return Recipe(self._bench.program.name, self._parts, settings, passes, sites, answers=answers)
+
+    def answers_file(self, key: str) -> Path:
+        return self._bench.subject.store.artefacts.path("answers", key_of(key)) / _ANSWERS
+
+    def size_search(self, choices: Choices) -> SizeSearch:
+        """Of the inliner's answers in this build. Raises ProgramError."""
+        recipe = replace(self.recipe(choices, whole=True), answers="")
+        return SizeSearch(functools.partial(sized, self._builder, recipe.write, None), self._bench.subject.timer.seed)
+
+    def store_answers(self, answers: Answers) -> str:
+        """Gives the value of the choice."""
+        key = key_of(text := answers_text(answers))
+        self._bench.subject.store.artefacts.ensure("answers", key_of(key), lambda f: (f / _ANSWERS).write_text(text))
+        return key
 
     def _profile(self, recipe: Recipe, flag: str, whole: bool) -> Path:
         subject, program = self._bench.subject, self._bench.program

@@ -14,7 +14,7 @@ from compilers.llvm.recipes import Recipe
 from compilers.subject import INSTRUMENTED_SLOWDOWN
 from compilers.timer import timings
 from learning.costs import fork_costs
-from learning.forking import SCOPES
+from learning.forking import SCOPES, counted_by
 from learning.tuning.sites import (
     FUNCTION_ACTIONS,
     LOOP_ACTIONS,
@@ -82,7 +82,7 @@ class Forks:
             record |= {"instructions": features["num_instr"], "has_exact_trip_count": features["has_exact_trip_count"]}
         sites = pl.DataFrame(list(records.values()), infer_schema_length=None)
         counted = sites.join(self._run(linked, 0).counts, on="site")
-        return counted.with_columns(wanted=True, program=pl.lit(self._bench.program.name))
+        return counted.with_columns(wanted=True, nest_entries=0, program=pl.lit(self._bench.program.name))
 
     def _build(self, plan: Plan, units: set[str] | None) -> Linked:
         subject = self._bench.subject
@@ -112,11 +112,7 @@ def _forks(plan: Plan, linked: Linked, sites: Mapping[str, Mapping[str, Any]]) -
     rows = [
         {"site": site, "fork": fork, "action": action, "scope": plan.mode}
         | {"applied": action if action in FUNCTION_ACTIONS else applied.get((site, fork), "")}
-        | {
-            "executions": sites[site][
-                "invocations" if plan.mode == "function" and sites[site]["is_nested"] else "iterations"
-            ]
-        }
+        | {"executions": sites[site][counted_by(plan.mode, sites[site])]}
         | {"program": sites[site]["program"], "compiler": "llvm", "heuristic": "", "code_bytes": 0}
         for site, actions in plan.sites.items()
         for fork, action in enumerate(actions)

@@ -6,7 +6,7 @@ from typing import Any
 from compilers.llvm import options
 from compilers.llvm.offering import is_allowed
 from learning.tuning.sites import FUNCTION_ACTIONS, LOOP_ACTIONS
-from learning.tuning.space import FORKS, MAX_PASSES, PASSES
+from learning.tuning.space import CALLS, FORKS, MAX_PASSES, PASSES
 from workflows.tuning.request import Request, is_left_out, is_portable
 
 
@@ -35,6 +35,7 @@ def listing(request: Request) -> list[dict[str, Any]]:
     others = (
         (PASSES, options.PASSES, f"up to {MAX_PASSES} more passes after inlining, in any order"),
         (FORKS, (*LOOP_ACTIONS, *FUNCTION_ACTIONS), "an action for each hot loop and function, found by forking"),
+        (CALLS, ("searched",), "with --objective size, which calls are inlined"),
     )
     for name, every, meaning in others:
         rows.append(

@@ -10,7 +10,7 @@ from compilers.timer.timings import TimingsError
 from corpus.errors import ProgramError
 from learning.tuning.effects import Belief
 from learning.tuning.proposals import EARLY_TRIALS, propose
-from learning.tuning.space import Choices, Site, Space, terms
+from learning.tuning.space import CALLS, Choices, Site, Space, terms
 from learning.tuning.trials import Trial
 from timing.cores import CORES
 from workflows.tuning import confirm, forks
@@ -22,6 +22,8 @@ Proposals = Iterable[tuple[Choices, str]]
 
 # Shares of the time for searching: when forking starts, the most that it gets, and the most for dropping choices.
 _FORKS_AT, _FORKS_SHARE, _SIMPLIFYING_SHARE = 0.55, 0.2, 0.2
+# The same for the search of the inliner's answers, which takes the place of forks where size counts.
+_CALLS_AT, _CALLS_SHARE = 0.3, 0.55
 # What forking costs, in ordinary builds and as a multiple of a run.
 _FORKING_BUILDS, _FORKED_SLOWDOWN = 4, 1.5
 _FINALISTS, _FINAL_ROUNDS, _FINALS_SHARE = 3, 4, 0.06
@@ -56,15 +58,23 @@ class Search:
         self._last_proposals: set[Choices] | None = None
         self._pair_seconds, self._share = sides * race.bench.wall("validate"), 1.0
 
-    def run(self, seeds: Proposals, *, fork: bool, adapt: bool, settled: Mapping[str, str], share: float = 1) -> None:
-        """It ends when this share of the time for searching has passed."""
+    def run(
+        self, seeds: Proposals, *, at_sites: bool, adapt: bool, settled: Mapping[str, str], share: float = 1
+    ) -> None:
+        """It ends when this share of the time for searching has passed.
+
+        `at_sites` also forks loops and functions or, for size, searches the inliner's answers.
+        """
         self._share, self._last_proposals = share, None
         # The description has made these, so they cost only their runs.
         with self._clock.phase(self._clock.end - self._least_confirming_seconds):
             self._race.attempt({trial.choices: trial.strategy for trial in self._race.journal.own}, rounds=0)
         self.work(seeds, lambda: self._end)
-        self.work(self._exploring(), lambda: self._start + _FORKS_AT * self._seconds)
-        if fork:
+        is_for_size = self._race.goal.objective == "size"
+        self.work(self._exploring(), lambda: self._start + (_CALLS_AT if is_for_size else _FORKS_AT) * self._seconds)
+        if at_sites and is_for_size:
+            self._search_calls()
+        elif at_sites:
             self._fork(adapt, settled)
         self.work(self._exploring(), self._time_to_simplify)
         self.work(self._simplifying(), lambda: self._end)
@@ -210,6 +220,20 @@ class Search:
                 return
             proposed.add(choices := max(untried, key=lambda c: effects.gain(c, leader).mean))
             yield choices, "simplified"
+
+    def _search_calls(self) -> None:
+        race, search = self._race, None
+        base = race.space.changed(race.ranking.leader.choices, CALLS, None)
+        with self._clock.phase(min(self._clock.now + _CALLS_SHARE * self._seconds, self._end - self._trial_seconds)):
+            try:
+                search = race.builds.size_search(base)
+                while search.advance():
+                    self._tick()
+            except ProgramError as error:
+                race.warnings.append(f"the search of inlining decisions failed: {error}")
+        if search and search.best:
+            race.offer({CALLS: (key := race.builds.store_answers(search.best))})
+            self.work([(race.space.changed(base, CALLS, key), CALLS)], lambda: self._end)
 
     def _fork(self, adapt: bool, settled: Mapping[str, str]) -> None:
         race, found = self._race, None

@@ -16,7 +16,7 @@ from learning.tuning.effects import Belief, Prior
 from learning.tuning.focus import Focus
 from learning.tuning.proposals import prediction
 from learning.tuning.ranking import Objective
-from learning.tuning.space import FORKS, PLAIN, Choices, Site
+from learning.tuning.space import CALLS, FORKS, PLAIN, Choices, Site
 from timing.opened import opened_during
 from timing.process import in_parallel
 from warehouse.files import replacing
@@ -224,11 +224,12 @@ class Setup:
         return list(dict.fromkeys(known.program for known in self._focus(self.race.goal.objective).neighbours()))
 
     def _offer(self, choices: Choices) -> dict[str, str]:
-        """Let the search use those that are decisions at sites, as far as the user allows them."""
+        """Let the search use those that are decisions at sites or calls, as far as the user allows them."""
         allowed = {
             name: value
             for name, value in choices
-            if Site.named(name) and FORKS not in self.without and (self._request.adapt or "," not in value)
+            if (Site.named(name) and FORKS not in self.without and (self._request.adapt or "," not in value))
+            or (name == CALLS and CALLS not in self.without and self.race.builds.answers_file(value).exists())
         }
         self.race.offer(allowed)
         return allowed

@@ -15,7 +15,7 @@ from compilers.llvm.delivery import FLAGS
 from compilers.llvm.subject import LlvmSubject
 from corpus.errors import ProgramError
 from corpus.program import Program
-from learning.tuning.space import FORKS, PLAIN, Choices
+from learning.tuning.space import CALLS, FORKS, PLAIN, Choices
 from learning.tuning.trials import Trial
 from learning.verdict import compared
 from reports import progress
@@ -186,14 +186,16 @@ def _searched(setup: Setup, request: Request, carried: Choices) -> tuple[list[Tr
         search = Search(race, setup.description.whole_seconds, setup.local, _ticker(clock, advance), sides)
         setup.plan = search.plan()
         progress.say(_PLAN.format(**setup.plan))
-        share, fork = _FULL_SHARE if request.portable else 1, _forks(request, setup.without)
-        search.run(setup.seeds(carried), fork=fork, adapt=request.adapt, settled=setup.settled, share=share)
+        share = _FULL_SHARE if request.portable else 1
+        calls = request.objective == "size" and CALLS not in setup.without and not race.remote
+        at_sites = calls or _forks(request, setup.without)
+        search.run(setup.seeds(carried), at_sites=at_sites, adapt=request.adapt, settled=setup.settled, share=share)
         full = PLAIN
         if request.portable:
             leader = race.ranking.leader.choices
             full = _keep_to_portable(setup, leader)
             seeds = [(race.space.of(dict(choices)), "portable") for choices in (leader, carried, setup.usual())]
-            search.run(seeds, fork=False, adapt=False, settled={})
+            search.run(seeds, at_sites=False, adapt=False, settled={})
         if clock.stopping:
             progress.say("Confirming the best build so far. Interrupt again to do without.")
         return search.finalists(), full

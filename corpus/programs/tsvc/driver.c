@@ -1,24 +1,15 @@
 /* Runs every TSVC kernel. Checksums go to standard output, and each kernel's own time to regions.tsv. */
-#include <time.h>
-
 #include "hooks.h"
 #include "iterations.h"
-#include "workload.h"
+#include "regions.h"
 
 int initialise_arrays(const char *name);
 float calc_checksum(const char *name);
 
 static Entry *entries[COUNT(repetitions)];
-static FILE *regions;
 static double scale;
 static const char *running;
 static uint64_t started, finished;
-
-static uint64_t nanoseconds(void) {
-  struct timespec now;
-  clock_gettime(CLOCK_MONOTONIC, &now);
-  return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
-}
 
 void register_entry(int position, Entry *entry) {
   REQUIRE((size_t)position < COUNT(entries));
@@ -71,8 +62,7 @@ void time_kernel(Kernel *kernel, struct args_t *arguments) {
   float result = kernel(arguments);
   /* Reductions return their result without asking for a checksum. */
   uint64_t end = finished ? finished : nanoseconds();
-  fprintf(regions, "%s\t%" PRIu64 "\n", running, end - started);
-  report(running, fold(fold_arrays(), bits(result)));
+  report_region(running, end - started, fold(fold_arrays(), bits(result)));
 }
 
 int main(int argc, char **argv) {
@@ -80,12 +70,9 @@ int main(int argc, char **argv) {
     fprintf(stderr, "usage: %s SCALE\n", argv[0]);
     return 2;
   }
-  regions = fopen("regions.tsv", "w");
-  REQUIRE(regions != NULL);
   for (size_t i = 0; i < COUNT(entries); i++) {
     REQUIRE(entries[i] != NULL);
     entries[i]();
   }
-  REQUIRE(fclose(regions) == 0);
   return 0;
 }

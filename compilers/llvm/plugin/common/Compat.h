@@ -2,7 +2,9 @@
 #pragma once
 
 #include "llvm/Config/llvm-config.h"
+#include "llvm/IR/Module.h"
 #include "llvm/Support/InstructionCost.h"
+#include "llvm/Transforms/Utils/ScalarEvolutionExpander.h"
 
 namespace forkwise {
 
@@ -14,6 +16,14 @@ inline float costValue(llvm::InstructionCost Cost) {
   return static_cast<float>(Cost.getValue());
 #else
   return static_cast<float>(*Cost.getValue());
+#endif
+}
+
+inline llvm::SCEVExpander expanderFor(llvm::ScalarEvolution &SE, [[maybe_unused]] const llvm::Function &F) {
+#if LLVM_VERSION_MAJOR >= 22
+  return llvm::SCEVExpander(SE, "forkwise");
+#else
+  return llvm::SCEVExpander(SE, F.getParent()->getDataLayout(), "forkwise");
 #endif
 }
 

@@ -2,6 +2,7 @@
 
 #include "Instrument.h"
 #include "LoopSites.h"
+#include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
@@ -40,7 +41,7 @@ Loop &loopAt(BasicBlock &Header, FunctionAnalysisManager &FAM) {
 }
 
 SwitchInst *copyLoop(BasicBlock &Header, unsigned Count, SmallVectorImpl<LoopCopy> &Copies,
-                     FunctionAnalysisManager &FAM) {
+                     FunctionAnalysisManager &FAM, BasicBlock *Tracked) {
   Function &F = *Header.getParent();
   canonicaliseLoops(F, FAM);
   Loop &L = loopAt(Header, FAM);
@@ -60,13 +61,22 @@ SwitchInst *copyLoop(BasicBlock &Header, unsigned Count, SmallVectorImpl<LoopCop
     SmallVector<BasicBlock *> Blocks = copyRegion(Region, Map);
     Entries.push_back(Blocks.front());
     SmallVector<BasicBlock *> Ends(drop_begin(Blocks, 1 + L.getNumBlocks()));
-    Copies.push_back({Blocks.front(), cast<BasicBlock>(Map[&Header]), Ends, copyOf(Trips, Map)});
+    Copies.push_back({Blocks.front(), cast<BasicBlock>(Map[&Header]), Ends, copyOf(Trips, Map), cast_or_null<BasicBlock>(Map.lookup(Tracked))});
   }
   Before->getTerminator()->eraseFromParent();
   SwitchInst *Switch = dispatch(Before, Entries);
   DeleteDeadBlocks(Region, nullptr, /*KeepOneInputPHIs=*/true);
   FAM.invalidate(F, PreservedAnalyses::none());
   return Switch;
+}
+
+Function *outline(ArrayRef<BasicBlock *> Region, const CodeExtractorAnalysisCache &Cache) {
+  Function *Outlined = CodeExtractor(Region, nullptr, /*AggregateArgs=*/false, nullptr, nullptr, nullptr,
+                                     /*AllowVarArgs=*/false, /*AllowAlloca=*/true)
+                           .extractCodeRegion(Cache);
+  if (Outlined)
+    Outlined->addFnAttr(Attribute::NoInline);
+  return Outlined;
 }
 
 static bool needsItsOwnFrame(const Instruction &I) {
@@ -98,8 +108,10 @@ Function *copyFunction(Function &F, ValueToValueMapTy &Copies) {
   return Copy;
 }
 
-static BasicBlock *forwardTo(Function &F, Function &Copy) {
+BasicBlock *forwardTo(Function &F, Function &Copy) {
   IRBuilder<> Build(BasicBlock::Create(F.getContext(), "fork", &F));
+  if (DISubprogram *Scope = F.getSubprogram())
+    Build.SetCurrentDebugLocation(DILocation::get(F.getContext(), Scope->getLine(), 0, Scope));
   SmallVector<Value *> Arguments(make_pointer_range(F.args()));
   CallInst *Call = Build.CreateCall(&Copy, Arguments);
   Call->setCallingConv(F.getCallingConv());

@@ -1,35 +1,33 @@
 #include "Instrument.h"
 
+#include "LoopSites.h"
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/Module.h"
 #include "llvm/TargetParser/Triple.h"
-#include "llvm/Transforms/Utils/ScalarEvolutionExpander.h"
 
 using namespace llvm;
 
 namespace forkwise {
 
-Value *tripCountAtExits(Loop &L, FunctionAnalysisManager &FAM) {
+Value *tripCountBefore(Loop &L, Loop &Around, FunctionAnalysisManager &FAM) {
   Function &F = *L.getHeader()->getParent();
   ScalarEvolution &SE = FAM.getResult<ScalarEvolutionAnalysis>(F);
-  Instruction *BeforeLoop = L.getLoopPreheader()->getTerminator();
-  IRBuilder<> Build(BeforeLoop);
-#if LLVM_VERSION_MAJOR >= 22
-  SCEVExpander Expander(SE, "forkwise");
-#else
-  SCEVExpander Expander(SE, F.getParent()->getDataLayout(), "forkwise");
-#endif
-  // Canonical mode would add an induction variable to the enclosing loops.
-  Expander.disableCanonicalMode();
-  // Computing the count beforehand leaves the loop exactly as it was.
   const SCEV *Taken = SE.getBackedgeTakenCount(&L);
-  if (!isa<SCEVCouldNotCompute>(Taken) && Taken->getType()->isIntegerTy() &&
-      Expander.isSafeToExpandAt(Taken, BeforeLoop)) {
-    Value *Count = Build.CreateFreeze(Expander.expandCodeFor(Taken, Taken->getType(), BeforeLoop));
-    return Build.CreateAdd(Build.CreateZExtOrTrunc(Count, Build.getInt64Ty()), Build.getInt64(1));
-  }
-  Build.SetInsertPoint(L.getHeader(), L.getHeader()->begin());
+  if (isa<SCEVCouldNotCompute>(Taken) || !Taken->getType()->isIntegerTy() || !SE.isLoopInvariant(Taken, &Around) ||
+      !canComputeBefore(Taken, Around, SE))
+    return nullptr;
+  Instruction *Before = Around.getLoopPreheader()->getTerminator();
+  IRBuilder<> Build(Before);
+  Value *Count = Build.CreateFreeze(computeAt(Taken, Before, SE));
+  return Build.CreateAdd(Build.CreateZExtOrTrunc(Count, Build.getInt64Ty()), Build.getInt64(1));
+}
+
+Value *tripCountAtExits(Loop &L, FunctionAnalysisManager &FAM) {
+  // Computing the count beforehand leaves the loop exactly as it was.
+  if (Value *Known = tripCountBefore(L, L, FAM))
+    return Known;
+  IRBuilder<> Build(L.getHeader(), L.getHeader()->begin());
   PHINode *Count = Build.CreatePHI(Build.getInt64Ty(), 2);
   Count->addIncoming(Build.getInt64(1), L.getLoopPreheader());
   Build.SetInsertPoint(L.getLoopLatch()->getTerminator());

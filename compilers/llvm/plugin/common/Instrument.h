@@ -7,6 +7,9 @@
 
 namespace forkwise {
 
+/// The loop's iterations as an i64, if they can be computed before it, or before a loop around it.
+llvm::Value *tripCountBefore(llvm::Loop &L, llvm::Loop &Around, llvm::FunctionAnalysisManager &FAM);
+
 /// An i64 that holds, in every exit block, how many iterations the loop ran.
 llvm::Value *tripCountAtExits(llvm::Loop &L, llvm::FunctionAnalysisManager &FAM);
 

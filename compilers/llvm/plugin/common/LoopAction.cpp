@@ -1,15 +1,14 @@
 #include "LoopAction.h"
 
+#include "Copies.h"
 #include "LoopSites.h"
+#include "nests/Nest.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Analysis/AssumptionCache.h"
 #include "llvm/Analysis/OptimizationRemarkEmitter.h"
 #include "llvm/Analysis/ScalarEvolution.h"
 #include "llvm/Config/llvm-config.h"
 #include "llvm/IR/Dominators.h"
-#include "llvm/Transforms/Scalar/LoopInterchange.h"
-#include "llvm/Transforms/Scalar/LoopPassManager.h"
-#include "llvm/Transforms/Scalar/LoopUnrollAndJamPass.h"
 #include "llvm/Transforms/Utils/LoopPeel.h"
 #include "llvm/Transforms/Utils/LoopUtils.h"
 
@@ -21,8 +20,9 @@ using namespace feature;
 // LLVM takes a requested count as a pragma and skips its own size limit, so the limit has to be ours.
 constexpr unsigned GrowthCap = 448;
 constexpr unsigned CacheLine = 64;
-constexpr char PeelRequest[] = "forkwise.peel", InterchangeRequest[] = "forkwise.interchange";
-constexpr char JamRequest[] = "llvm.loop.unroll_and_jam.count";
+constexpr char PeelRequest[] = "forkwise.peel", JamRequest[] = "forkwise.jam", TileRequest[] = "forkwise.tile";
+// Interchange is a tile as long as the loop. One of at most so many lanes fits into registers.
+constexpr unsigned WholeLoop = 1 << 30, MaxRegisterTile = 32;
 
 std::optional<LoopAction> LoopAction::parse(StringRef Name) {
   LoopAction Action;
@@ -45,6 +45,7 @@ std::optional<LoopAction> LoopAction::parse(StringRef Name) {
                           .Case("width", &Action.Width)
                           .Case("peel", &Action.Peel)
                           .Case("jam", &Action.Jam)
+                          .Case("tile", &Action.Tile)
                           .Case("distribute", &Action.Distribute)
                           .Case("interchange", &Action.Interchange)
                           .Default(nullptr);
@@ -52,16 +53,17 @@ std::optional<LoopAction> LoopAction::parse(StringRef Name) {
       return std::nullopt;
     *Field = Amount;
   }
-  return Action;
+  auto IsStrip = [](unsigned Lanes) { return !Lanes || (Lanes > 1 && isPowerOf2_32(Lanes)); };
+  return IsStrip(Action.Jam) && IsStrip(Action.Tile) ? std::optional(Action) : std::nullopt;
 }
 
-static bool isTightNest(const Loop &L, const LoopFeatures &X) {
-  return X[is_nested] && !X[num_siblings] && !X[trip_count_varies] && !X[num_calls] && X[num_exits] == 1 &&
-         !hasUserHints(*L.getParentLoop());
-}
-
-static bool hasFloatPhi(const Loop &L) {
-  return any_of(L.getHeader()->phis(), [](const PHINode &Phi) { return Phi.getType()->isFPOrFPVectorTy(); });
+static std::optional<unsigned> sizeOfNest(const LoopAction &Action, const LoopFeatures &X) {
+  unsigned Lanes = std::max(Action.Jam, Action.Tile), Size = X[nest_size] * (1 + std::max(1u, Action.Jam));
+  // Only jamming gains anything where the lanes cannot be a vector.
+  if (!X[nest_can_reorder] || (!Action.Jam && !X[lane_unit_accesses]) ||
+      (X[parent_trip_count] && X[parent_trip_count] < Lanes) || Size > 2 * GrowthCap)
+    return std::nullopt;
+  return Size;
 }
 
 static bool widthIsSafeAndSane(unsigned Width, const LoopFeatures &X) {
@@ -81,15 +83,9 @@ std::optional<unsigned> LoopAction::sizeAfter(const Loop &L, const LoopFeatures 
     return std::nullopt;
   if (Distribute && (X[is_vectorizable] || X[num_stores] < 2 || X[num_exits] != 1 || !X[has_exact_trip_count]))
     return std::nullopt;
-  if (changesNest() && !isTightNest(L, X))
-    return std::nullopt;
-  // LLVM 22 jams stores whose addresses it cannot analyse, such as a scatter's, and so changes their order.
-  if (Jam && X[num_stores])
-    return std::nullopt;
-  // Before version 21, interchange reorders floating-point reductions without asking.
-  if (Interchange && (hasFloatPhi(L) || !X[parent_unit_accesses]))
-    return std::nullopt;
-  unsigned Copies = std::max(1u, Unroll) * std::max(1u, Interleave) * std::max(1u, Jam);
+  if (changesNest())
+    return sizeOfNest(*this, X);
+  unsigned Copies = std::max(1u, Unroll) * std::max(1u, Interleave);
   if (X[max_trip_count] && Copies * std::max(1u, Width) > X[max_trip_count])
     return std::nullopt;
   if (Width > 1)
@@ -119,20 +115,35 @@ void requestAction(Loop &L, const LoopAction &Action, unsigned Tag) {
   Loop *Parent = L.getParentLoop();
   addStringMetadataToLoop(Parent, ActionTag, Tag);
   Request(Parent, JamRequest, Action.Jam);
-  Request(Parent, InterchangeRequest, Action.Interchange);
-  Request(Parent, "llvm.loop.align", Action.Interchange ? CacheLine : 0);
+  Request(Parent, TileRequest, Action.Interchange ? WholeLoop : Action.Tile);
 }
 
-namespace {
-struct InterchangeOnRequest : PassInfoMixin<InterchangeOnRequest> {
-  PreservedAnalyses run(LoopNest &Nest, LoopAnalysisManager &AM, LoopStandardAnalysisResults &Results,
-                        LPMUpdater &Updater) {
-    if (none_of(Nest.getLoops(), [](const Loop *L) { return getBooleanLoopAttribute(L, InterchangeRequest); }))
-      return PreservedAnalyses::all();
-    return LoopInterchangePass().run(Nest, AM, Results, Updater);
-  }
-};
-} // namespace
+static bool reorderAsRequested(BasicBlock &Header, FunctionAnalysisManager &FAM) {
+  Function &F = *Header.getParent();
+  canonicaliseLoops(F, FAM);
+  Loop &Outer = loopAt(Header, FAM);
+  unsigned Jam = getIntLoopAttribute(&Outer, JamRequest), Tile = getIntLoopAttribute(&Outer, TileRequest);
+  for (const char *Request : {JamRequest, TileRequest})
+    addStringMetadataToLoop(&Outer, Request, 0);
+  // The alignment that came with the request is no hint of the user's.
+  for (Loop *Inner : Outer)
+    if (findOptionMDForLoop(Inner, ActionTag))
+      Inner->setLoopID(makePostTransformationMetadata(F.getContext(), Inner->getLoopID(), {"llvm.loop.align"}, {}));
+  std::optional<Nest> Found = analyseNest(Outer, FAM);
+  if (!Found)
+    return false;
+  std::string Name = Jam ? "jam" + utostr(Jam) : Tile == WholeLoop ? "interchange" : "tile" + utostr(Tile);
+  FAM.getResult<OptimizationRemarkEmitterAnalysis>(F).emit([&] {
+    return OptimizationRemark("forkwise-nest", "Reordered", Outer.getStartLoc(), &Header)
+           << "applied " << ore::NV("Action", Name) << " under "
+           << ore::NV("Conditions", static_cast<unsigned>(Found->Conditions.size())) << " conditions at run time";
+  });
+  Metadata *Alignment[] = {MDString::get(F.getContext(), "llvm.loop.align"),
+                           ConstantAsMetadata::get(ConstantInt::get(Type::getInt32Ty(F.getContext()), CacheLine))};
+  Strip How{Jam ? Strip::Unrolled : Tile <= MaxRegisterTile ? Strip::Exactly : Strip::AtMost, std::max(Jam, Tile)};
+  reorderNest(*Found, How, {findOptionMDForLoop(&Outer, ActionTag), MDNode::get(F.getContext(), Alignment)}, FAM);
+  return true;
+}
 
 static void peel(Loop &L, unsigned Count, FunctionAnalysisManager &FAM) {
   Function &F = *L.getHeader()->getParent();
@@ -152,12 +163,13 @@ static void peel(Loop &L, unsigned Count, FunctionAnalysisManager &FAM) {
 
 void runRequestedPasses(Function &F, FunctionAnalysisManager &FAM) {
   canonicaliseLoops(F, FAM);
-  bool Peeled = false, Jam = false, Interchange = false;
+  bool Peeled = false, Reordered = false;
+  SmallVector<BasicBlock *> Nests;
   for (Loop *L : FAM.getResult<LoopAnalysis>(F).getLoopsInPreorder()) {
     if (!findOptionMDForLoop(L, ActionTag))
       continue;
-    Jam |= getIntLoopAttribute(L, JamRequest) > 0;
-    Interchange |= getBooleanLoopAttribute(L, InterchangeRequest);
+    if (getIntLoopAttribute(L, JamRequest) || getIntLoopAttribute(L, TileRequest))
+      Nests.push_back(L->getHeader());
     if (int Count = getIntLoopAttribute(L, PeelRequest); Count && L->isLoopSimplifyForm() && canPeel(L)) {
       peel(*L, Count, FAM);
       Peeled = true;
@@ -165,12 +177,10 @@ void runRequestedPasses(Function &F, FunctionAnalysisManager &FAM) {
   }
   if (Peeled)
     FAM.invalidate(F, PreservedAnalyses::none());
-  FunctionPassManager Passes;
-  if (Interchange)
-    Passes.addPass(createFunctionToLoopPassAdaptor(InterchangeOnRequest()));
-  if (Jam)
-    Passes.addPass(createFunctionToLoopPassAdaptor(LoopUnrollAndJamPass(/*OptLevel=*/3)));
-  Passes.run(F, FAM);
+  for (BasicBlock *Header : Nests)
+    Reordered |= reorderAsRequested(*Header, FAM);
+  if (Reordered)
+    tidyNests(F, FAM);
 }
 
 PreservedAnalyses ClearRequestsPass::run(Function &F, FunctionAnalysisManager &) {
@@ -182,7 +192,7 @@ PreservedAnalyses ClearRequestsPass::run(Function &F, FunctionAnalysisManager &)
     MDNode *&Replacement = Cleared[ID];
     if (!Replacement)
       Replacement = makePostTransformationMetadata(F.getContext(), ID,
-                                                   {"llvm.loop.unroll.count", "llvm.loop.unroll_and_jam.count",
+                                                   {"llvm.loop.unroll.count",
                                                     "llvm.loop.interleave.", "llvm.loop.vectorize.",
                                                     "llvm.loop.distribute.", "forkwise."},
                                                    {});

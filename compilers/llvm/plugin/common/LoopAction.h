@@ -12,14 +12,14 @@ inline constexpr char ActionTag[] = "forkwise.action";
 
 /// Zero leaves that part of the decision to LLVM.
 struct LoopAction {
-  unsigned Unroll = 0, Interleave = 0, Width = 0, Peel = 0, Jam = 0, Distribute = 0, Interchange = 0;
+  unsigned Unroll = 0, Interleave = 0, Width = 0, Peel = 0, Jam = 0, Tile = 0, Distribute = 0, Interchange = 0;
   /// Without it the loop is aligned to a cache line. With it the loop keeps LLVM's alignment, this many bytes on.
   std::optional<unsigned> Shift;
 
   /// Reads names such as "unroll4" and "width1+unroll8".
   static std::optional<LoopAction> parse(llvm::StringRef Name);
 
-  bool changesNest() const { return Jam || Interchange; }
+  bool changesNest() const { return Jam || Tile || Interchange; }
 
   /// Roughly how many instructions the loop will have, or nothing if the action is unsafe, pointless or over the cap.
   std::optional<unsigned> sizeAfter(const llvm::Loop &L, const LoopFeatures &X) const;
@@ -28,7 +28,7 @@ struct LoopAction {
 /// Writes the action into the loop's metadata, for LLVM's own passes to carry out where that is legal.
 void requestAction(llvm::Loop &L, const LoopAction &Action, unsigned Tag);
 
-/// Carries out the requests for which the -O3 pipeline has no pass: peeling, unroll-and-jam and interchange.
+/// Carries out the requests for which the -O3 pipeline has no pass: peeling, and reordering a nest.
 void runRequestedPasses(llvm::Function &F, llvm::FunctionAnalysisManager &FAM);
 
 /// Removes the requests that LLVM refused, so that a later link-time pipeline does not warn about them.

@@ -1,9 +1,10 @@
 #include "LoopFeatures.h"
 
 #include "LoopSites.h"
+#include "nests/Nest.h"
 #include "llvm/ADT/SmallSet.h"
 #include "llvm/Analysis/BlockFrequencyInfo.h"
-#include "llvm/Analysis/ScalarEvolution.h"
+#include "llvm/Analysis/ScalarEvolutionExpressions.h"
 #include "llvm/Analysis/TargetTransformInfo.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
@@ -83,6 +84,11 @@ static void countInstructions(const Loop &L, LoopFeatures &X) {
       ++X[I.isTerminator() || I.mayReadOrWriteMemory() || isa<PHINode>(I) ? num_fixed_nodes : num_floating_nodes];
       X[num_memory_ops] += I.mayReadOrWriteMemory();
       X[num_volatile_accesses] += I.isVolatile() || I.isAtomic();
+      Intrinsic::ID Called = isa<IntrinsicInst>(I) ? cast<IntrinsicInst>(I).getIntrinsicID() : Intrinsic::not_intrinsic;
+      X[num_roundings] += is_contained<std::initializer_list<Intrinsic::ID>>(
+          {Intrinsic::floor, Intrinsic::ceil, Intrinsic::trunc, Intrinsic::rint, Intrinsic::nearbyint}, Called);
+      X[num_bit_counts] += Called == Intrinsic::ctpop || Called == Intrinsic::ctlz || Called == Intrinsic::cttz;
+      X[num_variable_shifts] += I.isShift() && !isa<Constant>(I.getOperand(1));
       X[num_operands] += I.getNumOperands();
       X[num_uses] += I.getNumUses();
       X[num_pointer_values] += I.getType()->isPointerTy();
@@ -144,6 +150,33 @@ static void describeTripCounts(const Loop &L, LoopFeatures &X, ScalarEvolution &
   X[trip_count_varies] = !X[has_exact_trip_count] || !SE.isLoopInvariant(Taken, Parent);
 }
 
+static void describeNest(const Loop &L, LoopFeatures &X, FunctionAnalysisManager &FAM) {
+  std::optional<Nest> N = X[is_nested] && !X[trip_count_varies] ? analyseNest(*L.getParentLoop(), FAM) : std::nullopt;
+  if (!N)
+    return;
+  X[nest_can_reorder] = 1;
+  X[nest_size] = loopSize(*N->Outer);
+  X[nest_own_conditions] = N->OwnConditions;
+  X[nest_overlap_conditions] = N->Conditions.size() - N->OwnConditions;
+  auto Bytes = [](const SCEV *Stride) {
+    auto *Number = dyn_cast_or_null<SCEVConstant>(Stride);
+    return Number ? std::abs(static_cast<float>(Number->getAPInt().getSExtValue())) : -1;
+  };
+  for (const Access &A : N->Accesses) {
+    if (!L.contains(A.I)) {
+      ++X[lane_accesses_outside];
+      continue;
+    }
+    float Across = Bytes(A.Across), Along = Bytes(A.Along);
+    ++X[Across == A.Size ? lane_unit_accesses
+        : Across == 0    ? (A.writes() ? lane_shared_stores : lane_shared_loads)
+                         : (A.writes() ? lane_strided_stores : lane_strided_loads)];
+    X[lane_stride_bytes] = std::max(X[lane_stride_bytes], Across);
+    X[lane_straightened_accesses] += Across == A.Size && Along != A.Size && Along != 0;
+    X[lane_broken_accesses] += Along == A.Size && Across != A.Size && Across != 0;
+  }
+}
+
 LoopFeatures describeFunction(Function &F, FunctionAnalysisManager &FAM) {
   LoopFeatures X{};
   for (const Instruction &I : instructions(F)) {
@@ -155,6 +188,9 @@ LoopFeatures describeFunction(Function &F, FunctionAnalysisManager &FAM) {
   }
   for (const Loop *L : FAM.getResult<LoopAnalysis>(F).getLoopsInPreorder()) {
     ++X[function_loops];
+    X[function_vector_loops] +=
+        L->isInnermost() && none_of(L->blocks(), [](const BasicBlock *BB) { return any_of(*BB, isRealCall); }) &&
+        FAM.getResult<ScalarEvolutionAnalysis>(F).hasLoopInvariantBackedgeTakenCount(L);
     X[function_max_depth] = std::max<float>(X[function_max_depth], L->getLoopDepth());
   }
   X[function_is_local] = F.hasLocalLinkage();
@@ -181,6 +217,7 @@ LoopFeatures describeLoop(Loop &L, LoopFeatures X, FunctionAnalysisManager &FAM)
   X[frequency] = static_cast<float>(BFI.getBlockFreq(L.getLoopPreheader()).getFrequency()) /
                  static_cast<float>(BFI.getEntryFreq().getFrequency());
   describeLimits(L, X, FAM);
+  describeNest(L, X, FAM);
   return X;
 }
 

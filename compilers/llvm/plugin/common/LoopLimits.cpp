@@ -2,6 +2,8 @@
 #include "Compat.h"
 #include "LoopFeatures.h"
 
+#include "Target.h"
+#include "versions/Versions.h"
 #include "llvm/Analysis/IVDescriptors.h"
 #include "llvm/Analysis/LoopAccessAnalysis.h"
 #include "llvm/Analysis/LoopIterator.h"
@@ -177,18 +179,23 @@ public:
   }
 
   void costs() {
-    unsigned Width = X[widest_bits] ? std::max(1.0f, X[vector_register_bits] / X[widest_bits]) : 1;
-    float VectorCost = 0;
     for (Instruction *I : Body) {
-      float Cost = costValue(TTI.getInstructionCost(I, Throughput));
-      X[throughput_cost] += Cost;
+      X[throughput_cost] += costValue(TTI.getInstructionCost(I, Throughput));
       X[size_cost] += costValue(TTI.getInstructionCost(I, TargetTransformInfo::TCK_CodeSize));
-      if (X[is_vectorizable])
-        VectorCost += vectorCost(*I, bit_floor(Width), Cost);
     }
-    X[natural_width] = Width;
-    X[vector_gain] = VectorCost ? X[throughput_cost] * Width / VectorCost : 0;
+    X[natural_width] = X[widest_bits] ? std::floor(std::max(1.0f, X[vector_register_bits] / X[widest_bits])) : 1;
+    X[vector_gain] = X[is_vectorizable] ? vectorGain(TTI, X[natural_width], /*MaskedBits=*/UINT_MAX) : 0;
     X[latency_bound] = X[recurrence_latency] / std::max(1.0f, X[throughput_cost]);
+  }
+
+  /// `Target` has the costs of that processor.
+  void costsWith(Processor Kind, const TargetTransformInfo &Target) {
+    bool IsAvx2 = Kind == Processor::Avx2;
+    float Bits = std::min(IsAvx2 ? 256.0f : 512.0f, X[safe_vector_bits]);
+    float Gain = vectorGain(Target, std::max(1.0f, Bits / X[widest_bits]), IsAvx2 ? 32 : 8);
+    X[IsAvx2 ? vector_gain_avx2 : vector_gain_avx512] = Gain;
+    float Own = X[vector_register_bits] > 128 ? X[vector_gain_avx2] : X[vector_gain];
+    X[IsAvx2 ? avx2_over_own : avx512_over_own] = std::max(1.0f, Gain) / std::max(1.0f, Own);
   }
 
 private:
@@ -251,10 +258,21 @@ private:
       }
   }
 
-  float vectorCost(Instruction &I, unsigned Width, float ScalarCost) {
+  /// Stores of `MaskedBits` or more can be skipped by a mask.
+  float vectorGain(const TargetTransformInfo &Target, unsigned Width, unsigned MaskedBits) {
+    float Cost = 0;
+    for (Instruction *I : Body)
+      Cost += vectorCost(*I, Target, bit_floor(Width), MaskedBits);
+    return Cost ? X[throughput_cost] * Width / Cost : 0;
+  }
+
+  float vectorCost(Instruction &I, const TargetTransformInfo &Target, unsigned Width, unsigned MaskedBits) {
+    float ScalarCost = costValue(TTI.getInstructionCost(&I, Throughput));
     auto Widen = [&](Type *Element) { return FixedVectorType::get(Element, Width); };
     if (isa<LoadInst, StoreInst>(I)) {
       bool Masked = isa<StoreInst>(I) && !DT.dominates(I.getParent(), L.getLoopLatch());
+      if (Masked && Regular.contains(&I) && getLoadStoreType(&I)->getScalarSizeInBits() >= MaskedBits)
+        return 2;
       return Regular.contains(&I) && !Masked ? 1 : (Masked ? 4 : 2) * Width;
     }
     // Counters and addresses stay scalar.
@@ -262,11 +280,11 @@ private:
         (SE.isSCEVable(I.getType()) && isa<SCEVAddRecExpr>(SE.getSCEV(&I))))
       return ScalarCost;
     if (I.isBinaryOp())
-      return costValue(TTI.getArithmeticInstrCost(I.getOpcode(), Widen(I.getType()), Throughput,
+      return costValue(Target.getArithmeticInstrCost(I.getOpcode(), Widen(I.getType()), Throughput,
                                                   TargetTransformInfo::getOperandInfo(I.getOperand(0)),
                                                   TargetTransformInfo::getOperandInfo(I.getOperand(1))));
     if (I.isCast() && VectorType::isValidElementType(I.getOperand(0)->getType()))
-      return costValue(TTI.getCastInstrCost(I.getOpcode(), Widen(I.getType()), Widen(I.getOperand(0)->getType()),
+      return costValue(Target.getCastInstrCost(I.getOpcode(), Widen(I.getType()), Widen(I.getOperand(0)->getType()),
                                             TargetTransformInfo::CastContextHint::None, Throughput));
     return isa<SelectInst>(I) ? 2 : ScalarCost;
   }
@@ -294,6 +312,17 @@ void describeLimits(Loop &L, LoopFeatures &X, FunctionAnalysisManager &FAM) {
   Describe.dependences([&]() -> const LoopAccessInfo & { return FAM.getResult<LoopAccessAnalysis>(F).getInfo(L); });
   Describe.pressure();
   Describe.costs();
+  if (!X[is_vectorizable] || !X[widest_bits] || architectureOf(*F.getParent()) != Triple::x86_64)
+    return;
+  // LLVM gives costs only for a function, so an empty one stands in for the version.
+  for (Processor Kind : {Processor::Avx2, Processor::FastAvx512}) {
+    Function *Version = Function::Create(F.getFunctionType(), GlobalValue::ExternalLinkage, "forkwise", F.getParent());
+    Version->setAttributes(F.getAttributes());
+    compileFor(*Version, Kind);
+    Describe.costsWith(Kind, FAM.getResult<TargetIRAnalysis>(*Version));
+    FAM.clear(*Version, Version->getName());
+    Version->eraseFromParent();
+  }
 }
 
 } // namespace forkwise

@@ -1,5 +1,7 @@
 #include "LoopSites.h"
 
+#include "Compat.h"
+#include "nests/Nest.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/Instructions.h"
 #include "llvm/Support/xxhash.h"
@@ -15,7 +17,7 @@ constexpr unsigned MaxSiteSize = 400;
 
 bool hasUserHints(const Loop &L) {
   MDNode *ID = L.getLoopID();
-  if (!ID)
+  if (!ID || findOptionMDForLoopID(ID, StripMark))
     return false;
   return any_of(drop_begin(ID->operands()), [](const MDOperand &Operand) {
     auto *Option = dyn_cast<MDNode>(Operand);
@@ -28,6 +30,18 @@ bool hasUserHints(const Loop &L) {
                                                    "isvectorized", "parallel_accesses", "disable_nonforced"},
                   [&](StringRef Prefix) { return Key.starts_with(Prefix); });
   });
+}
+
+bool canComputeBefore(const SCEV *S, const Loop &L, ScalarEvolution &SE) {
+  return isa<SCEVConstant>(S) ||
+         expanderFor(SE, *L.getHeader()->getParent()).isSafeToExpandAt(S, L.getLoopPreheader()->getTerminator());
+}
+
+Value *computeAt(const SCEV *S, Instruction *Before, ScalarEvolution &SE) {
+  SCEVExpander Expander = expanderFor(SE, *Before->getFunction());
+  // Canonical mode would add an induction variable to the enclosing loops.
+  Expander.disableCanonicalMode();
+  return Expander.expandCodeFor(S, S->getType(), Before);
 }
 
 unsigned loopSize(const Loop &L) {
@@ -53,6 +67,12 @@ static bool canCopy(const Loop &L) {
     }
   }
   return true;
+}
+
+Loop *nestAround(const Loop &L) {
+  Loop *Parent = L.getParentLoop();
+  bool IsFlat = Parent && all_of(*Parent, [](const Loop *Inner) { return Inner->isInnermost(); });
+  return IsFlat && loopSize(*Parent) <= MaxSiteSize && canCopy(*Parent) ? Parent : nullptr;
 }
 
 void canonicaliseLoops(Function &F, FunctionAnalysisManager &FAM) {

@@ -45,14 +45,15 @@ private:
     std::optional<CallSite> Site = Survey.describe(Call);
     if (!Site)
       return Own.getAdvice(Call);
-    bool NeedsGraph = Policy.Weights ? Policy.Weights[0] == float(FORKWISE_GRAPH) : LogFolder != nullptr;
+    bool NeedsGraph = Policy.Weights ? Policy.Weights[0] == float(FORKWISE_GRAPH) : LogFolder && !Policy.Forced;
     std::vector<int> Graph = NeedsGraph ? callGraph(Call) : std::vector<int>();
     bool Wanted = Policy.Weights ? Policy.Predict(Site->Features.data(), Graph.data()) > 0 : Site->LLVMInlines;
     if (Policy.Forced) {
-      StringRef Callee = Call.getCalledFunction()->getName();
-      if (auto Found = Policy.Forced->find(Callee); Found != Policy.Forced->end())
-        Wanted = Found->second;
-      Names.push_back(json::Array{asText(Call.getCaller()->getName()), asText(Callee)});
+      std::string Caller = asText(Call.getCaller()->getName()), Callee = asText(Call.getCalledFunction()->getName());
+      for (const std::string &Key : {Callee, Caller + " " + Callee})
+        if (auto Found = Policy.Forced->find(Key); Found != Policy.Forced->end())
+          Wanted = Found->second;
+      Names.push_back(json::Array{Caller, Callee});
     }
     bool Inlines = Wanted && (Site->LLVMInlines || !Site->IsGuarded);
     Spent += std::chrono::steady_clock::now() - Started;
@@ -91,7 +92,7 @@ private:
 InlineAdvisor *createAdvisor(Module &M, FunctionAnalysisManager &FAM, InlineParams Params, InlineContext Context,
                              Network Policy, const char *LogFolder) {
   // The inliner that runs before a profile is counted or read must do the same with and without us.
-  if (Context.Pass != InlinePass::CGSCCInliner || !(Policy.Weights || LogFolder))
+  if (Context.Pass != InlinePass::CGSCCInliner || !(Policy.Weights || Policy.Forced || LogFolder))
     return new DefaultInlineAdvisor(M, FAM, Params, Context);
   return new Advisor(M, FAM, Params, Context, Policy, LogFolder);
 }

@@ -9,7 +9,7 @@ namespace forkwise {
 struct Network {
   const float *Weights = nullptr;
   float (*Predict)(const float *Features, const int *Graph) = nullptr;
-  /// The answers for all calls of these functions, in place of the network's. The log then names both ends of a call.
+  /// Answers in place of the network's, by callee or by caller and callee. The log then names both ends of a call.
   const llvm::StringMap<bool> *Forced = nullptr;
 };
 

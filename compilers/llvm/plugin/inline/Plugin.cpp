@@ -1,11 +1,15 @@
 // The plugin that advises the inliner. If no networks are linked into it, it serves evolution: it reads one from the
 // file $FORKWISE_INLINE_WEIGHTS, and logs into the folder $FORKWISE_INLINE_LOG. Each line of the file
-// $FORKWISE_INLINE_FORCED is + or - and a function, whose calls are all inlined or all kept.
+// $FORKWISE_INLINE_FORCED, or else of the .txt file beside the plugin, is + to inline or - to keep, and then a callee,
+// or a caller and a callee.
 #include "Advisor.h"
 
+#include "common/Beside.h"
 #include "common/PluginApi.h"
+#include "common/Target.h"
 #include "export/forkwise_network.h"
 #include "llvm/IR/Module.h"
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/LineIterator.h"
 #include "llvm/Support/MemoryBuffer.h"
 
@@ -24,7 +28,8 @@ namespace {
 // LLVM takes a plain function as the advisor's factory, so it cannot capture these.
 Network Linked;
 std::vector<float> Loaded;
-StringMap<bool> Forced;
+// ThinLTO runs several inliners at once.
+thread_local StringMap<bool> Forced;
 
 Network linkedFor(OptimizationLevel Level) {
   if (Level == OptimizationLevel::Oz)
@@ -60,11 +65,13 @@ const StringMap<bool> *loadForced(const char *Path, LLVMContext &Context) {
 
 InlineAdvisor *create(Module &M, FunctionAnalysisManager &FAM, InlineParams Params, InlineContext Context) {
   if (forkwise_inline_O3 || forkwise_inline_Os || forkwise_inline_Oz)
-    return createAdvisor(M, FAM, Params, Context, Linked, nullptr);
+    return createAdvisor(M, FAM, Params, Context, isForModels(M) ? Linked : Network(), nullptr);
   const char *Weights = std::getenv("FORKWISE_INLINE_WEIGHTS");
   Network Policy = Weights ? load(Weights, M.getContext()) : Network();
   if (const char *Path = std::getenv("FORKWISE_INLINE_FORCED"))
     Policy.Forced = loadForced(Path, M.getContext());
+  else if (std::string Beside = besidePlugin("txt"); sys::fs::exists(Beside))
+    Policy.Forced = loadForced(Beside.c_str(), M.getContext());
   return createAdvisor(M, FAM, Params, Context, Policy, std::getenv("FORKWISE_INLINE_LOG"));
 }
 

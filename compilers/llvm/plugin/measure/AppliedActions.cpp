@@ -29,25 +29,24 @@ static void note(ForkRecord &Fork, const DiagnosticInfoIROptimization &Remark) {
                            [](const Instruction &I) { return I.getType()->isVectorTy(); });
     unsigned &Factor = IsVector && Fork.Width > 1 ? Fork.VectorUnroll : Fork.ScalarUnroll;
     Factor = std::max(Factor, argument(Remark, "UnrollCount"));
-  } else if (Pass == "loop-unroll-and-jam") {
-    Fork.Jam = argument(Remark, "UnrollCount");
+  } else if (Pass == "forkwise-nest") {
+    Fork.Reordering = find_if(Remark.getArgs(), [](const auto &Argument) { return Argument.Key == "Action"; })->Val;
   }
   Fork.Distributed |= Pass == "loop-distribute";
-  Fork.Interchanged |= Pass == "loop-interchange";
 }
 
 void watchAppliedActions(LLVMContext &Context, std::shared_ptr<Ledger> Forks) {
   filterActionDiagnostics(Context, [Forks](unsigned Tag, const auto &Remark) { note(Forks->at(Tag), Remark); });
 }
 
-static std::string appliedName(const ForkRecord &Fork) {
+static std::string appliedName(const ForkRecord &Fork, const NamedAction &Asked) {
   SmallVector<std::string> Parts;
   auto Add = [&](bool Happened, const Twine &Name) {
     if (Happened)
       Parts.push_back(Name.str());
   };
-  Add(Fork.Interchanged, "interchange");
-  Add(Fork.Jam, "jam" + Twine(Fork.Jam));
+  Add(Asked.Version.has_value(), Asked.Name);
+  Add(!Fork.Reordering.empty(), Fork.Reordering);
   Add(Fork.Distributed, "distribute");
   Add(Fork.Peel, "peel" + Twine(Fork.Peel));
   Add(Fork.Width > 1, "width" + Twine(Fork.Width));
@@ -59,7 +58,7 @@ static std::string appliedName(const ForkRecord &Fork) {
 void logAppliedActions(Module &M, const Plan &P, const Ledger &Forks) {
   json::Array Records;
   for (const ForkRecord &Fork : Forks)
-    Records.push_back(json::Object{{"site", hexId(Fork.Site)}, {"fork", Fork.Fork}, {"applied", appliedName(Fork)}});
+    Records.push_back(json::Object{{"site", hexId(Fork.Site)}, {"fork", Fork.Fork}, {"applied", appliedName(Fork, P.Sites.at(Fork.Site)[Fork.Fork])}});
   P.log(M, std::move(Records));
 }
 

@@ -4,6 +4,7 @@
 #include "common/Log.h"
 #include "common/LoopSites.h"
 #include "timer/forkwise_timer.h"
+#include "llvm/ADT/MapVector.h"
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/IRBuilder.h"
@@ -15,8 +16,9 @@ using namespace llvm;
 
 namespace forkwise {
 
-static json::Object describeSite(const LoopSite &Site, std::string Shape, const LoopFeatures &X, const Plan &P) {
-  const Function &F = *Site.L->getHeader()->getParent();
+static json::Object describeSite(const LoopSite &Site, std::string Shape, const LoopFeatures &X, const Plan &P,
+ FunctionAnalysisManager &FAM) {
+  Function &F = *Site.L->getHeader()->getParent();
   std::string Unit = P.relative(F.getParent()->getSourceFileName()), File = Unit;
   unsigned Line = 0;
   if (DILocation *Start = Site.L->getStartLoc()) {
@@ -27,7 +29,7 @@ static json::Object describeSite(const LoopSite &Site, std::string Shape, const 
   }
   json::Array Actions;
   for (const NamedAction &Candidate : P.Actions)
-    if (Candidate.OfFunction ? Candidate.OfFunction->Matters(F) : Candidate.Action.sizeAfter(*Site.L, X).has_value())
+    if (Candidate.Version ? canHaveVersion(F, *Candidate.Version, FAM) : Candidate.OfFunction ? Candidate.OfFunction->Matters(F) : Candidate.Action.sizeAfter(*Site.L, X).has_value())
       Actions.push_back(Candidate.Name);
   return json::Object{{"site", hexId(P.siteId(F, Site.Ordinal))},
                       {"unit", Unit},
@@ -83,8 +85,19 @@ void countLoops(Module &M, FunctionAnalysisManager &FAM, const Plan &P) {
       continue;
     // All features are taken before the first counter goes in, as they are when a model decides.
     LoopFeatures OfFunction = describeFunction(F, FAM);
-    for (auto [Site, Shape] : zip(Sites, shapesOf(Sites)))
-      Records.push_back(describeSite(Site, Shape, describeLoop(*Site.L, OfFunction, FAM), P));
+    MapVector<Loop *, uint64_t> Nests;
+    for (auto [Site, Shape] : zip(Sites, shapesOf(Sites))) {
+      json::Object Record = describeSite(Site, Shape, describeLoop(*Site.L, OfFunction, FAM), P, FAM);
+      Loop *Outer = nestAround(*Site.L);
+      Record["nest"] = Outer ? hexId(Nests.insert({Outer, P.siteId(F, NestOrdinals + Site.Ordinal)}).first->second) : "";
+      Records.push_back(std::move(Record));
+    }
+    for (auto [Outer, Id] : Nests) {
+      GlobalVariable *Counter = createCounter(M, Id);
+      increase(Counter, offsetof(forkwise_counter, entries), ConstantInt::get(Type::getInt64Ty(M.getContext()), 1),
+               Outer->getLoopPreheader()->getTerminator());
+      Counters.push_back(Counter);
+    }
     for (const LoopSite &Site : Sites) {
       GlobalVariable *Counter = createCounter(M, P.siteId(F, Site.Ordinal));
       instrument(*Site.L, Counter, FAM);

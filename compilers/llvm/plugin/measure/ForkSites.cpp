@@ -33,15 +33,24 @@ public:
     appendToUsed(M, Unit);
   }
 
-  void forkLoop(BasicBlock &Header) {
+  /// `WithNest` copies and times the loop around it too.
+  void forkLoop(BasicBlock &Header, bool WithNest) {
+    Function &F = *Header.getParent();
+    canonicaliseLoops(F, FAM);
+    Loop &L = loopAt(Header, FAM), &Timed = WithNest && L.getParentLoop() ? *L.getParentLoop() : L;
+    Value *InnerTrips = &Timed == &L ? nullptr : plausibleTrips(L, Timed);
     SmallVector<LoopCopy> Copies;
-    choose(copyLoop(Header, Forks.size(), Copies, FAM));
+    choose(copyLoop(*Timed.getHeader(), Forks.size(), Copies, FAM, &Header));
     for (auto [Fork, Copy] : enumerate(Copies)) {
       begin(Copy.Entry->getTerminator(), Fork);
       for (BasicBlock *End : Copy.Ends)
-        end(End->getTerminator(), Fork, Copy.Trips);
-      requestAction(loopAt(*Copy.Header, FAM), Forks[Fork].Action, FirstTag + Fork);
+        end(End->getTerminator(), Fork,
+            InnerTrips ? IRBuilder<>(End->getTerminator()).CreateMul(Copy.Trips, InnerTrips) : Copy.Trips);
+      requestAction(loopAt(*Copy.Tracked, FAM), Forks[Fork].Action, FirstTag + Fork);
     }
+    for (auto [Fork, Copy] : zip(Forks, Copies))
+      if (Fork.Version)
+        moveIntoVersion(Copy, *Fork.Version);
   }
 
   void forkFunction(Function &F, BasicBlock &Header) {
@@ -57,6 +66,8 @@ public:
         Whole->Apply(*Clone);
         continue;
       }
+      if (std::optional<Processor> Version = Forks[Fork].Version)
+        compileFor(*Clone, *Version);
       requestAction(loopAt(*cast<BasicBlock>(Copies[&Header]), FAM), Forks[Fork].Action, FirstTag + Fork);
       runRequestedPasses(*Clone, FAM);
     }
@@ -90,6 +101,26 @@ public:
   }
 
 private:
+  /// The count of a loop that is skipped may be anything.
+  Value *plausibleTrips(Loop &L, Loop &Around) {
+    Value *Trips = tripCountBefore(L, Around, FAM);
+    IRBuilder<> Before(Around.getLoopPreheader()->getTerminator());
+    return Trips ? Before.CreateSelect(Before.CreateICmpULT(Trips, Before.getInt64(1 << 24)), Trips, Before.getInt64(1))
+                 : nullptr;
+  }
+
+  /// Instructions are chosen for whole functions. The loop loses what it knew of its pointers, so its gain is not too high.
+  void moveIntoVersion(const LoopCopy &Copy, Processor Kind) {
+    Function &F = *Copy.Entry->getParent();
+    canonicaliseLoops(F, FAM);
+    SmallVector<BasicBlock *> Region{Copy.Entry};
+    append_range(Region, loopAt(*Copy.Header, FAM).blocks());
+    append_range(Region, Copy.Ends);
+    FAM.invalidate(F, PreservedAnalyses::none());
+    if (Function *Version = outline(Region, CodeExtractorAnalysisCache(F)))
+      compileFor(*Version, Kind);
+  }
+
   void begin(Instruction *Before, unsigned Fork) {
     callRuntime(Before, BeginMarker, Build.getVoidTy(), Build.getInt32(FirstTag + Fork))->setCannotDuplicate();
   }
@@ -130,15 +161,16 @@ constexpr size_t MaxForkedLoopsInFunction = 16;
 using PlannedLoops = SmallVector<std::pair<uint64_t, BasicBlock *>>;
 
 /// Moves each loop into a function of its own, where that is possible. The headers stay the same blocks.
-void outlineLoops(Function &F, const PlannedLoops &Planned, FunctionAnalysisManager &FAM) {
+void outlineLoops(Function &F, const PlannedLoops &Planned, bool WithNests, FunctionAnalysisManager &FAM) {
   SmallVector<SmallVector<BasicBlock *>, 0> Regions;
-  for (auto [Id, Header] : Planned)
-    Regions.emplace_back(loopAt(*Header, FAM).getBlocks());
+  for (auto [Id, Header] : Planned) {
+    Loop &L = loopAt(*Header, FAM);
+    Regions.emplace_back((WithNests ? L.getParentLoop() : &L)->getBlocks());
+  }
   FAM.invalidate(F, PreservedAnalyses::none());
   CodeExtractorAnalysisCache Cache(F);
   for (const auto &Region : Regions)
-    if (Function *Outlined = CodeExtractor(Region).extractCodeRegion(Cache))
-      Outlined->addFnAttr(Attribute::NoInline);
+    outline(Region, Cache);
 }
 
 } // namespace
@@ -149,18 +181,18 @@ void forkSites(Module &M, FunctionAnalysisManager &FAM, const Plan &P, Ledger &R
     // Forking makes LoopInfo stale, so the sites are remembered by their headers.
     PlannedLoops Planned;
     for (const LoopSite &Site : findLoopSites(*F, FAM))
-      if (uint64_t Id = P.siteId(*F, Site.Ordinal); P.Sites.count(Id))
+      if (uint64_t Id = P.siteId(*F, Site.Ordinal); P.Sites.count(Id) && (P.Mode != Plan::ForkNests || nestAround(*Site.L)))
         Planned.push_back({Id, Site.L->getHeader()});
     if (Planned.empty())
       continue;
     F->removeFnAttr(Attribute::Memory);
-    if (P.Mode == Plan::ForkLoops) {
+    if (bool WithNests = P.Mode == Plan::ForkNests; WithNests || P.Mode == Plan::ForkLoops) {
       if (Planned.size() > MaxForkedLoopsInFunction)
-        outlineLoops(*F, Planned, FAM);
+        outlineLoops(*F, Planned, WithNests, FAM);
       SetVector<Function *> Forked;
       for (auto [Id, Header] : Planned) {
         Forked.insert(Header->getParent());
-        Forker(M, FAM, Records, Id, P.Sites.at(Id)).forkLoop(*Header);
+        Forker(M, FAM, Records, Id, P.Sites.at(Id)).forkLoop(*Header, WithNests);
       }
       for (Function *Each : Forked)
         runRequestedPasses(*Each, FAM);

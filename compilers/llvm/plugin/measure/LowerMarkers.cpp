@@ -1,5 +1,6 @@
 #include "Passes.h"
 
+#include "common/Copies.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/IRBuilder.h"
@@ -65,7 +66,7 @@ static void outlineLoopForks(Function &F) {
   CodeExtractorAnalysisCache Cache(F);
   // A fork that may unwind into the function's handlers cannot be moved, and is timed where it is.
   for (const auto &Region : Regions)
-    CodeExtractor(Region.getArrayRef()).extractCodeRegion(Cache);
+    outline(Region.getArrayRef(), Cache);
 }
 
 static void placeFork(CallInst &Begin, unsigned Shift) {
@@ -157,7 +158,7 @@ static void lowerMarkersIn(Function &F, const Plan &P, const Ledger &Forks) {
 }
 
 void lowerMarkers(Module &M, const Plan &P, const Ledger &Forks) {
-  if (P.Mode == Plan::ForkLoops)
+  if (P.Mode == Plan::ForkLoops || P.Mode == Plan::ForkNests)
     for (Function *F : SmallVector<Function *>(make_pointer_range(M)))
       if (!markersIn(*F, BeginMarker).empty())
         outlineLoopForks(*F);

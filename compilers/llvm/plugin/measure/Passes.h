@@ -17,6 +17,8 @@ llvm::SmallVector<llvm::CallBase *> definedCalls(llvm::Function &F);
 
 /// In a site's id, this ordinal stands for all calls of a function, and the next ones for each of them.
 inline constexpr unsigned CallOrdinals = 1 << 20;
+/// Added to the ordinal of a nest's first site, it stands for the nest.
+inline constexpr unsigned NestOrdinals = 1 << 19;
 
 llvm::GlobalVariable *createCounter(llvm::Module &M, uint64_t Site);
 void increase(llvm::GlobalVariable *Counter, size_t Offset, llvm::Value *Amount, llvm::Instruction *Before);
@@ -25,8 +27,9 @@ void increase(llvm::GlobalVariable *Counter, size_t Offset, llvm::Value *Amount,
 struct ForkRecord {
   uint64_t Site;
   unsigned Fork;
-  unsigned Width = 1, Interleave = 1, VectorUnroll = 1, ScalarUnroll = 1, Peel = 0, Jam = 0;
-  bool Distributed = false, Interchanged = false;
+  unsigned Width = 1, Interleave = 1, VectorUnroll = 1, ScalarUnroll = 1, Peel = 0;
+  bool Distributed = false;
+  std::string Reordering{};
 };
 
 /// Indexed by the tag of the fork's loop.

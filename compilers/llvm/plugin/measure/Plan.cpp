@@ -20,11 +20,12 @@ static bool fromJSON(const json::Value &Value, NamedAction &Out, json::Path Path
   std::optional<unsigned> Call;
   if (unsigned Ordinal = 0; Name && Name->starts_with("call") && to_integer(Name->drop_front(4), Ordinal, 10))
     Call = Ordinal;
-  if (!Action && !OfFunction && !Call) {
+  std::optional<Processor> Version = Name ? versionNamed(*Name) : std::nullopt;
+  if (!Action && !OfFunction && !Call && !Version) {
     Path.report("unknown action");
     return false;
   }
-  Out = {Name->str(), Action.value_or(LoopAction()), OfFunction, Call};
+  Out = {Name->str(), Action.value_or(LoopAction()), OfFunction, Call, Version};
   return true;
 }
 
@@ -35,7 +36,7 @@ static bool fromJSON(const json::Value &Value, Plan &Out, json::Path Path) {
   if (!Read || !Read.map("mode", Mode) || !Read.map("root", Out.Root) || !Read.map("log", Out.LogFolder) ||
       !Read.mapOptional("actions", Out.Actions) || !Read.mapOptional("sites", Sites))
     return false;
-  static constexpr StringRef Modes[] = {"count", "loop", "function", "count calls", "calls"};
+  static constexpr StringRef Modes[] = {"count", "loop", "nest", "function", "count calls", "calls"};
   if (!is_contained(Modes, Mode)) {
     Path.report("unknown mode");
     return false;

@@ -3,6 +3,7 @@
 
 #include "common/FunctionAction.h"
 #include "common/LoopAction.h"
+#include "versions/Versions.h"
 #include "llvm/Support/JSON.h"
 
 #include <map>
@@ -16,10 +17,12 @@ struct NamedAction {
   const FunctionAction *OfFunction = nullptr;
   /// Likewise, the ordinal of a call to inline.
   std::optional<unsigned> Call;
+  /// The processor for which the whole function is compiled.
+  std::optional<Processor> Version;
 };
 
 struct Plan {
-  enum Kind { Count, ForkLoops, ForkFunctions, CountCalls, ForkCalls } Mode = Count;
+  enum Kind { Count, ForkLoops, ForkNests, ForkFunctions, CountCalls, ForkCalls } Mode = Count;
   /// Left out of file names, so that a site keeps its id wherever the program is built.
   std::string Root;
   std::string LogFolder;

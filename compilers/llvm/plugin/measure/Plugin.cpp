@@ -2,6 +2,7 @@
 #include "Passes.h"
 
 #include "common/PluginApi.h"
+#include "versions/Rounding.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IR/Verifier.h"
 
@@ -63,7 +64,9 @@ void registerPasses(PassBuilder &PB) {
   PB.registerOptimizerEarlyEPCallback(
       [State, &PB](ModulePassManager &Passes, auto...) { Passes.addPass(InstrumentPass{{}, PB, State}); });
   PB.registerOptimizerLastEPCallback(
-      [State](ModulePassManager &Passes, auto...) { Passes.addPass(FinishPass{{}, State}); });
+      [State](ModulePassManager &Passes, auto...) {
+ Passes.addPass(createModuleToFunctionPassAdaptor(FenceProductsPass()));
+ Passes.addPass(FinishPass{{}, State}); });
 }
 
 } // namespace

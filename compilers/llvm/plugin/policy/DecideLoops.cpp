@@ -3,10 +3,16 @@
 #include "common/ActionDiagnostics.h"
 #include "common/LoopAction.h"
 #include "common/LoopSites.h"
+#include "common/Target.h"
 #include "forkwise_model.h"
+#include "versions/Versions.h"
+#include "llvm/ADT/MapVector.h"
 #include "llvm/Analysis/OptimizationRemarkEmitter.h"
+#include "llvm/Analysis/TargetLibraryInfo.h"
+#include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Support/FormatVariadic.h"
+#include "llvm/Transforms/Utils/LoopUtils.h"
 
 using namespace llvm;
 
@@ -14,87 +20,209 @@ namespace forkwise {
 namespace {
 
 constexpr char PassName[] = "forkwise", DecidedMark[] = "forkwise.decided";
+// These two decide for several loops at once, and every other model for one.
+constexpr StringRef NestModel = "nest", VersionModel = "version";
+// What LLVM itself assumes of a loop.
+constexpr float UsualTrips = 32;
+// As in learning/labels.py.
+constexpr float BytesPerInstruction = 4;
+
+struct Described {
+  Loop *L;
+  LoopFeatures X;
+
+  float work() const {
+    return X[feature::frequency] * X[feature::num_instr] * (X[feature::trip_count] ? X[feature::trip_count] : UsualTrips);
+  }
+};
 
 struct Choice {
   const forkwise_model *Model;
   StringRef Name;
-  LoopAction Action;
   float Score;
 };
 
-std::optional<Choice> ask(const forkwise_model &Model, const Loop &L, const LoopFeatures &X) {
-  SmallVector<float, 32> Scores(Model.action_count);
-  Model.predict(X.data(), Scores.data());
+using Scores = SmallVector<float, 32>;
+
+/// Adds the model's scores for one loop.
+void addScores(Scores &Sums, const forkwise_model &Model, const LoopFeatures &X, float Weight = 1) {
+  Scores Own(Model.action_count);
+  Model.predict(X.data(), Own.data());
+  Sums.resize(Own.size());
+  for (auto [Sum, Score] : zip(Sums, Own))
+    Sum += Weight * Score;
+}
+
+std::optional<Choice> best(const forkwise_model &Model, const Scores &All, function_ref<bool(StringRef)> IsPossible) {
   std::optional<Choice> Best;
-  for (auto [Index, Score] : enumerate(Scores)) {
-    if (!(Score > (Best ? Best->Score : Model.threshold)))
-      continue;
-    std::optional<LoopAction> Action = LoopAction::parse(Model.actions[Index]);
-    if (Action && Action->sizeAfter(L, X))
-      Best = Choice{&Model, Model.actions[Index], *Action, Score};
-  }
+  for (auto [Index, Score] : enumerate(All))
+    if (Score > (Best ? Best->Score : Model.threshold) && IsPossible(Model.actions[Index]))
+      Best = Choice{&Model, Model.actions[Index], Score};
   return Best;
 }
 
-/// The first model that wants more than alignment wins: two actions together were not what either one learned from.
-std::optional<Choice> choose(const Loop &L, const LoopFeatures &X) {
-  std::optional<Choice> Best;
-  for (const forkwise_model *Model = forkwise_models; Model->heuristic && (!Best || Best->Name == "align"); ++Model)
-    if (std::optional<Choice> Answer = ask(*Model, L, X))
-      Best = Answer;
-  return Best;
+const Described &hottest(ArrayRef<const Described *> Loops) {
+  return **max_element(Loops, [](const Described *One, const Described *Other) { return One->work() < Other->work(); });
 }
 
-void explain(const Loop &L, const std::optional<Choice> &Chosen, OptimizationRemarkEmitter &Remarks) {
-  if (!Chosen)
-    return Remarks.emit([&] {
-      return OptimizationRemarkMissed(PassName, "Abstained", L.getStartLoc(), L.getHeader())
-             << "no action scores above its model's threshold, so LLVM's own choice stands";
-    });
-  Remarks.emit([&] {
-    return OptimizationRemark(PassName, "Decided", L.getStartLoc(), L.getHeader())
-           << "the " << Chosen->Model->heuristic << " model chose " << ore::NV("Action", Chosen->Name)
-           << formatv(" (score {0:f4}, threshold {1:f4})", Chosen->Score, Chosen->Model->threshold).str();
+/// A nest's label belongs to its hottest loop, so each loop's scores count by its chance of being that one.
+std::optional<Choice> askForAction(const forkwise_model &Model, ArrayRef<const Described *> Loops) {
+  float Work = 0;
+  for (const Described *Each : Loops)
+    Work += Each->work();
+  Scores Sums;
+  for (const Described *Each : Loops)
+    addScores(Sums, Model, Each->X, Work > 0 ? Each->work() / Work : 1.0f / Loops.size());
+  return best(Model, Sums, [&Site = hottest(Loops)](StringRef Name) {
+    std::optional<LoopAction> Action = LoopAction::parse(Name);
+    return Action && Action->sizeAfter(*Site.L, Site.X);
   });
 }
 
-bool decide(Function &F, FunctionAnalysisManager &FAM) {
-  // A real profile gives LLVM trip counts, which the models never saw.
-  if (F.hasProfileData())
-    return false;
-  SmallVector<LoopSite> Sites = findLoopSites(F, FAM);
-  if (Sites.empty())
-    return false;
-  LoopFeatures OfFunction = describeFunction(F, FAM);
-  SmallVector<std::pair<Loop *, LoopAction>> Requests;
-  for (const LoopSite &Site : Sites) {
-    std::optional<Choice> Chosen = choose(*Site.L, describeLoop(*Site.L, OfFunction, FAM));
-    explain(*Site.L, Chosen, FAM.getResult<OptimizationRemarkEmitterAnalysis>(F));
-    if (Chosen)
-      Requests.push_back({Site.L, Chosen->Action});
-  }
-  if (Requests.empty())
-    return false;
-  for (auto &[L, Action] : Requests)
-    requestAction(*L, Action, /*Tag=*/0);
-  // The results of dependence analysis rest on the hints that were there when it ran.
-  FAM.invalidate(F, PreservedAnalyses::allInSet<CFGAnalyses>());
-  runRequestedPasses(F, FAM);
-  return true;
+const forkwise_model *modelNamed(StringRef Name) {
+  for (const forkwise_model *Model = forkwise_models; Model->heuristic; ++Model)
+    if (Model->heuristic == Name)
+      return Model;
+  return nullptr;
 }
+
+class Decider {
+public:
+  Decider(Function &F, FunctionAnalysisManager &FAM) : F(F), FAM(FAM) { describe(); }
+
+  void decideNests() {
+    const forkwise_model *Model = modelNamed(NestModel);
+    MapVector<Loop *, SmallVector<const Described *>> Nests;
+    for (const Described &Site : Sites)
+      if (Model && Site.X[feature::nest_can_reorder])
+        Nests[Site.L->getParentLoop()].push_back(&Site);
+    SmallVector<std::pair<Loop *, Choice>> Chosen;
+    for (auto &[Outer, Loops] : Nests)
+      if (std::optional<Choice> Answer = askForAction(*Model, Loops))
+        Chosen.push_back({hottest(Loops).L, *Answer});
+    if (request(Chosen))
+      describe();
+  }
+
+  /// Gives the function that most processors will run, or null if its vectors are wider than any that were measured.
+  Function *decideVersions() {
+    const forkwise_model *Model = modelNamed(VersionModel);
+    if (!Model || Sites.empty() || losesInlining())
+      return &F;
+    SmallVector<const Described *> Loops(make_pointer_range(Sites));
+    // The loops' scores have the price of their own code. Each further version copies the rest of the function too.
+    Scores Sums;
+    float Rest = Sites.front().X[feature::function_size];
+    for (const Described &Site : Sites) {
+      addScores(Sums, *Model, Site.X);
+      Rest -= Site.X[feature::num_instr];
+    }
+    for (auto [Index, Sum] : enumerate(Sums))
+      Sum -= Model->price_of_byte * BytesPerInstruction * Rest * (Index + 1);
+    std::optional<Choice> Answer = best(*Model, Sums, [&](StringRef Name) {
+      std::optional<Processor> Kind = versionNamed(Name);
+      return Kind && canHaveVersion(F, *Kind, FAM);
+    });
+    if (!Answer)
+      return &F;
+    explain(*hottest(Loops).L, *Answer);
+    bool HasAvx2 = canHaveVersion(F, Processor::Avx2, FAM);
+    Function *Oldest = addVersionsUpTo(F, *versionNamed(Answer->Name), FAM).back();
+    return HasAvx2 ? Oldest : nullptr;
+  }
+
+  /// The first model that wants more than alignment wins: two actions together were not what either one learned from.
+  void decideLoops() {
+    SmallVector<std::pair<Loop *, Choice>> Chosen;
+    for (const Described &Site : Sites) {
+      if (findOptionMDForLoop(Site.L, ActionTag))
+        continue;
+      std::optional<Choice> Best;
+      for (const forkwise_model *Model = forkwise_models; Model->heuristic && (!Best || Best->Name == "align"); ++Model)
+        if (Model->heuristic != NestModel && Model->heuristic != VersionModel)
+          if (std::optional<Choice> Answer = askForAction(*Model, &Site))
+            Best = Answer;
+      if (Best)
+        Chosen.push_back({Site.L, *Best});
+      else
+        FAM.getResult<OptimizationRemarkEmitterAnalysis>(F).emit([&] {
+          return OptimizationRemarkMissed(PassName, "Abstained", Site.L->getStartLoc(), Site.L->getHeader())
+                 << "no action scores above its model's threshold, so LLVM's own choice stands";
+        });
+    }
+    request(Chosen);
+  }
+
+private:
+  void describe() {
+    Sites.clear();
+    SmallVector<LoopSite> Found = findLoopSites(F, FAM);
+    LoopFeatures OfFunction = Found.empty() ? LoopFeatures() : describeFunction(F, FAM);
+    for (const LoopSite &Site : Found)
+      Sites.push_back({Site.L, describeLoop(*Site.L, OfFunction, FAM)});
+  }
+
+  /// Nothing is inlined into a version, and under LTO a call in a loop might still have been.
+  bool losesInlining() const {
+    if (!isForLto(*F.getParent()))
+      return false;
+    auto &Library = FAM.getResult<TargetLibraryAnalysis>(F);
+    auto MayBeInlined = [&](const Instruction &I) {
+      auto *Call = dyn_cast<CallBase>(&I);
+      const Function *Callee = Call && !isa<IntrinsicInst>(Call) ? Call->getCalledFunction() : nullptr;
+      LibFunc Known;
+      return Callee && Callee->isDeclaration() && !Library.getLibFunc(*Callee, Known);
+    };
+    return any_of(Sites, [&](const Described &Site) {
+      return any_of(Site.L->blocks(), [&](const BasicBlock *BB) { return any_of(*BB, MayBeInlined); });
+    });
+  }
+
+  void explain(const Loop &L, const Choice &Chosen) {
+    FAM.getResult<OptimizationRemarkEmitterAnalysis>(F).emit([&] {
+      return OptimizationRemark(PassName, "Decided", L.getStartLoc(), L.getHeader())
+             << "the " << Chosen.Model->heuristic << " model chose " << ore::NV("Action", Chosen.Name)
+             << formatv(" (score {0:f4}, threshold {1:f4})", Chosen.Score, Chosen.Model->threshold).str();
+    });
+  }
+
+  bool request(ArrayRef<std::pair<Loop *, Choice>> Chosen) {
+    if (Chosen.empty())
+      return false;
+    for (auto &[L, Answer] : Chosen) {
+      explain(*L, Answer);
+      requestAction(*L, *LoopAction::parse(Answer.Name), /*Tag=*/0);
+    }
+    // The results of dependence analysis rest on the hints that were there when it ran.
+    FAM.invalidate(F, PreservedAnalyses::allInSet<CFGAnalyses>());
+    runRequestedPasses(F, FAM);
+    return true;
+  }
+
+  Function &F;
+  FunctionAnalysisManager &FAM;
+  SmallVector<Described, 0> Sites;
+};
 
 } // namespace
 
 PreservedAnalyses DecideLoopsPass::run(Module &M, ModuleAnalysisManager &MAM) {
-  if (M.getNamedMetadata(DecidedMark))
+  if (!forkwise_models->heuristic || !isForModels(M) || M.getNamedMetadata(DecidedMark))
     return PreservedAnalyses::all();
   M.getOrInsertNamedMetadata(DecidedMark);
   FunctionAnalysisManager &FAM = MAM.getResult<FunctionAnalysisManagerModuleProxy>(M).getManager();
-  bool Requested = false;
-  for (Function &F : M)
-    Requested |= decide(F, FAM);
-  if (Requested)
-    filterActionDiagnostics(M.getContext());
+  filterActionDiagnostics(M.getContext());
+  for (Function *F : SmallVector<Function *>(make_pointer_range(M))) {
+    // A real profile gives LLVM trip counts, which the models never saw.
+    if (F->hasProfileData())
+      continue;
+    Decider Own(*F, FAM);
+    Own.decideNests();
+    if (Function *Usual = Own.decideVersions(); Usual == F)
+      Own.decideLoops();
+    else if (Usual)
+      Decider(*Usual, FAM).decideLoops();
+  }
   // Each function's analyses were invalidated as it changed.
   PreservedAnalyses Kept = PreservedAnalyses::allInSet<AllAnalysesOn<Function>>();
   Kept.preserve<FunctionAnalysisManagerModuleProxy>();

@@ -1,9 +1,12 @@
 // The plugin that applies models. It has no options and reads no files, so compiler caches see all that it does.
 #include "DecideLoops.h"
+#include "Placement.h"
 #include "WeighBranches.h"
 
 #include "common/LoopAction.h"
 #include "common/PluginApi.h"
+#include "forkwise_model.h"
+#include "versions/Rounding.h"
 
 using namespace llvm;
 
@@ -56,8 +59,13 @@ static void registerPasses(PassBuilder &PB) {
     *Latest = std::make_shared<bool>(false);
     Passes.addPass(DecideLoopsIfPass{{}, *Latest});
   });
-  PB.registerOptimizerLastEPCallback([](ModulePassManager &Passes, auto...) {
-    Passes.addPass(createModuleToFunctionPassAdaptor(forkwise::ClearRequestsPass()));
+  PB.registerOptimizerLastEPCallback([Latest](ModulePassManager &Passes, OptimizationLevel Level, auto...) {
+    FunctionPassManager Last;
+    Last.addPass(forkwise::ClearRequestsPass());
+    Last.addPass(forkwise::FenceProductsPass());
+    if (isForSpeed(Level) && *Latest && **Latest && forkwise_models->heuristic)
+      Last.addPass(forkwise::PlaceLoopsPass());
+    Passes.addPass(createModuleToFunctionPassAdaptor(std::move(Last)));
   });
   PB.registerPipelineParsingCallback([](StringRef Name, ModulePassManager &Passes, auto) {
     if (Name == "forkwise")

@@ -1,6 +1,7 @@
 #include "WeighBranches.h"
 
 #include "branches/BranchFeatures.h"
+#include "common/Target.h"
 #include "forkwise_model.h"
 #include "llvm/Analysis/OptimizationRemarkEmitter.h"
 #include "llvm/IR/Module.h"
@@ -138,7 +139,7 @@ void weigh(Function &F, const ModuleSurvey &Survey, FunctionAnalysisManager &FAM
 } // namespace
 
 PreservedAnalyses WeighBranchesPass::run(Module &M, ModuleAnalysisManager &MAM) {
-  if (!Model.chance || M.getNamedMetadata(WeighedMark))
+  if (!Model.chance || !isForModels(M) || M.getNamedMetadata(WeighedMark))
     return PreservedAnalyses::all();
   M.getOrInsertNamedMetadata(WeighedMark);
   FunctionAnalysisManager &FAM = MAM.getResult<FunctionAnalysisManagerModuleProxy>(M).getManager();

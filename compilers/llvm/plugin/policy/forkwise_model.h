@@ -10,6 +10,8 @@ struct forkwise_model {
   int action_count;
   /* The model abstains unless its best score is above this. */
   float threshold;
+  /* What a byte of code takes from a score. */
+  float price_of_byte;
 };
 
 /* Each part writes one number, and is null if the policy lacks it. learning/heuristics/branch.py explains the rest. */

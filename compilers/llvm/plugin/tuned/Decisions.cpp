@@ -1,11 +1,9 @@
 #include "Decisions.h"
 
+#include "common/Beside.h"
 #include "runtime/forkwise_adapt.h"
 #include "llvm/Support/JSON.h"
 #include "llvm/Support/MemoryBuffer.h"
-#include "llvm/Support/Path.h"
-
-#include <dlfcn.h>
 
 using namespace llvm;
 
@@ -42,13 +40,7 @@ static bool fromJSON(const json::Value &Value, Decisions &Out, json::Path Path) 
 }
 
 Expected<Decisions> Decisions::load() {
-  // Options of a plugin are unknown to the assembler and the linker, and compiler caches do not see the environment.
-  static const char Anchor = 0;
-  Dl_info Plugin;
-  if (!dladdr(&Anchor, &Plugin))
-    return createStringError("the plugin cannot find its own file");
-  SmallString<128> Path(Plugin.dli_fname);
-  sys::path::replace_extension(Path, "json");
+  std::string Path = besidePlugin("json");
   auto Text = MemoryBuffer::getFile(Path);
   if (!Text)
     return createFileError(Path, Text.getError());

@@ -10,26 +10,6 @@ namespace forkwise {
 /// How many instructions of each kind the module has and, if it has a profile, how many of them ran.
 llvm::json::Object describeModule(llvm::Module &M, llvm::FunctionAnalysisManager &FAM);
 
-/// The attribute of both versions of a function.
-constexpr char VersionMark[] = "forkwise-version";
-
-llvm::StringRef featuresOf(const llvm::Function &F);
-
-/// Whether other instructions or another vector width could change a floating-point result of the function.
-bool roundsByProcessor(llvm::Function &F, llvm::FunctionAnalysisManager &FAM);
-
-/// Whether a pragma or a flag lets the optimiser reorder the function's floating-point sums.
-bool allowsReordering(llvm::Function &F, llvm::FunctionAnalysisManager &FAM);
-
-/// Has a function without fused multiplications round twice also where they exist.
-void forbidFusing(llvm::Function &F);
-
-/// With -ffp-contract=fast, clang's code generator fuses even what no flag allows, and a pass cannot see that option.
-/// Fences stop it. They also stop the vectoriser, so this runs last.
-struct FenceProductsPass : llvm::PassInfoMixin<FenceProductsPass> {
-  llvm::PreservedAnalyses run(llvm::Function &F, llvm::FunctionAnalysisManager &FAM);
-};
-
 /// Gives each function that is worth it a version with these instructions, which runs where the processor has them.
 void addVersions(llvm::Module &M, llvm::StringRef Instructions, llvm::ModuleAnalysisManager &MAM);
 

@@ -3,6 +3,7 @@
 
 #include "common/Log.h"
 #include "common/PluginApi.h"
+#include "versions/Rounding.h"
 #include "llvm/IR/Module.h"
 
 using namespace llvm;

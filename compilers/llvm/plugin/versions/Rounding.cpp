@@ -1,8 +1,6 @@
-// Keeps a function's floating-point results from depending on the instructions that it is compiled for.
-#include "Passes.h"
+#include "Rounding.h"
 
 #include "llvm/Analysis/LoopInfo.h"
-#include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
@@ -12,11 +10,13 @@ using namespace llvm;
 
 namespace forkwise {
 
+StringRef featuresOf(const Function &F) { return F.getFnAttribute("target-features").getValueAsString(); }
+
 static bool hasFusedMultiplyAdd(const Function &F) {
-  return featuresOf(F).contains("+fma") || featuresOf(F).contains("+avx512f");
+  return featuresOf(F).contains("+fma") || featuresOf(F).contains("+avx512f") || featuresOf(F).contains("+neon");
 }
 
-static bool leavesResultOpen(const Instruction &I, const TargetLibraryInfo &Library) {
+bool leavesResultOpen(const Instruction &I, const TargetLibraryInfo &Library) {
   if (!isa<FPMathOperator>(I))
     return isa<ConstrainedFPIntrinsic>(I);
   FastMathFlags Flags = I.getFastMathFlags();
@@ -76,7 +76,7 @@ void forbidFusing(Function &F) {
 }
 
 PreservedAnalyses FenceProductsPass::run(Function &F, FunctionAnalysisManager &) {
-  if (!F.hasFnAttribute(VersionMark) || !hasFusedMultiplyAdd(F))
+  if (!F.hasFnAttribute(UnfusedMark) || !hasFusedMultiplyAdd(F))
     return PreservedAnalyses::all();
   for (Instruction &I : make_early_inc_range(instructions(F)))
     if (Type *Scalar = I.getType()->getScalarType();

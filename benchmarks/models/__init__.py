@@ -1,0 +1,1 @@
+"""Benchmarks of the shipped models on programs that no model has seen."""

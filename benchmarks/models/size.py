@@ -1,0 +1,61 @@
+"""The shipped inlining network at -Oz on the applications, beside the search that teaches it."""
+
+import statistics
+from contextlib import ExitStack
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from benchmarks.tuning.programs import kept, tested
+from compilers.export.inlining import flat_weights
+from compilers.llvm import plugins
+from compilers.llvm.builds import Variant
+from compilers.llvm.compiler import COMPILER
+from compilers.llvm.features import call_features
+from compilers.native import shared_cache
+from corpus.catalogue import APPLICATIONS
+from corpus.program import load_program
+from forkwise.output import print_table
+from learning.inlining.size_search import SizeSearch
+from warehouse import locations
+from workflows import policies
+from workflows.subjects import plain_subjects
+from workflows.tuning.bench import Bench, Candidate
+from workflows.tuning.sizes import sized
+
+_LEVEL, _ADVANCES = "Oz", 5
+_COLUMNS = ("network", "search")
+
+
+def main() -> None:
+    folder = locations.home() / "benchmarks" / "size"
+    found = {
+        name: kept(folder / f"{name}.json", partial(_measured, path)) for name, path in tested(APPLICATIONS).items()
+    }
+    rows: list[list[object]] = [
+        [name, one["language"], one["plain"], *(one[column] / one["plain"] for column in _COLUMNS)]
+        for name, one in found.items()
+    ]
+    for languages in (["C"], ["C++"], ["C", "C++"]):
+        ratios = [[one[c] / one["plain"] for one in found.values() if one["language"] in languages] for c in _COLUMNS]
+        for name, mean in (("geomean", statistics.geometric_mean), ("median", statistics.median)):
+            rows.append([name, " and ".join(languages), "", *map(mean, ratios)])
+    print_table(["application", "language", "bytes at -Oz", *_COLUMNS], rows)
+
+
+def _measured(manifest: Path) -> dict[str, Any]:
+    shipped = policies.selected("llvm", "shipped")
+    flag = f"-fpass-plugin={plugins.measuring_plugin(COMPILER.toolchain, shared_cache(), 'inline')}"
+    found: dict[str, Any] = {}
+    with ExitStack() as cleanup:
+        bench = Bench(plain_subjects().of(load_program(manifest)), cleanup)
+        builder = bench.builder
+        for name, flags in (("plain", []), ("network", COMPILER.model_flags(shipped.file, shipped.networks))):
+            linked = builder.build(builder.new_folder(), Variant(name, [f"-{_LEVEL}", *flags]), None, whole=True)
+            bench.run(Candidate(linked.exe, patience=4), "validate")
+            found[name] = linked.code_bytes
+        weights = flat_weights(shipped.networks[_LEVEL], list(call_features()))
+        search = SizeSearch(partial(sized, builder, lambda _: Variant("searched", [f"-{_LEVEL}", flag]), weights), 0)
+        for _ in range(_ADVANCES):
+            search.advance()
+        return found | {"search": search.smallest, "language": "C++" if builder.plain.link.cxx else "C"}

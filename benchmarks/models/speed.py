@@ -1,0 +1,147 @@
+"""The shipped models on the test sets, beside constant actions, mLOOP's model and what flags can do."""
+
+import math
+import random
+import resource
+import statistics
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from benchmarks.models.learning import mloop_policy
+from benchmarks.tuning.programs import kept, tested
+from compilers.llvm.builds import Variant
+from compilers.llvm.compiler import COMPILER
+from compilers.llvm.subject import runnable_forks
+from compilers.native import digest, shared_cache
+from compilers.policy_file import POLICY_FILE, PolicyModel, write_policy
+from corpus.catalogue import APPLICATIONS, SHIPPED
+from corpus.program import load_program
+from forkwise.output import print_table
+from learning.heuristics import HEURISTIC_OF_FORK
+from learning.statistics import Speedup, geomean_speedup, paired_speedup
+from timing.machine import machine
+from timing.outcome import Outcome
+from warehouse import locations
+from workflows import policies
+from workflows.subjects import plain_subjects
+from workflows.tuning.bench import Bench, Candidate
+
+_PLAIN, _CONTROL, _MODELS, _LTO, _MLOOP = "plain", "A/A", "models", "LTO", "mLOOP"
+_BRANCH, _WITH_LTO, _MARCH = "models with branch", " and LTO", "-march=x86-64-v3"
+_LAYOUTS = 12
+_KERNEL_CONSTANTS = ("avx2", "avx512", "jam4", "jam8", "tile16", "interchange", "unroll8")
+
+# By side and kernel, a time for each layout. A program without regions is one kernel.
+Times = Mapping[str, Mapping[str, Sequence[float]]]
+
+
+def main() -> None:
+    folder = locations.home() / "benchmarks" / "models"
+    for name, manifest in tested(SHIPPED).items():
+        found = kept(folder / f"{name}.json", partial(_measured, manifest, is_suite=True))
+        print(f"\n{name}, {len(found['seconds'][_PLAIN])} kernels, on {found['machine']}")
+        _table(found["seconds"], [found])
+    every = {
+        name: kept(folder / f"{name}.json", partial(_measured, manifest, is_suite=False))
+        for name, manifest in tested(APPLICATIONS).items()
+    }
+    _application_tables(every)
+
+
+def _flags_of(models: Sequence[PolicyModel]) -> list[str]:
+    file = shared_cache().made(f"whole-{digest(repr(models))}-{POLICY_FILE}", lambda path: write_policy(path, models))
+    return COMPILER.model_flags(file, None)
+
+
+def _sides(*, is_suite: bool) -> dict[str, list[str]]:
+    def shipped(*more: str) -> list[str]:
+        return COMPILER.model_flags(policies.selected("llvm", "shipped", more).file, None)
+
+    constants = [action for action in (_KERNEL_CONSTANTS if is_suite else ["avx2"]) if action in runnable_forks()]
+    sides = {_MODELS: shipped(), _MARCH: [_MARCH, "-ffp-contract=off"], _MLOOP: _flags_of([mloop_policy()])}
+    sides |= {f"always {a}": _flags_of([PolicyModel(HEURISTIC_OF_FORK[a].name, [a], 0.0)]) for a in constants}
+    if is_suite:
+        return sides
+    own = {_MODELS: sides[_MODELS], _BRANCH: shipped("branch")}
+    return sides | own | {_LTO: ["-flto"]} | {name + _WITH_LTO: [*flags, "-flto"] for name, flags in own.items()}
+
+
+def _measured(manifest: Path, *, is_suite: bool) -> dict[str, Any]:
+    """Every side is built at -O3, whatever the program's own level is."""
+    sides, chance = {_PLAIN: [], **_sides(is_suite=is_suite)}, random.Random(manifest.parent.name)
+    with ExitStack() as cleanup:
+        bench = Bench(plain_subjects().of(load_program(manifest)), cleanup)
+        builds, compiling = {}, {}
+        for name, flags in sides.items():
+            started, variant = _children_seconds(), Variant(name, ["-O3", *flags], needs_lld="-flto" in flags)
+            builds[name] = bench.builder.build(bench.builder.new_folder(), variant, None, whole=True)
+            compiling[name] = _children_seconds() - started
+        builds[_CONTROL], compiling[_CONTROL] = builds[_PLAIN], compiling[_PLAIN]
+        seconds: dict[str, dict[str, list[float]]] = {name: defaultdict(list) for name in builds}
+
+        def laid_out(name: str) -> Candidate:
+            return Candidate(builds[name].layout(chance.randrange(1, 2**31)), patience=2)
+
+        for outcomes in bench.paired(builds, laid_out, "validate", _LAYOUTS, chance):
+            for name, outcome in outcomes.items():
+                if not isinstance(outcome, Outcome):
+                    raise SystemExit(f"{manifest}: with {name}, {outcome}")
+                for kernel, spent in (outcome.regions or {"": outcome.seconds}).items():
+                    seconds[name][kernel].append(spent)
+        code = {name: build.code_bytes for name, build in builds.items()}
+    return {"machine": machine(), "seconds": seconds, "code": code, "compiling": compiling}
+
+
+def _children_seconds() -> float:
+    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+
+
+def _speedups(times: Times, side: str, over: str, layouts: slice = slice(None)) -> dict[str, Speedup]:
+    return {kernel: paired_speedup(times[over][kernel][layouts], own[layouts]) for kernel, own in times[side].items()}
+
+
+def _measured_best(times: Times) -> list[float]:
+    """Each kernel's best build without LTO, picked on half of the layouts and scored on the others."""
+    sides = [side for side in times if _LTO not in side]
+    picking, scoring = ({s: _speedups(times, s, _PLAIN, slice(half, None, 2)) for s in sides} for half in (0, 1))
+    return [scoring[max(sides, key=lambda s: picking[s][kernel].speedup)][kernel].speedup for kernel in times[_PLAIN]]
+
+
+def _figures(times: Times, side: str, over: str) -> list[object]:
+    each = _speedups(times, side, over)
+    ratios = [[math.log(a / b) for a, b in zip(times[over][k], own, strict=True)] for k, own in times[side].items()]
+    mean, (worst, lowest) = geomean_speedup(ratios, seed=0), min(each.items(), key=lambda item: item[1].speedup)
+    return [
+        f"{mean.speedup:.3f} ({mean.ci_low:.3f} to {mean.ci_high:.3f})",
+        statistics.median(found.speedup for found in each.values()),
+        f"{worst}, {lowest.speedup:.3f} ({lowest.ci_low:.3f} to {lowest.ci_high:.3f})",
+        sum(found.speedup < 0.9 for found in each.values()),
+    ]
+
+
+def _table(times: Times, programs: Sequence[Mapping[str, Any]]) -> None:
+    rows: list[list[object]] = []
+    for side in (side for side in times if side != _PLAIN):
+        over = _LTO if side.endswith(_WITH_LTO) else _PLAIN
+        costs = (
+            statistics.geometric_mean(p[cost][side] / p[cost][over] for p in programs) for cost in ("code", "compiling")
+        )
+        rows.append([side, over, *_figures(times, side, over), *costs])
+    best = _measured_best(times)
+    rows.append(
+        ["measured best", _PLAIN, statistics.geometric_mean(best), statistics.median(best), min(best), "", "", ""]
+    )
+    print_table(["build", "over", "geomean", "median", "lowest", "under 0.9", "code", "compile time"], rows)
+
+
+def _application_tables(every: Mapping[str, Mapping[str, Any]]) -> None:
+    sides = next(iter(every.values()))["seconds"]
+    print("\nApplications, on", *{found["machine"] for found in every.values()})
+    _table(
+        {side: {name: found["seconds"][side][""] for name, found in every.items()} for side in sides},
+        list(every.values()),
+    )

@@ -1,0 +1,1 @@
+/* See npy_cblas.h. */
