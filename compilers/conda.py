@@ -32,7 +32,7 @@ async def _install(prefix: Path, specs: Sequence[str], packages: Path, dependenc
     import rattler
 
     gateway = rattler.Gateway(cache_dir=packages / "index")
-    platform = rattler.Platform(name) if name else rattler.Platform.current()  # type: ignore[arg-type]
+    platform = rattler.Platform(name) if name else rattler.Platform.current()
     if dependencies:
         virtual, platforms = rattler.VirtualPackage.detect(), [platform, rattler.Platform("noarch")]
         records = await rattler.solve(_CHANNELS, specs, gateway=gateway, platforms=platforms, virtual_packages=virtual)

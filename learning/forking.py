@@ -13,8 +13,9 @@ DEFAULT, TWIN = "default", "twin"
 # The compiler's own code at each place in a cache line that its 16-byte alignment allows. Together they stand for
 # an ordinary build, where the place is chance. Every other fork starts its loop on a cache line.
 SHIFTS = ("shift0", "shift16", "shift32", "shift48")
+Scope = Literal["loop", "nest", "function"]
 # From the narrowest to the widest.
-SCOPES: tuple[Literal["loop", "nest", "function"], ...] = ("loop", "nest", "function")
+SCOPES: tuple[Scope, ...] = ("loop", "nest", "function")
 
 
 @dataclass(frozen=True)

@@ -22,7 +22,7 @@ from compilers.policy_file import POLICY_FILE, PolicyModel, write_policy
 from compilers.timer import timings
 from compilers.timer.runtime import timer_library
 from forkwise.output import print_table
-from learning.forking import forks_of
+from learning.forking import SCOPES, Scope, forks_of
 from learning.heuristics import HEURISTIC_OF_FORK
 from learning.heuristics.nest import NEST
 
@@ -46,7 +46,8 @@ class _Emulated:
         flags = [f"--target={_TARGET}", f"--sysroot={self._sysroot}", f"--gcc-toolchain={self._prefix}", "-fuse-ld=lld"]
         flags = ["--no-default-config", "--start-no-unused-arguments", *flags, f"-L{self._prefix}/lib"]
         drivers = {name: [*flags, "--end-no-unused-arguments"] for name in ("clang", "clang++")}
-        for name, words in (drivers | {"llvm-ar": []}).items():
+        drivers["llvm-ar"] = []
+        for name, words in drivers.items():
             (tools / name).write_text(f'#!/bin/sh\nexec {shlex.join([str(own.tool(name)), *words])} "$@"\n')
             (tools / name).chmod(0o755)
         identity = f"{own.identity} {_TARGET}"
@@ -82,9 +83,7 @@ def main() -> None:
             plugin = policy_plugin(machine.toolchain, cache, policy)
             output, remarks = machine.built_and_run([f"-fpass-plugin={plugin}", "-Rpass=forkwise$"])
             rows.append([name, remarks.count("remark:"), output == (plain := machine.built_and_run()[0])])
-        rows += [
-            [f"{scope} forks", *_forked(machine, top, built["measure"], scope, plain)] for scope in ("loop", "nest")
-        ]
+        rows += [[f"{scope} forks", *_forked(machine, top, built["measure"], scope, plain)] for scope in SCOPES[:2]]
         for part in _IDLE:
             output = machine.built_and_run([f"-fpass-plugin={built[part]}"])[0]
             rows.append([f"the {part} plugin, idle", 0, output == plain])
@@ -93,7 +92,7 @@ def main() -> None:
         raise SystemExit("An output differs from the plain build's.")
 
 
-def _forked(machine: _Emulated, top: Path, plugin: Path, scope: str, plain: str) -> tuple[int, bool]:
+def _forked(machine: _Emulated, top: Path, plugin: Path, scope: Scope, plain: str) -> tuple[int, bool]:
     def planned(plan: Plan) -> str:
         (folder := top / scope / plan.mode).mkdir(parents=True)
         env = plan.write(folder, top) | timings.environment(folder / "timings", 0)

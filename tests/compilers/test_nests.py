@@ -51,11 +51,10 @@ def output(exe):
 @pytest.mark.parametrize("action", ["jam4", "tile16", "interchange"])
 def test_each_legal_nest_is_reordered_and_no_other(always, clang, action):
     nests = LEGAL | ILLEGAL
-    source = "".join(
-        f"#line {100 * (n + 1)}\n{HEAD.replace('f(', f'f{n}(')}{body}\n}}\n" for n, body in enumerate(nests.values())
-    )
-    lines = re.findall(rf":(\d+)\d\d:\d+: remark: applied {action}", clang(source, always(action), REMARKS).stderr)
-    assert {list(nests)[int(line) - 1] for line in lines} == set(LEGAL)
+    texts = {name: f"{HEAD.replace('f(', f'f{n}(')}{body}}}\n" for n, (name, body) in enumerate(nests.items())}
+    nest_at = [name for name, text in texts.items() for _ in text.splitlines()]
+    remarks = clang("".join(texts.values()), always(action), REMARKS).stderr
+    assert {nest_at[int(line) - 1] for line in re.findall(rf":(\d+):\d+: remark: applied {action}", remarks)} == set(LEGAL)
 
 
 def test_pointers_that_cannot_overlap_need_no_condition(always, clang):

@@ -61,7 +61,8 @@ SwitchInst *copyLoop(BasicBlock &Header, unsigned Count, SmallVectorImpl<LoopCop
     SmallVector<BasicBlock *> Blocks = copyRegion(Region, Map);
     Entries.push_back(Blocks.front());
     SmallVector<BasicBlock *> Ends(drop_begin(Blocks, 1 + L.getNumBlocks()));
-    Copies.push_back({Blocks.front(), cast<BasicBlock>(Map[&Header]), Ends, copyOf(Trips, Map), cast_or_null<BasicBlock>(Map.lookup(Tracked))});
+    Copies.push_back({Blocks.front(), cast<BasicBlock>(Map[&Header]), Ends, copyOf(Trips, Map),
+                      cast_or_null<BasicBlock>(Map.lookup(Tracked))});
   }
   Before->getTerminator()->eraseFromParent();
   SwitchInst *Switch = dispatch(Before, Entries);

@@ -192,9 +192,8 @@ PreservedAnalyses ClearRequestsPass::run(Function &F, FunctionAnalysisManager &)
     MDNode *&Replacement = Cleared[ID];
     if (!Replacement)
       Replacement = makePostTransformationMetadata(F.getContext(), ID,
-                                                   {"llvm.loop.unroll.count",
-                                                    "llvm.loop.interleave.", "llvm.loop.vectorize.",
-                                                    "llvm.loop.distribute.", "forkwise."},
+                                                   {"llvm.loop.unroll.count", "llvm.loop.interleave.",
+                                                    "llvm.loop.vectorize.", "llvm.loop.distribute.", "forkwise."},
                                                    {});
     BB.getTerminator()->setMetadata(LLVMContext::MD_loop, Replacement);
   }

@@ -188,9 +188,9 @@ LoopFeatures describeFunction(Function &F, FunctionAnalysisManager &FAM) {
   }
   for (const Loop *L : FAM.getResult<LoopAnalysis>(F).getLoopsInPreorder()) {
     ++X[function_loops];
-    X[function_vector_loops] +=
-        L->isInnermost() && none_of(L->blocks(), [](const BasicBlock *BB) { return any_of(*BB, isRealCall); }) &&
-        FAM.getResult<ScalarEvolutionAnalysis>(F).hasLoopInvariantBackedgeTakenCount(L);
+    X[function_vector_loops] += L->isInnermost() &&
+                                none_of(L->blocks(), [](const BasicBlock *BB) { return any_of(*BB, isRealCall); }) &&
+                                FAM.getResult<ScalarEvolutionAnalysis>(F).hasLoopInvariantBackedgeTakenCount(L);
     X[function_max_depth] = std::max<float>(X[function_max_depth], L->getLoopDepth());
   }
   X[function_is_local] = F.hasLocalLinkage();

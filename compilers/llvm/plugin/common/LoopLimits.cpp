@@ -281,11 +281,11 @@ private:
       return ScalarCost;
     if (I.isBinaryOp())
       return costValue(Target.getArithmeticInstrCost(I.getOpcode(), Widen(I.getType()), Throughput,
-                                                  TargetTransformInfo::getOperandInfo(I.getOperand(0)),
-                                                  TargetTransformInfo::getOperandInfo(I.getOperand(1))));
+                                                     TargetTransformInfo::getOperandInfo(I.getOperand(0)),
+                                                     TargetTransformInfo::getOperandInfo(I.getOperand(1))));
     if (I.isCast() && VectorType::isValidElementType(I.getOperand(0)->getType()))
       return costValue(Target.getCastInstrCost(I.getOpcode(), Widen(I.getType()), Widen(I.getOperand(0)->getType()),
-                                            TargetTransformInfo::CastContextHint::None, Throughput));
+                                               TargetTransformInfo::CastContextHint::None, Throughput));
     return isa<SelectInst>(I) ? 2 : ScalarCost;
   }
 

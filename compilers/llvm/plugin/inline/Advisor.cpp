@@ -30,8 +30,9 @@ public:
       return;
     SmallString<128> Source(M.getSourceFileName());
     Error Failure = errorCodeToError(sys::fs::make_absolute(Source));
-    json::Object Record{{"source", asText(Source)},    {"features", encoded(Features)}, {"graphs", encoded(Graphs)},
-                        {"answers", encoded(Answers)}, {"guarded", Guarded},            {"nanoseconds", Spent.count()}};
+    json::Object Record{{"source", asText(Source)},  {"features", encoded(Features)},
+                        {"graphs", encoded(Graphs)}, {"answers", encoded(Answers)},
+                        {"guarded", Guarded},        {"nanoseconds", Spent.count()}};
     Record["names"] = std::move(Names);
     if (Failure || (Failure = writeLog(LogFolder, json::Array{std::move(Record)})))
       M.getContext().emitError("forkwise: " + toString(std::move(Failure)));

@@ -58,7 +58,9 @@ static std::string appliedName(const ForkRecord &Fork, const NamedAction &Asked)
 void logAppliedActions(Module &M, const Plan &P, const Ledger &Forks) {
   json::Array Records;
   for (const ForkRecord &Fork : Forks)
-    Records.push_back(json::Object{{"site", hexId(Fork.Site)}, {"fork", Fork.Fork}, {"applied", appliedName(Fork, P.Sites.at(Fork.Site)[Fork.Fork])}});
+    Records.push_back(json::Object{{"site", hexId(Fork.Site)},
+                                   {"fork", Fork.Fork},
+                                   {"applied", appliedName(Fork, P.Sites.at(Fork.Site)[Fork.Fork])}});
   P.log(M, std::move(Records));
 }
 

@@ -17,7 +17,7 @@ using namespace llvm;
 namespace forkwise {
 
 static json::Object describeSite(const LoopSite &Site, std::string Shape, const LoopFeatures &X, const Plan &P,
- FunctionAnalysisManager &FAM) {
+                                 FunctionAnalysisManager &FAM) {
   Function &F = *Site.L->getHeader()->getParent();
   std::string Unit = P.relative(F.getParent()->getSourceFileName()), File = Unit;
   unsigned Line = 0;
@@ -29,7 +29,9 @@ static json::Object describeSite(const LoopSite &Site, std::string Shape, const 
   }
   json::Array Actions;
   for (const NamedAction &Candidate : P.Actions)
-    if (Candidate.Version ? canHaveVersion(F, *Candidate.Version, FAM) : Candidate.OfFunction ? Candidate.OfFunction->Matters(F) : Candidate.Action.sizeAfter(*Site.L, X).has_value())
+    if (Candidate.Version      ? canHaveVersion(F, *Candidate.Version, FAM)
+        : Candidate.OfFunction ? Candidate.OfFunction->Matters(F)
+                               : Candidate.Action.sizeAfter(*Site.L, X).has_value())
       Actions.push_back(Candidate.Name);
   return json::Object{{"site", hexId(P.siteId(F, Site.Ordinal))},
                       {"unit", Unit},
@@ -89,7 +91,8 @@ void countLoops(Module &M, FunctionAnalysisManager &FAM, const Plan &P) {
     for (auto [Site, Shape] : zip(Sites, shapesOf(Sites))) {
       json::Object Record = describeSite(Site, Shape, describeLoop(*Site.L, OfFunction, FAM), P, FAM);
       Loop *Outer = nestAround(*Site.L);
-      Record["nest"] = Outer ? hexId(Nests.insert({Outer, P.siteId(F, NestOrdinals + Site.Ordinal)}).first->second) : "";
+      Record["nest"] =
+          Outer ? hexId(Nests.insert({Outer, P.siteId(F, NestOrdinals + Site.Ordinal)}).first->second) : "";
       Records.push_back(std::move(Record));
     }
     for (auto [Outer, Id] : Nests) {

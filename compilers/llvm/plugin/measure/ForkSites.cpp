@@ -109,7 +109,8 @@ private:
                  : nullptr;
   }
 
-  /// Instructions are chosen for whole functions. The loop loses what it knew of its pointers, so its gain is not too high.
+  /// Instructions are chosen for whole functions. The loop loses what it knew of its pointers, so its gain is not too
+  /// high.
   void moveIntoVersion(const LoopCopy &Copy, Processor Kind) {
     Function &F = *Copy.Entry->getParent();
     canonicaliseLoops(F, FAM);
@@ -181,7 +182,8 @@ void forkSites(Module &M, FunctionAnalysisManager &FAM, const Plan &P, Ledger &R
     // Forking makes LoopInfo stale, so the sites are remembered by their headers.
     PlannedLoops Planned;
     for (const LoopSite &Site : findLoopSites(*F, FAM))
-      if (uint64_t Id = P.siteId(*F, Site.Ordinal); P.Sites.count(Id) && (P.Mode != Plan::ForkNests || nestAround(*Site.L)))
+      if (uint64_t Id = P.siteId(*F, Site.Ordinal);
+          P.Sites.count(Id) && (P.Mode != Plan::ForkNests || nestAround(*Site.L)))
         Planned.push_back({Id, Site.L->getHeader()});
     if (Planned.empty())
       continue;

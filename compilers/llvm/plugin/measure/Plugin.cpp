@@ -63,10 +63,10 @@ void registerPasses(PassBuilder &PB) {
   // After inlining and before the vectoriser, so that forks share their past and differ in all that follows.
   PB.registerOptimizerEarlyEPCallback(
       [State, &PB](ModulePassManager &Passes, auto...) { Passes.addPass(InstrumentPass{{}, PB, State}); });
-  PB.registerOptimizerLastEPCallback(
-      [State](ModulePassManager &Passes, auto...) {
- Passes.addPass(createModuleToFunctionPassAdaptor(FenceProductsPass()));
- Passes.addPass(FinishPass{{}, State}); });
+  PB.registerOptimizerLastEPCallback([State](ModulePassManager &Passes, auto...) {
+    Passes.addPass(createModuleToFunctionPassAdaptor(FenceProductsPass()));
+    Passes.addPass(FinishPass{{}, State});
+  });
 }
 
 } // namespace

@@ -199,9 +199,9 @@ private:
       }
       // Aligned by hand, since an aligned alloca would take another register from the whole function.
       Value *Padded = Build.CreateAlloca(StructType::get(Places, ArrayType::get(Build.getInt8Ty(), CacheLine)));
-      Place = Build.CreateIntrinsic(Intrinsic::ptrmask, {Padded->getType(), Build.getInt64Ty()},
-                                    {Build.CreateInBoundsPtrAdd(Padded, Build.getInt64(CacheLine - 1)),
-                                     Build.getInt64(-CacheLine)});
+      Place = Build.CreateIntrinsic(
+          Intrinsic::ptrmask, {Padded->getType(), Build.getInt64Ty()},
+          {Build.CreateInBoundsPtrAdd(Padded, Build.getInt64(CacheLine - 1)), Build.getInt64(-CacheLine)});
     }
     return Stack;
   }

@@ -32,7 +32,8 @@ struct Described {
   LoopFeatures X;
 
   float work() const {
-    return X[feature::frequency] * X[feature::num_instr] * (X[feature::trip_count] ? X[feature::trip_count] : UsualTrips);
+    return X[feature::frequency] * X[feature::num_instr] *
+           (X[feature::trip_count] ? X[feature::trip_count] : UsualTrips);
   }
 };
 

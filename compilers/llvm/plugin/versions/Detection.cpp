@@ -52,10 +52,11 @@ static void writeDetection(Function &F, GlobalVariable &Kind) {
   std::array<Value *, 4> Newer = cpuid(Build, 7), Extended = cpuid(Build, 0x80000001);
   auto *Signature = FunctionType::get(Build.getInt32Ty(), Build.getInt32Ty(), false);
   Value *Saved = Build.CreateCall(InlineAsm::get(Signature, "xgetbv", "={ax},{cx},~{dx}", true), Build.getInt32(0));
-  Value *Steps[] = {Build.CreateAnd({Has(Saved, {Xmm, Ymm}), Has(Newer[B], {Bmi, Avx2, Bmi2}), Has(Extended[C], {Lzcnt})}),
-                    Build.CreateAnd({Has(Saved, {Masks, ZmmHigh, MoreZmm}), Has(Basic, {Fma, F16c}),
-                                     Has(Newer[B], {Avx512F, Avx512Dq, Avx512Cd, Avx512Bw, Avx512Vl})}),
-                    Has(Newer[C], {Vbmi2})};
+  Value *Steps[] = {
+      Build.CreateAnd({Has(Saved, {Xmm, Ymm}), Has(Newer[B], {Bmi, Avx2, Bmi2}), Has(Extended[C], {Lzcnt})}),
+      Build.CreateAnd({Has(Saved, {Masks, ZmmHigh, MoreZmm}), Has(Basic, {Fma, F16c}),
+                       Has(Newer[B], {Avx512F, Avx512Dq, Avx512Cd, Avx512Bw, Avx512Vl})}),
+      Has(Newer[C], {Vbmi2})};
   Value *Found = Build.getInt8(0), *SoFar = Build.getTrue();
   for (Value *Step : Steps) {
     SoFar = Build.CreateAnd(Step, SoFar);

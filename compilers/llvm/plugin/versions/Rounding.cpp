@@ -28,11 +28,11 @@ bool leavesResultOpen(const Instruction &I, const TargetLibraryInfo &Library) {
   auto *Call = dyn_cast<CallBase>(&I);
   const Function *Callee = Call ? Call->getCalledFunction() : nullptr;
   // The first four may return either of two zeros. A vector math library rounds differently at each width.
-  return Callee && (is_contained<std::initializer_list<Intrinsic::ID>>(
-                        {Intrinsic::minnum, Intrinsic::maxnum, Intrinsic::vector_reduce_fmin,
-                         Intrinsic::vector_reduce_fmax},
-                        Callee->getIntrinsicID()) ||
-                    Library.isFunctionVectorizable(Callee->getName()));
+  return Callee &&
+         (is_contained<std::initializer_list<Intrinsic::ID>>(
+              {Intrinsic::minnum, Intrinsic::maxnum, Intrinsic::vector_reduce_fmin, Intrinsic::vector_reduce_fmax},
+              Callee->getIntrinsicID()) ||
+          Library.isFunctionVectorizable(Callee->getName()));
 }
 
 /// A pragma that asks for vectors lets the vectoriser reorder sums, with no fast-math flag to show it.
