@@ -150,6 +150,7 @@ class Learning(_Table):
     group: fields.Name
     quick: bool = False
     scope: Literal["auto", "loop", "function"] = "auto"
+    action_share: float = Field(default=1.0, gt=0, le=1)
 
 
 def _one_or_more_tables(value: object) -> object:

@@ -33,4 +33,4 @@ class Program:
 
 def load_program(path: Path, name: str | None = None) -> Program:
     manifest = load_manifest(path)
-    return Program(name or manifest.name, manifest, source_key(manifest))
+    return Program(name or manifest.name, manifest, source_key(manifest), action_share=manifest.learning.action_share)

@@ -24,10 +24,10 @@ from compilers.timer.runtime import timer_library
 from forkwise.output import print_table
 from learning.forking import SCOPES, Scope, forks_of
 from learning.heuristics import HEURISTIC_OF_FORK
-from learning.heuristics.nest import NEST
+from learning.heuristics.nest import REORDERINGS
 
 _TARGET = "aarch64-conda-linux-gnu"
-_ACTIONS = (*NEST.actions, "unroll4", "interleave2", "width4", "peel1")
+_ACTIONS = (*REORDERINGS, "unroll4", "interleave2", "width4", "peel1")
 _IDLE = ("profile", "tuned", "inline")
 _KERNELS, _FORKED = 20, 4
 
@@ -100,7 +100,7 @@ def _forked(machine: _Emulated, top: Path, plugin: Path, scope: Scope, plain: st
         return machine.built_and_run([f"-fpass-plugin={plugin}"], env, [timer])[0]
 
     counted = planned(Plan("count", actions=list(_ACTIONS)))
-    sites = [site for site in read_log(top / scope / "count") if set(site["actions"]) & set(NEST.actions)]
+    sites = [site for site in read_log(top / scope / "count") if set(site["actions"]) & set(REORDERINGS)]
     chosen = list({site["nest"]: site for site in sites}.values())[:_FORKED]
     forked = planned(Plan(scope, sites={s["site"]: forks_of(s["site"], s["actions"], scope, 1) for s in chosen}))
     return len(read_log(top / scope / scope)), counted == forked == plain

@@ -41,6 +41,7 @@ _INNER = (
     *("j", "k", "j * 40 + k", "k * 40 + j", "j + k", "2 * j + k * ld", "k - j * ld", "j - k * ld", "j * ld - k"),
 )
 _OUTER = ("j", "j", "j * ld", "j * ld + j", "-j", "0")
+_ENDINGS = ("last = s;", "last = last / 2 + s;", "if (s > last) last = s;", "c[j] = last, last = s;")
 _SHIFTS = (*[""] * 8, " + 1", " - 1", " + ld", " - ld", " + ld - 1", " - ld + 1", " + ld + 1", " + 2", " + m")
 
 
@@ -57,7 +58,8 @@ class _Kernel:
         for _ in range(chance.choice([1, 1, 1, 2])):
             body += self._statements(_OUTER, 0, 1)
             body += [self._header("k", "m"), *self._statements(_INNER, 1, 2), "}"]
-        body += [f"{self._cell(_OUTER)} += s;"] * (chance.random() < 0.6) + ["last = s;"] * (chance.random() < 0.2)
+        body += [f"{self._cell(_OUTER)} += s;"] * (chance.random() < 0.6)
+        body += [chance.choice(_ENDINGS)] * (chance.random() < 0.4)
         sizes = ", ".join(f"{self._counter} {size}" for size in ("n", "m", "ld"))
         head = f"__attribute__((noinline)) T {name}(T *a, T *b, T *c, {sizes}) {{"
         return "\n".join([head, "T last = 0;", self._header("j", "n"), *body, "}", "return last;", "}"])

@@ -29,7 +29,8 @@ from warehouse.revisions import revision
 
 
 def runnable_forks() -> list[str]:
-    return [fork for fork in HEURISTIC_OF_FORK if NEEDED_FLAGS.get(fork, set()) <= processor_flags()]
+    lacking = {version for version, flags in NEEDED_FLAGS.items() if not flags <= processor_flags()}
+    return [fork for fork in HEURISTIC_OF_FORK if lacking.isdisjoint(fork.split("+"))]
 
 
 class LlvmSubject(ProgramBuilds):

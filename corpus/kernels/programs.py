@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from corpus.kernels.families import FAMILIES
+from corpus.kernels.families import FAMILIES, NEST_FAMILIES
 from corpus.kernels.source import kernel_source
 
 TARGETS = ("x86-64", "x86-64-v3")
-PROGRAM_COUNT = 220
+# Few other loops can be reordered, so the families of nests get more programs.
+_LAPS, _LAPS_OF_NESTS = 2, 6
 KERNELS_PER_PROGRAM = 100
 
 _TARGET_LABELS = {"x86-64": "v1", "x86-64-v3": "v3"}
@@ -40,11 +41,13 @@ class KernelProgram:
 
 
 def kernel_programs() -> list[KernelProgram]:
-    """Every program, ordered so that each prefix is balanced over families and over targets."""
+    """Every program, ordered so that the families and the targets take turns."""
     programs = []
-    for position in range(PROGRAM_COUNT):
+    for position in range(_LAPS_OF_NESTS * len(FAMILIES)):
         lap, place = divmod(position, len(FAMILIES))
         family, target = FAMILIES[place], TARGETS[(lap + place) % len(TARGETS)]
+        if lap >= _LAPS and family not in NEST_FAMILIES:
+            continue
         name = f"kernels-{family}-{_TARGET_LABELS[target]}-{lap // len(TARGETS):02d}"
         programs.append(KernelProgram(name, family, target, seed=position + 1, count=KERNELS_PER_PROGRAM))
     return programs

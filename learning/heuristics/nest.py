@@ -2,10 +2,13 @@
 
 from learning.heuristics.declaration import Heuristic
 
+REORDERINGS = ("jam2", "jam4", "jam8", "tile16", "tile64", "interchange")
+
 NEST = Heuristic(
     name="nest",
     compiler="llvm",
-    actions=("jam2", "jam4", "jam8", "tile16", "tile64", "interchange"),
+    # Reordering makes vectors of loops that had none, which the `version` model cannot foresee.
+    actions=(*REORDERINGS, "jam4+avx2", "jam8+avx2", "tile16+avx2", "interchange+avx2"),
     task="regression",
     threshold=0.01,
     price_of_byte=1.6e-5,

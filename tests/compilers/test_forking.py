@@ -15,7 +15,7 @@ from compilers.llvm.subject import runnable_forks
 from compilers.timer.runtime import timer_library
 from compilers.timer.timings import TimingsError, environment, read_timings
 from learning.forking import forks_of
-from learning.heuristics.nest import NEST
+from learning.heuristics.nest import REORDERINGS
 
 FEW = ["default", "twin", "shift16", "unroll4", "peel1"]
 
@@ -158,9 +158,10 @@ def test_a_refused_request_is_recorded_as_what_happened_and_adds_no_warning(lab)
 
 @pytest.mark.parametrize("scope", ["nest", "function"])
 def test_the_wider_scopes_can_reorder_a_nest(lab, scope):
-    lab.write(ARRAYS).fork("columns", scope, ["default", *NEST.actions[:4], "interchange"])
+    actions = [action for action in (*REORDERINGS[:4], "interchange", "jam8+avx2") if action in runnable_forks()]
+    lab.write(ARRAYS).fork("columns", scope, ["default", *actions])
     assert all(applied.startswith(action) for action, applied in lab.applied.items() if action != "default")
-    assert not lab.applied["default"].startswith(NEST.actions)
+    assert not lab.applied["default"].startswith(REORDERINGS)
 
 
 def test_a_nest_is_counted_and_its_forks_count_the_inner_iterations(lab):

@@ -7,7 +7,7 @@ import pytest
 
 from benchmarks.daily.random_nests import program
 from compilers.policy_file import PolicyModel
-from learning.heuristics.nest import NEST
+from learning.heuristics.nest import NEST, REORDERINGS
 
 REMARKS = "-Rpass=forkwise-nest"
 HEAD = "void f(double *a, double *b, double *c, long *at, long n, long m, long ld) {\n"
@@ -21,11 +21,13 @@ LEGAL = {
     "a dependence in both directions forward": f"{ROWS} {COLUMNS} a[k * ld + j] = a[(k - 1) * ld + j - 1] + 1;",
     "two inner loops": f"{ROWS} {{ double s = 0; {COLUMNS} s += b[k * ld + j]; {COLUMNS} a[k * ld + j] = s; }}",
     "a row and its mirror image": f"{ROWS} {{ a[j] = 0; {COLUMNS} a[j] += b[k * ld + j]; a[j * ld] = a[j]; }}",
+    "a total of sums": f"double t = 0; {ROWS} {{ double s = 0; {COLUMNS} s += b[k * ld + j]; t += s; }} *a = t;",
     "a branch in the inner loop": f"{ROWS} {COLUMNS} if (b[k * ld + j] > 0) a[k * ld + j] = 1;",
 }
 ILLEGAL = {
     "a dependence against the inner loop": f"{ROWS} {COLUMNS} a[k * ld + j] = a[(k + 1) * ld + j - 1] + 1;",
     "one sum over both loops": f"double s = 0; {ROWS} {COLUMNS} s += b[k * ld + j]; *a = s;",
+    "a chain of sums": f"double t = 0; {ROWS} {{ double s = 1; {COLUMNS} s += b[k] * t; t = s; }} *a = t;",
     "one sum in memory": f"{ROWS} {COLUMNS} *a += b[k * ld + j];",
     "a scatter": f"{ROWS} {COLUMNS} a[at[k * ld + j]] = j;",
     "a gather that may read what is written": f"{ROWS} {COLUMNS} a[k * ld + j] = b[at[k]];",
@@ -54,7 +56,9 @@ def test_each_legal_nest_is_reordered_and_no_other(always, clang, action):
     texts = {name: f"{HEAD.replace('f(', f'f{n}(')}{body}}}\n" for n, (name, body) in enumerate(nests.items())}
     nest_at = [name for name, text in texts.items() for _ in text.splitlines()]
     remarks = clang("".join(texts.values()), always(action), REMARKS).stderr
-    assert {nest_at[int(line) - 1] for line in re.findall(rf":(\d+):\d+: remark: applied {action}", remarks)} == set(LEGAL)
+    assert {nest_at[int(line) - 1] for line in re.findall(rf":(\d+):\d+: remark: applied {action}", remarks)} == set(
+        LEGAL
+    )
 
 
 def test_pointers_that_cannot_overlap_need_no_condition(always, clang):
@@ -76,7 +80,7 @@ def test_an_interchanged_sum_is_vectorised(always, clang):
     assert "mulpd" in clang(source, always("interchange")).stdout
 
 
-@pytest.mark.parametrize(("seed", "action"), list(enumerate(NEST.actions)))
+@pytest.mark.parametrize(("seed", "action"), list(enumerate(REORDERINGS)))
 def test_random_nests_give_the_plain_builds_bits_however_their_arrays_overlap(always, built, seed, action):
     sources, flags = {"nests.c": program(seed, 30)}, [["-g"], ["-O2"], ["-flto", "-fuse-ld=lld"]][seed // 2]
     exe, remarks = built(sources, always(action), REMARKS, *flags)

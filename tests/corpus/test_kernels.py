@@ -6,6 +6,7 @@ from collections import Counter
 import pytest
 
 from corpus.kernels import FAMILIES, TARGETS, kernel_programs, kernel_source, write_program
+from corpus.kernels.families import NEST_FAMILIES
 
 STRICT = ["-Wall", "-Wextra", "-Werror", "-ffp-contract=off", "-fno-math-errno"]
 SANITIZERS = ["-O1", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
@@ -45,16 +46,11 @@ def test_bad_requests_name_their_cause():
         kernel_source("stencil", 1, 0)
 
 
-def test_every_prefix_of_the_programs_is_balanced():
+def test_every_family_has_programs_for_both_targets_and_nests_have_more():
     programs = kernel_programs()
-    assert len({program.name for program in programs}) == len({program.seed for program in programs}) == 220
-    families, targets = Counter(dict.fromkeys(FAMILIES, 0)), Counter(dict.fromkeys(TARGETS, 0))
-    for program in programs:
-        families[program.family] += 1
-        targets[program.target] += 1
-        assert max(families.values()) - min(families.values()) <= 1
-        assert max(targets.values()) - min(targets.values()) <= 1
-    assert len({(program.family, program.target) for program in programs}) == len(FAMILIES) * len(TARGETS)
+    assert len({program.name for program in programs}) == len({program.seed for program in programs}) == 64
+    counts = Counter((program.family, program.target) for program in programs)
+    assert counts == {(f, target): 3 if f in NEST_FAMILIES else 1 for f in FAMILIES for target in TARGETS}
 
 
 def test_manifest_describes_the_program(tmp_path):

@@ -29,5 +29,8 @@ BUILDERS: dict[str, Callable[[Kernel], None]] = {
     "mixed": carried.mixed,
     "boundary": control.boundary,
     "division": streaming.division,
+    "window": nests.window,
+    "passes": nests.passes,
 }
 FAMILIES = tuple(BUILDERS)
+NEST_FAMILIES = ("matrix", "image", "window", "passes")

@@ -9,6 +9,9 @@ from corpus.kernels.kernel import Kernel
 from corpus.kernels.loops import ENTRY_NS, block, call_budget_ns, header, innermost, trip_count
 from corpus.kernels.statements import accumulator, add_to, blend, body_size, store, write
 
+# A nest needs room for some strips of its outer loop.
+_LONGER_CALLS = 10
+
 
 class _Nest:
     """Arrays are indexed by counters whose ranges are only chosen once the cost of the body is known."""
@@ -20,6 +23,8 @@ class _Nest:
         self.square = square
         self.axes: dict[str, str] = {}
         self.margin = 0
+        # Bodies of further inner loops.
+        self.passes: list[list[str]] = []
 
     def array(self, axes: str, written: bool = False) -> str:
         name = self.k.array("out" if written else "in", self.element, written=written).name
@@ -43,7 +48,7 @@ class _Nest:
     def _sizes(self) -> dict[str, int]:
         k = self.k
         # Not yet sized, each array counts one element an index, which is what an iteration moves at most.
-        iterations = call_budget_ns(k) / k.iteration_ns(64) * (2 if self.square else 1)
+        iterations = call_budget_ns(k) * k.scale(1, _LONGER_CALLS) / k.iteration_ns(64) * (2 if self.square else 1)
         side = max(8, round(iterations ** (1 / len(self.counters))))
         if self.square:
             return dict.fromkeys(self.counters, side)
@@ -67,7 +72,8 @@ class _Nest:
         else:
             bounds = {c: k.bound(size, innermost=c == "i") for c, size in sizes.items()}
             start, end = "0", bounds["i"]
-        lines = innermost(k, header(k, "i", end, start, k.counts_down))
+        head = header(k, "i", end, start, k.counts_down)
+        lines = innermost(k, head) + [line for body in self.passes for line in block(head, body)]
         for counter in reversed(self.counters[:-1]):
             lines = block(header(k, counter, bounds[counter]), lines)
         for counter, bound in bounds.items():
@@ -76,13 +82,21 @@ class _Nest:
         k.lines = lines
 
 
+def _sum(e: Expressions) -> str:
+    """Most sums of a nest end only in memory, and some in its result too."""
+    total = accumulator(e)
+    if e.k.chance(0.85):
+        e.k.after.pop()
+    return total
+
+
 def _contract(nest: _Nest, e: Expressions, target_axes: str, value: Value) -> None:
     """Add into the target, through a scalar or directly when the innermost loop does not move it."""
     k, target = nest.k, nest.cell(target_axes, written=True)
     if "i" in target_axes:
         k.body.append(add_to(e, target, value))
     elif k.chance(0.6):
-        total = accumulator(e)
+        total = _sum(e)
         k.body.append(f"{total} += {value};")
         k.after.append(f"{target} = {total};")
     else:
@@ -126,6 +140,40 @@ def matrix(k: Kernel) -> None:
 def triangular(k: Kernel) -> None:
     """Half of a symmetric or triangular matrix, or all pairs, so that the trip count changes with every entry."""
     _algebra(k, square=True)
+
+
+def window(k: Kernel) -> None:
+    """Filters, correlations and distances, in which a window slides along a signal."""
+    element = k.element(floats=0.7)
+    nest = _Nest(k, element, "ri")
+
+    def sliding() -> str:
+        return f"{nest.array('ri')}[{k.rng.choice(['r + i', 'r + i', '2 * r + i'])}]"
+
+    e = Expressions(k, element, operands.pooled(k, sliding, 1))
+    for _ in range(min(2, body_size(k))):
+        signal = e.tree(k.rng.choice([0, 0, 1]))
+        taps = Value(nest.cell(k.rng.choice("iiir")), element.magnitude)
+        product = Value(f"({signal} * {taps})", signal.magnitude * taps.magnitude)
+        k.cost.operations += 3
+        value = product if element.is_float and k.chance(0.7) else e.combine(signal, taps)
+        _contract(nest, e, k.rng.choice("rrri"), value)
+    nest.close()
+
+
+def passes(k: Kernel) -> None:
+    """Projections and normalisations, in which a sum over each row or column is then used in a second pass."""
+    element = k.element(floats=1)
+    nest = _Nest(k, element, "ri")
+    layout = k.rng.choice(["ri", "ir"])
+    e = Expressions(k, element, operands.pooled(k, lambda: nest.cell(k.rng.choice([layout, "i"])), 2))
+    total, cell = _sum(e), nest.cell(layout)
+    k.body.append(f"{total} += {cell} * {e.tree(k.rng.randint(0, 1))};")
+    if k.chance(0.6):
+        k.after.append(f"{nest.cell('r', written=True)} = {total};")
+    target = nest.cell(k.rng.choice([layout, layout, "i"]), written=True)
+    nest.passes.append([write(e, target, Value(f"({total} * {k.rng.choice([cell, e.tree(0)])})", element.magnitude))])
+    nest.close()
 
 
 def image(k: Kernel) -> None:

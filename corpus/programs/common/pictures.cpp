@@ -72,9 +72,8 @@ static void geometry(const Picture &a, const Picture &b) {
 }
 
 static void colours(const Picture &a) {
-  keep(a.get_RGBtoYCbCr()), keep(a.get_YCbCrtoRGB()), keep(a.get_RGBtoYUV()), keep(a.get_YUVtoRGB());
-  keep(a.get_RGBtoCMY()), keep(a.get_CMYtoRGB()), keep(a.get_CMYtoCMYK()), keep(a.get_RGBtoXYZ());
-  keep(a.get_XYZtoRGB()), keep(a.get_XYZtoxyY()), keep(a.get_RGBtoHSV()), keep(a.get_RGBtoHSL());
+  keep(a.get_RGBtoYCbCr()), keep(a.get_YCbCrtoRGB()), keep(a.get_RGBtoYUV()), keep(a.get_RGBtoXYZ());
+  keep(a.get_XYZtoxyY()), keep(a.get_RGBtoHSV()), keep(a.get_RGBtoHSL());
 }
 
 static void matrices(const Picture &a, const Picture &b) {

@@ -3,4 +3,4 @@ modules := $(sort $(dir $(wildcard upstream/*/*.c)))
 sources := $(foreach module,$(modules),$(addprefix $(module),$(filter %.c,$(call listed,$(module)))))
 
 gsl_linalg: driver.o $(sources:.c=.o)
-	$(CC) $(CFLAGS) $^ -Wl,--gc-sections,--unresolved-symbols=ignore-all $(LIBS) -o $@
+	$(CC) $(CFLAGS) $^ -Wl,--gc-sections $(LIBS) -o $@

@@ -101,7 +101,7 @@ static void decompositions(size_t n, Random *random, size_t round) {
 int main(int argc, char **argv) {
   Workload work = read_workload(argc, argv);
   void (*const typed[])(size_t, Random *) = {
-      operations, operations_float, operations_long, operations_ulong, operations_int, 
+      operations, operations_float, operations_long, operations_ulong, operations_int,
       operations_uint, operations_short, operations_ushort, operations_char, operations_uchar};
   for (size_t round = 0; round < work.rounds; round++) {
     size_t n = work.size - below(&work.random, work.size / 4);

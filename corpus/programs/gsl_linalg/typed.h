@@ -25,7 +25,6 @@ static void NAME(operations, )(size_t n, Random *random) {
       i * n + j,
       NAME(gsl_matrix, _max)(a),
       NAME(gsl_matrix, _min)(a),
-      NAME(gsl_matrix, _norm1)(a),
       NAME(gsl_matrix, _equal)(a, b),
       NAME(gsl_matrix, _ispos)(a),
       NAME(gsl_vector, _max)(&x.vector),

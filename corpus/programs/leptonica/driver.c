@@ -41,7 +41,7 @@ static void shades(PIX *a, PIX *b) {
   keep(pixRotateAM(a, 0.2f, L_BRING_IN_WHITE)), keep(pixRotateAMCorner(a, 0.2f, L_BRING_IN_WHITE));
   keep(pixHShearLI(a, 3, 0.2f, L_BRING_IN_WHITE)), keep(pixVShearLI(a, 3, 0.2f, L_BRING_IN_WHITE));
   keep(pixEqualizeTRC(NULL, a, 0.5f, 1)), keep(pixBlend(a, b, 1, 1, 0.4f));
-  keep(pixGetDepth(a) == 8 ? pixConvolve(a, kernel, 8, 1) : pixConvertTo16(a));
+  keep(pixGetDepth(a) == 8 ? pixConvolve(a, kernel, 8, 1) : pixConvolveRGB(a, kernel));
   kernelDestroy(&kernel);
 }
 

@@ -33,7 +33,7 @@ std::optional<LoopAction> LoopAction::parse(StringRef Name) {
     unsigned Amount = 1;
     if (!Digits.empty() && Digits.getAsInteger(10, Amount))
       return std::nullopt;
-    if (Word == "default" || Word == "twin" || Word == "align")
+    if (Word == "default" || Word == "twin" || Word == "align" || Word == "avx")
       continue;
     if (Word == "shift") {
       Action.Shift = Amount;

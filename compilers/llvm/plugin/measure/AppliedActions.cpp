@@ -45,8 +45,8 @@ static std::string appliedName(const ForkRecord &Fork, const NamedAction &Asked)
     if (Happened)
       Parts.push_back(Name.str());
   };
-  Add(Asked.Version.has_value(), Asked.Name);
   Add(!Fork.Reordering.empty(), Fork.Reordering);
+  Add(Asked.Version.has_value(), StringRef(Asked.Name).substr(Asked.Name.rfind('+') + 1));
   Add(Fork.Distributed, "distribute");
   Add(Fork.Peel, "peel" + Twine(Fork.Peel));
   Add(Fork.Width > 1, "width" + Twine(Fork.Width));

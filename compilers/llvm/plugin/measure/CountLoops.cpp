@@ -29,9 +29,9 @@ static json::Object describeSite(const LoopSite &Site, std::string Shape, const 
   }
   json::Array Actions;
   for (const NamedAction &Candidate : P.Actions)
-    if (Candidate.Version      ? canHaveVersion(F, *Candidate.Version, FAM)
-        : Candidate.OfFunction ? Candidate.OfFunction->Matters(F)
-                               : Candidate.Action.sizeAfter(*Site.L, X).has_value())
+    if ((Candidate.OfFunction ? Candidate.OfFunction->Matters(F)
+                              : Candidate.Action.sizeAfter(*Site.L, X).has_value()) &&
+        (!Candidate.Version || canHaveVersion(F, *Candidate.Version, FAM)))
       Actions.push_back(Candidate.Name);
   return json::Object{{"site", hexId(P.siteId(F, Site.Ordinal))},
                       {"unit", Unit},

@@ -118,8 +118,10 @@ private:
     append_range(Region, loopAt(*Copy.Header, FAM).blocks());
     append_range(Region, Copy.Ends);
     FAM.invalidate(F, PreservedAnalyses::none());
-    if (Function *Version = outline(Region, CodeExtractorAnalysisCache(F)))
+    if (Function *Version = outline(Region, CodeExtractorAnalysisCache(F))) {
       compileFor(*Version, Kind);
+      runRequestedPasses(*Version, FAM);
+    }
   }
 
   void begin(Instruction *Before, unsigned Fork) {

@@ -20,12 +20,11 @@ static bool fromJSON(const json::Value &Value, NamedAction &Out, json::Path Path
   std::optional<unsigned> Call;
   if (unsigned Ordinal = 0; Name && Name->starts_with("call") && to_integer(Name->drop_front(4), Ordinal, 10))
     Call = Ordinal;
-  std::optional<Processor> Version = Name ? versionNamed(*Name) : std::nullopt;
-  if (!Action && !OfFunction && !Call && !Version) {
+  if (!Action && !OfFunction && !Call) {
     Path.report("unknown action");
     return false;
   }
-  Out = {Name->str(), Action.value_or(LoopAction()), OfFunction, Call, Version};
+  Out = {Name->str(), Action.value_or(LoopAction()), OfFunction, Call, versionNamed(*Name)};
   return true;
 }
 

@@ -8,6 +8,7 @@
 
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/ScalarEvolution.h"
+#include "llvm/IR/Instructions.h"
 #include "llvm/IR/PassManager.h"
 
 #include <optional>
@@ -66,6 +67,12 @@ bool proveOrder(Nest &N, llvm::FunctionAnalysisManager &FAM);
 
 /// Whether a phi of a loop's header advances by a step that no iteration of the nest changes.
 bool isCounter(llvm::PHINode &Phi, const Nest &N, llvm::ScalarEvolution &SE);
+
+/// Where a value is needed. For a phi, that is at the end of the block that it comes from.
+inline llvm::BasicBlock *blockOf(const llvm::Use &U) {
+  auto *Phi = llvm::dyn_cast<llvm::PHINode>(U.getUser());
+  return Phi ? Phi->getIncomingBlock(U) : llvm::cast<llvm::Instruction>(U.getUser())->getParent();
+}
 
 struct Strip {
   enum Kind {

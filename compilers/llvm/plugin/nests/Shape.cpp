@@ -116,6 +116,11 @@ bool isCounter(PHINode &Phi, const Nest &N, ScalarEvolution &SE) {
          canComputeBefore(Step, *N.Outer, SE);
 }
 
+/// The last piece runs the lanes in their old order, so a value may pass from one to the next within it.
+static bool staysInLastPiece(const PHINode &Phi, const Nest &N) {
+  return all_of(Phi.uses(), [&](const Use &U) { return N.PieceOf.lookup(blockOf(U)) == N.Pieces.size() - 1; });
+}
+
 /// Takes the loop's share out of the offset, and gives its step.
 static const SCEV *takeStep(const SCEV *&Offset, const Loop *L, ScalarEvolution &SE) {
   auto *Steps = dyn_cast<SCEVAddRecExpr>(Offset);
@@ -164,10 +169,9 @@ std::optional<Nest> analyseNest(Loop &Outer, FunctionAnalysisManager &FAM) {
       return std::nullopt;
   auto &SE = FAM.getResult<ScalarEvolutionAnalysis>(F);
   Nest N{&Outer, repeatsOf(Outer, Outer, SE), {}, DenseMap<const BasicBlock *, unsigned>(), {}, {}};
-  // Any other phi would hand a value from one lane to the next.
-  if (!N.Repeats || !canComputeBefore(N.Repeats, Outer, SE) ||
-      !all_of(Outer.getHeader()->phis(), [&](PHINode &Phi) { return isCounter(Phi, N, SE); }) ||
-      !cutIntoPieces(N, F, FAM) ||
+  if (!N.Repeats || !canComputeBefore(N.Repeats, Outer, SE) || !cutIntoPieces(N, F, FAM) ||
+      !all_of(Outer.getHeader()->phis(),
+              [&](PHINode &Phi) { return isCounter(Phi, N, SE) || staysInLastPiece(Phi, N); }) ||
       any_of(N.Pieces, [&](const Piece &P) { return P.Inner && !canComputeBefore(P.Repeats, Outer, SE); }) ||
       !listAccesses(N, F, FAM) || !proveOrder(N, FAM))
     return std::nullopt;

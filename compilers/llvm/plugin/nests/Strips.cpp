@@ -45,6 +45,8 @@ public:
     Value *Count = LeavesLast ? Known.lookup(N.Repeats) : Total;
     Value *Fits = conditionsHold(Count);
     Value *Done = How.Form == Strip::AtMost ? Count : Build.CreateAnd(Count, -uint64_t(How.Lanes));
+    for (auto [Phi, Place] : Carried)
+      Build.CreateStore(cast<PHINode>(Phi)->getIncomingValueForBlock(Before), Place);
     BasicBlock *Start = block("strips"), *After = block("strips.end"), *Rest = block("strips.rest");
     Before->getTerminator()->eraseFromParent();
     Build.SetInsertPoint(Before);
@@ -68,7 +70,8 @@ public:
     Skipped->addIncoming(Done, After);
     for (PHINode &Phi : Outer.getHeader()->phis()) {
       int Entry = Phi.getBasicBlockIndex(Before);
-      Phi.setIncomingValue(Entry, advanced(Phi, Phi.getIncomingValue(Entry), Skipped));
+      Phi.setIncomingValue(Entry, Carried.count(&Phi) ? Build.CreateLoad(Phi.getType(), placeOf(Phi))
+                                                      : advanced(Phi, Phi.getIncomingValue(Entry), Skipped));
       Phi.setIncomingBlock(Entry, Rest);
     }
     Build.CreateBr(Outer.getHeader());
@@ -152,13 +155,13 @@ private:
         for (Instruction &I : *BB) {
           auto IsElsewhere = [&, Own = Index](const Use &U) {
             auto *User = cast<Instruction>(U.getUser());
-            auto *Phi = dyn_cast<PHINode>(User);
-            BasicBlock *Where = Phi && !Steps.count(Phi) ? Phi->getIncomingBlock(U) : User->getParent();
-            return Outer.contains(User) && N.PieceOf.lookup(Where) != Own;
+            return Outer.contains(User) && N.PieceOf.lookup(Steps.count(User) ? User->getParent() : blockOf(U)) != Own;
           };
           if (startsPiece(I) ? Steps.count(&I) : isRecomputed(&I) || none_of(I.uses(), IsElsewhere))
             continue;
-          if (PHINode *Sum = carrierOf(I))
+          if (BB == Outer.getHeader() && isa<PHINode>(I))
+            Carried[&I] = IRBuilder<>(&*F.getEntryBlock().begin()).CreateAlloca(I.getType());
+          else if (PHINode *Sum = carrierOf(I))
             Sharing[&I] = Sum;
           else
             Kept[&I] = nullptr;
@@ -277,7 +280,7 @@ private:
     }
     for (BasicBlock *Next : successors(Last))
       for (PHINode &Phi : Next->phis())
-        if (Kept.count(&Phi))
+        if (Kept.count(&Phi) || Carried.count(&Phi))
           Build.CreateStore(valueOf(Phi.getIncomingValueForBlock(Last)), placeOf(Phi));
     for (auto &[I, Place] : Kept)
       if (&N.Pieces[N.PieceOf.lookup(I->getParent())] == &P && !startsPiece(*I))
@@ -345,7 +348,7 @@ private:
       Loop *Inner = N.Pieces[N.PieceOf.lookup(Phi->getParent())].Inner;
       Value *Start = valueOf(Phi->getIncomingValueForBlock(Inner ? Inner->getLoopPreheader() : Before));
       Found = advanced(*Phi, Start, Inner ? Iteration : Build.CreateAdd(First, Lane, "", true, true));
-    } else if (Kept.count(I) || Sharing.count(I)) {
+    } else if (Kept.count(I) || Sharing.count(I) || Carried.count(I)) {
       Found = Build.CreateLoad(I->getType(), placeOf(*I));
     } else {
       Instruction *Copy = I->clone();
@@ -357,6 +360,8 @@ private:
   }
 
   Value *placeOf(Instruction &I) {
+    if (Value *Common = Carried.lookup(&I))
+      return Common;
     Instruction *Owner = Sharing.count(&I) ? Sharing.lookup(&I) : &I;
     return Build.CreateInBoundsGEP(I.getType(), Kept.lookup(Owner), Lane);
   }
@@ -402,6 +407,8 @@ private:
   DenseMap<const Instruction *, const Access *> AccessOf;
   MapVector<Instruction *, Value *> Kept;
   DenseMap<Instruction *, Instruction *> Sharing;
+  /// What each lane hands to the next has one place for all.
+  MapVector<Instruction *, Value *> Carried;
   MapVector<Value *, MDNode *> Scopes;
   SmallVector<BasicBlock *> Entries;
   // Of the strip, the inner loop and the piece in hand.

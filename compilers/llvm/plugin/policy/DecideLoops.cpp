@@ -5,6 +5,7 @@
 #include "common/LoopSites.h"
 #include "common/Target.h"
 #include "forkwise_model.h"
+#include "nests/Nest.h"
 #include "versions/Versions.h"
 #include "llvm/ADT/MapVector.h"
 #include "llvm/Analysis/OptimizationRemarkEmitter.h"
@@ -67,17 +68,27 @@ const Described &hottest(ArrayRef<const Described *> Loops) {
 }
 
 /// A nest's label belongs to its hottest loop, so each loop's scores count by its chance of being that one.
-std::optional<Choice> askForAction(const forkwise_model &Model, ArrayRef<const Described *> Loops) {
+Scores scoresOf(const forkwise_model &Model, ArrayRef<const Described *> Loops) {
   float Work = 0;
   for (const Described *Each : Loops)
     Work += Each->work();
   Scores Sums;
   for (const Described *Each : Loops)
     addScores(Sums, Model, Each->X, Work > 0 ? Each->work() / Work : 1.0f / Loops.size());
-  return best(Model, Sums, [&Site = hottest(Loops)](StringRef Name) {
+  return Sums;
+}
+
+std::optional<Choice> bestFor(const Described &Site, const forkwise_model &Model, const Scores &All,
+                              bool MayAddVersion = false) {
+  return best(Model, All, [&](StringRef Name) {
     std::optional<LoopAction> Action = LoopAction::parse(Name);
-    return Action && Action->sizeAfter(*Site.L, Site.X);
+    return Action && Action->sizeAfter(*Site.L, Site.X) && (MayAddVersion || !versionNamed(Name));
   });
+}
+
+/// Whether it is part of a reordered nest, or of the old one behind that. The nest's label covers all of those.
+bool isDecided(const Loop &L) {
+  return findOptionMDForLoop(&L, StripMark) || (L.getParentLoop() && findOptionMDForLoop(L.getParentLoop(), ActionTag));
 }
 
 const forkwise_model *modelNamed(StringRef Name) {
@@ -98,23 +109,32 @@ public:
       if (Model && Site.X[feature::nest_can_reorder])
         Nests[Site.L->getParentLoop()].push_back(&Site);
     SmallVector<std::pair<Loop *, Choice>> Chosen;
-    for (auto &[Outer, Loops] : Nests)
-      if (std::optional<Choice> Answer = askForAction(*Model, Loops))
-        Chosen.push_back({hottest(Loops).L, *Answer});
+    bool MayAddVersion = !Nests.empty() && mayAddVersion() && canHaveVersion(F, Processor::Avx2, FAM);
+    for (auto &[Outer, Loops] : Nests) {
+      const Described &Site = hottest(Loops);
+      Scores All = scoresOf(*Model, Loops);
+      if (std::optional<Choice> Answer = bestFor(Site, *Model, All, MayAddVersion)) {
+        Chosen.push_back({Site.L, *Answer});
+        std::optional<Choice> Plain = bestFor(Site, *Model, All);
+        NestsGainFromVersion += Answer->Score - (Plain ? Plain->Score : 0);
+      }
+    }
     if (request(Chosen))
       describe();
   }
 
   /// Gives the function that most processors will run, or null if its vectors are wider than any that were measured.
   Function *decideVersions() {
-    const forkwise_model *Model = modelNamed(VersionModel);
-    if (!Model || Sites.empty() || losesInlining())
+    if (Sites.empty() || !mayAddVersion())
       return &F;
+    const forkwise_model *Model = modelNamed(VersionModel);
     SmallVector<const Described *> Loops(make_pointer_range(Sites));
     // The loops' scores have the price of their own code. Each further version copies the rest of the function too.
-    Scores Sums;
+    Scores Sums(Model->action_count, NestsGainFromVersion);
     float Rest = Sites.front().X[feature::function_size];
     for (const Described &Site : Sites) {
+      if (isDecided(*Site.L))
+        continue;
       addScores(Sums, *Model, Site.X);
       Rest -= Site.X[feature::num_instr];
     }
@@ -136,12 +156,12 @@ public:
   void decideLoops() {
     SmallVector<std::pair<Loop *, Choice>> Chosen;
     for (const Described &Site : Sites) {
-      if (findOptionMDForLoop(Site.L, ActionTag))
+      if (isDecided(*Site.L))
         continue;
       std::optional<Choice> Best;
       for (const forkwise_model *Model = forkwise_models; Model->heuristic && (!Best || Best->Name == "align"); ++Model)
         if (Model->heuristic != NestModel && Model->heuristic != VersionModel)
-          if (std::optional<Choice> Answer = askForAction(*Model, &Site))
+          if (std::optional<Choice> Answer = bestFor(Site, *Model, scoresOf(*Model, &Site)))
             Best = Answer;
       if (Best)
         Chosen.push_back({Site.L, *Best});
@@ -162,6 +182,8 @@ private:
     for (const LoopSite &Site : Found)
       Sites.push_back({Site.L, describeLoop(*Site.L, OfFunction, FAM)});
   }
+
+  bool mayAddVersion() const { return modelNamed(VersionModel) && !losesInlining(); }
 
   /// Nothing is inlined into a version, and under LTO a call in a loop might still have been.
   bool losesInlining() const {
@@ -203,6 +225,7 @@ private:
   Function &F;
   FunctionAnalysisManager &FAM;
   SmallVector<Described, 0> Sites;
+  float NestsGainFromVersion = 0;
 };
 
 } // namespace

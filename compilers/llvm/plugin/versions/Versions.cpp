@@ -23,8 +23,8 @@ constexpr char Avx512[] = ",+avx512f,+avx512vl,+avx512bw,+avx512dq,+avx512cd"
 
 std::optional<Processor> versionNamed(StringRef Action) {
   return StringSwitch<std::optional<Processor>>(Action)
-      .Case("avx2", Processor::Avx2)
-      .Case("avx512", Processor::FastAvx512)
+      .EndsWith("avx2", Processor::Avx2)
+      .EndsWith("avx512", Processor::FastAvx512)
       .Default(std::nullopt);
 }
 

@@ -17,7 +17,7 @@ enum class Processor {
   FastAvx512
 };
 
-/// Reads the actions "avx2" and "avx512".
+/// Reads the actions "avx2" and "avx512", also as the last part of one such as "jam8+avx2".
 std::optional<Processor> versionNamed(llvm::StringRef Action);
 
 /// Whether the function lacks these instructions, and can have a copy with them that gives the same results.
