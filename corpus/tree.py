@@ -42,6 +42,8 @@ def settings(manifest: Manifest) -> dict[str, Any]:
     """What the manifest says of the build and the workloads."""
     stated = manifest.model_dump(mode="json", exclude={"path", "description", "licence"})
     # A key that a manifest does not use must not change the keys under which its results are stored.
+    if manifest.learning.action_share == 1:
+        del stated["learning"]["action_share"]
     java = () if manifest.build.is_java else _JAVA_KEYS
 
     def used(table: dict[str, Any]) -> dict[str, Any]:

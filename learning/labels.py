@@ -20,8 +20,6 @@ _BYTES_PER_INSTRUCTION = 4
 
 @dataclass(frozen=True)
 class Labelling:
-    # Beyond this, a gain says more about one loop's accident than about its kind.
-    max_gain: float = 0.5
     # How much more a site of a real program counts than a generated one.
     real_weight: float = 4.0
     # How many times a loss counts. The best of many predictions is too hopeful on unseen code, most so for widths.
@@ -86,9 +84,9 @@ def arrange(heuristic: Heuristic, observations: pl.DataFrame, sites: pl.DataFram
         [rows["actions"].list.contains(action).to_numpy() | (action == ALIGN) for action in heuristic.actions]
     ).astype(bool)
     chance = np.ones(available.shape, dtype=np.float32)
-    synthetic = (rows["role"] == "synthetic").to_numpy()
-    forked = (~np.isnan(matrices["gain"][synthetic])).sum(axis=0)
-    chance[synthetic] = np.maximum(forked, 1) / np.maximum(available[synthetic].sum(axis=0), 1)
+    for own_rows in rows.group_by("program").agg("row")["row"].to_list():
+        forked = (~np.isnan(matrices["gain"][own_rows])).sum(axis=0)
+        chance[own_rows] = np.maximum(forked, 1) / np.maximum(available[own_rows].sum(axis=0), 1)
     features = rows["features"].list.to_array(len(names)).to_numpy().astype(np.float32).reshape(len(rows), len(names))
     if heuristic.adds_copies:
         matrices["added_bytes"] = _copied_bytes(matrices["added_bytes"], rows["scope"], features, names)
@@ -109,7 +107,7 @@ def examples(heuristic: Heuristic, data: Measured, settings: Labelling) -> Examp
     is_align = np.array(heuristic.actions) == ALIGN
     # The shifts are the noisiest forks, so only the label of `align` rests on them. The others are on top of it.
     gain = data.gain - np.outer(data.sites["aligned_gain"].to_numpy(), ~is_align)
-    gain = np.clip(gain, -settings.max_gain, settings.max_gain)
+    gain = np.clip(gain, -heuristic.max_gain, heuristic.max_gain)
     share = (data.sites["seconds"] / data.sites["program_seconds"]).to_numpy()
     by_time = np.clip(np.sqrt(share / 0.01), 0.3, 3) * np.where(data.has_role("synthetic"), 1, settings.real_weight)
     if heuristic.task == "regression":

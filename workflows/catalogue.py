@@ -15,6 +15,8 @@ from warehouse.files import code_of, key_of
 from workflows.job_names import JOBS
 
 _KERNEL_ACTION_SHARE = 0.35
+# Six small programs have too few nests to learn from.
+_QUICK_KERNELS = ("kernels-matrix-v1-00", "kernels-window-v1-00")
 
 Source = Path | KernelProgram | JavaKernels
 
@@ -98,7 +100,7 @@ def catalogue() -> Catalogue:
 
 def _compiler_and_quick(entry: Source) -> tuple[str, bool]:
     if isinstance(entry, KernelProgram):
-        return "llvm", False
+        return "llvm", entry.name in _QUICK_KERNELS
     if isinstance(entry, JavaKernels):
         return "graal", entry.quick
     try:

@@ -21,6 +21,8 @@ class Heuristic:
     threshold: float
     # The log speedup that one more byte of code must bring.
     price_of_byte: float = 0.0
+    # Beyond this log speedup, a label says more about one loop's accident than about its kind.
+    max_gain: float = 0.5
     # Measured and audited, but never chosen by the model.
     other_forks: tuple[str, ...] = ()
     # An optional model is exported only if it gains on programs that it never saw.

@@ -12,6 +12,7 @@ NEST = Heuristic(
     task="regression",
     threshold=0.01,
     price_of_byte=1.6e-5,
+    max_gain=1.5,
     needs_nest=True,
     optional=True,
 )

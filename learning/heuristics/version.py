@@ -9,6 +9,7 @@ VERSION = Heuristic(
     task="regression",
     threshold=0.005,
     price_of_byte=1.6e-5,
+    max_gain=1.0,
     adds_copies=True,
     optional=True,
 )

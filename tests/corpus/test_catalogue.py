@@ -39,7 +39,7 @@ def test_shipped_programs_are_pinned_and_have_two_workloads():
     assert len({source_key(manifest) for manifest in manifests}) == len(manifests)
     assert sum(manifest.learning.role == "train" for manifest in manifests) >= 26
     assert sum(manifest.learning.role == "counted" for manifest in manifests) >= 26
-    assert [bool(manifest.source.pypi) for manifest in manifests if manifest.learning.quick] == [True] * 6
+    assert sum(manifest.learning.quick for manifest in manifests) == 6
     assert [manifest.name for manifest in manifests if manifest.learning.role == "test"] == [
         "armadillo",
         "blitz",

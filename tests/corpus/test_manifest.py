@@ -30,7 +30,8 @@ def test_a_minimal_manifest_gets_the_defaults(load):
     assert manifest.run.command("train") == ("{exe}", "200")
     assert manifest.run.command("validate") == ("{exe}", "300")
     assert manifest.run.timeout == 600
-    assert manifest.learning.model_dump() == {"role": "train", "group": "stencil", "quick": False, "scope": "auto"}
+    learning = {"role": "train", "group": "stencil", "quick": False, "scope": "auto", "action_share": 1}
+    assert manifest.learning.model_dump() == learning
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])

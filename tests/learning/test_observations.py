@@ -137,7 +137,7 @@ def test_a_refused_request_is_labelled_as_what_llvm_did():
     data = measured(filtered(raw("s", {"unroll16": 0.98, "unroll4": 0.5}, applied={"unroll16": "unroll2"})))
     targets = dict(zip(UNROLL.actions, examples(UNROLL, data, Labelling()).targets[0], strict=True))
     assert targets["unroll16"] == pytest.approx(0, abs=1e-6)
-    assert targets["unroll4"] == pytest.approx(Labelling.max_gain)
+    assert targets["unroll4"] == pytest.approx(UNROLL.max_gain)
     assert np.isnan(targets["width8"])
 
 

@@ -9,11 +9,11 @@ using Picture = CImg<PIXEL>;
 
 static uint64_t sum;
 
-template <typename T> static void keep(const CImg<T> &result) {
+template <typename T> __attribute__((noinline)) static void keep(const CImg<T> &result) {
   sum = fold_bytes(sum, result.data(), result.size() * sizeof(T));
 }
 
-static void keep(double value) { sum = fold_bytes(sum, &value, sizeof value); }
+__attribute__((noinline)) static void keep(double value) { sum = fold_bytes(sum, &value, sizeof value); }
 
 static void arithmetic(const Picture &a, const Picture &b) {
   Picture c(a);
