@@ -11,9 +11,9 @@ unexport PYTHONDONTWRITEBYTECODE
 .PHONY: run test pytest test-llvm19 lint full benchmark ship rebuild
 
 run: .venv/installed
-	@$(BIN)/forkwise run --if-stale
-	@echo
 	@$(BIN)/forkwise tune examples/calc/program.toml --budget 45s --out tuned --if-stale
+	@echo
+	@$(BIN)/forkwise run --if-stale
 
 # The linters run while the first tests wait for the compilers to be installed.
 test: .venv/installed-dev

@@ -29,8 +29,8 @@ class LlvmCompiler(Compiler):
     name, label, languages, baseline = "llvm", "LLVM", "C or C++", "plain clang"
     jobs = MappingProxyType(
         {
-            "quick": "Measures six real C programs and your own, trains models on them, and validates the models.",
-            "full": "Does what `quick` does, on all real C and C++ programs, TSVC and the generated kernels.",
+            "quick": "Measures six real C programs, some kernels and your own programs, trains models on them, and validates the models.",
+            "full": "Does what `quick` does, on all libraries, applications, test suites and generated kernels.",
         }
     )
     partition, shipped, shared_code = "_all", policy.SHIPPED, (SHARED_DRIVER_CODE,)

@@ -140,7 +140,10 @@ OPTIONS = {
     "inlining": Option("the inlining limit", _numbers("llvm", "-inline-threshold={}", 25, 100, 600, 2000)),
     "models": Option(
         "Forkwise's learned models",
-        {"+".join(names): Setting(models=names) for names in (["unroll"], ["branch"], ["unroll", "branch"])},
+        {
+            name: Setting(models=name.split("+"))
+            for name in ("unroll", "branch", "unroll+branch", "nest+version+unroll")
+        },
         unless="pgo",
         moves_floats=True,
     ),

@@ -12,7 +12,7 @@ _CLAUSES = {
 
 
 def pragma(action: str) -> str | None:
-    """The lines to put in front of the loop. Peeling and changes to the nest have no pragma that -O3 honours."""
+    """The lines to put in front of the loop. Peeling, reordering and versions have no pragma that -O3 honours."""
     if action == "align":
         return _ALIGNED
     clauses = []

@@ -6,6 +6,7 @@ from compilers.registry import DEFAULT
 from forkwise.commands.evolve import print_studies
 from forkwise.commands.options import CompilerName, FailOnRegression, Layouts, Repeats, Scheduler, Seed
 from forkwise.output import AsJson, JobError, print_breakdown, print_json, print_validations, warn
+from learning.verdict import FASTER, shown
 from workflows.job_names import COMPILER_OF_JOB, COMPILER_TAG, INLINING_JOBS, NIGHTLY
 
 _JOB_HELP = (
@@ -102,6 +103,9 @@ def _print_chain(result: dict[str, Any], as_json: bool) -> None:
             if result["promoted"]
             else f"The model was not promoted: {result['reason']}. It is off unless you ask with --model latest."
         )
+        if gains := [row for row in found["programs"] if row["policy"] == found["policy"] and row["verdict"] == FASTER]:
+            best = max(gains, key=lambda row: row["speedup"])
+            print(f"Largest significant gain, with models that never saw the program: {best['program']}, {shown(best)}")
         print(f"Report: {result['report']}")
     if not all(row["outputs_match"] for row in found["programs"]):
         raise typer.Exit(1)

@@ -87,7 +87,7 @@ static void colour(PIX *a, PIX *b) {
   keep(pixColorShiftRGB(a, 0.1f, 0, -0.1f)), keep(pixMinOrMax(NULL, a, b, L_CHOOSE_MAX));
   keep(pixGetRGBComponent(a, COLOR_GREEN)), keep(pixScaleRGBToGray2(a, 0.3f, 0.5f, 0.2f));
   keep(pixColorMagnitude(a, 0, 0, 0, L_INTERMED_DIFF)), keep(pixMaskOverColorPixels(a, 20, 0));
-  keep(pixDarkenGray(NULL, a, 200, 20)), keep(pixRotateAMColorFast(a, 0.2f, 0)), keep(pixConvert32To16(a, 1));
+  keep(pixDarkenGray(NULL, a, 200, 20)), keep(pixRotateAMColorFast(a, 0.2f, 0)), keep(pixConvert32To16(a, L_LS_TWO_BYTES));
 }
 
 static void binary(PIX *a) {
