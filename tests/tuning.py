@@ -21,7 +21,8 @@ FASTER_WHEN_SMALL = "\n#ifdef __OPTIMIZE_SIZE__\n nanoseconds /= 2;\n#endif\n"
 
 
 def only(*names):
-    left_out = [word for name in (*OPTIONS, "passes", "forks") if name not in names for word in ("--without", name)]
+    every = (*OPTIONS, "passes", "forks", "calls")
+    left_out = [word for name in every if name not in names for word in ("--without", name)]
     return left_out + ["--allow", "pie"] * ("pie" in names)
 
 

@@ -109,6 +109,19 @@ def test_a_makefile_is_tuned_for_size_and_its_wrappers_rebuild_it(session, toolc
     assert json.loads((folder / "tuned" / "result.json").read_text())["code_bytes"] == found["code_bytes"]
 
 
+def test_a_tuning_for_size_searches_the_inlining_decisions_and_its_folder_repeats_them(session, toolchain):
+    helper = 'static void show(int n) { printf("%d ", n), printf("%d ", n / 7), printf("%d ", n % 13), puts("."); }\n'
+    manifest = program(session, "".join(f"show(argc + {n});" for n in range(9)))
+    (source := manifest.with_name("main.c")).write_text(source.read_text().replace("int main", helper + "int main"))
+    found = tune(session, manifest, *only("calls"), "--objective", "size", out="out")
+    assert [choice["name"] for choice in found["choices"]] == ["calls"]
+    assert found["code_size"] < 0.7
+    moved = (session.folder / "out").rename(session.folder / "moved")
+    assert [path.read_text() for path in moved.glob("decisions-*.txt")] == ["-show\n"]
+    subprocess.run([moved / "cc", source, "-o", moved / "app"], check=True)
+    assert "show" in subprocess.check_output([toolchain.tool("llvm-nm"), moved / "app"], text=True).split()
+
+
 def test_cmakes_shared_library_is_tuned_under_a_size_cap_and_the_result_outlasts_a_weaker_call(session):
     body = r"""
   long cost(int validating);

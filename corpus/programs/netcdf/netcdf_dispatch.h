@@ -1,0 +1,1 @@
+#define NC_DISPATCH_VERSION 5
