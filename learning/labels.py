@@ -22,9 +22,8 @@ _BYTES_PER_INSTRUCTION = 4
 class Labelling:
     # How much more a site of a real program counts than a generated one.
     real_weight: float = 4.0
-    # How many times a loss counts. The best of many predictions is too hopeful on unseen code, most so for widths.
-    caution: float = 2.0
-    width_caution: float = 3.0
+    # How much more a loss counts for a width than the heuristic's `caution` says.
+    width_caution: float = 1.5
 
 
 @dataclass(frozen=True)
@@ -113,9 +112,9 @@ def examples(heuristic: Heuristic, data: Measured, settings: Labelling) -> Examp
     if heuristic.task == "regression":
         is_width = [action.startswith("width") for action in heuristic.actions]
         # The losses of `align` are mostly the noise of the shifts.
-        caution = np.select([is_align, is_width], [1, settings.width_caution], settings.caution)
+        caution = np.where(is_align, 1, heuristic.caution * np.where(is_width, settings.width_caution, 1))
         # Squared error already weights by the size of the speedup.
-        targets, by_speedup = np.where(gain < 0, caution * gain, gain), np.ones_like(gain)
+        targets, by_speedup = np.where(gain < 0, caution * gain, gain) - heuristic.margin, np.ones_like(gain)
     else:
         worth = gain - heuristic.price_of_byte * np.nan_to_num(data.added_bytes)
         # With these weights, the logit is positive where the expected worth is.

@@ -23,6 +23,10 @@ class Heuristic:
     price_of_byte: float = 0.0
     # Beyond this log speedup, a label says more about one loop's accident than about its kind.
     max_gain: float = 0.5
+    # How many times a loss counts. The best of many predictions is too hopeful on unseen code.
+    caution: float = 2.0
+    # What is taken off every label, so that the model abstains unless it expects more.
+    margin: float = 0.0
     # Measured and audited, but never chosen by the model.
     other_forks: tuple[str, ...] = ()
     # An optional model is exported only if it gains on programs that it never saw.

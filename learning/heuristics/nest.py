@@ -13,6 +13,8 @@ NEST = Heuristic(
     threshold=0.01,
     price_of_byte=1.6e-5,
     max_gain=1.5,
+    caution=4.0,
+    margin=0.1,
     needs_nest=True,
     optional=True,
 )

@@ -11,6 +11,7 @@ from compilers.native import digest
 from warehouse.tables import Tables
 
 _SITE = ["program", "site"]
+_FORK = [*_SITE, "scope", "action"]
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ class TrainingTables:
         folder.mkdir(parents=True, exist_ok=True)
         tables: Mapping[str, pl.LazyFrame] = vars(self)
         for name, rows in tables.items():
-            order = [column for column in (*_SITE, "scope", "action") if column in rows.collect_schema()]
+            order = [column for column in _FORK if column in rows.collect_schema()]
             rows = rows.sort(order) if order else rows
             rows.collect().write_parquet(folder / f"{name}.parquet", compression="zstd", compression_level=19)
 
@@ -49,11 +50,12 @@ def from_warehouse(
         counted=pl.col("program").is_in(counted) & ~pl.col("group").is_in(tested),
     )
     sites = tables.scan("sites", forked).select(*_SITE, "actions", hot=pl.col("skipped").is_null())
+    sizes = tables.scan("forks", forked).select(*_FORK, "code_bytes")
     names = {"loop": [list(loop_features(compiler))], "branch": [list(branch_features(compiler))]}
     return TrainingTables(
         programs.join(seconds, on="program", how="left", maintain_order="left"),
         tables.scan("features", forked).select(*_SITE, "measured", "features").join(sites, on=_SITE),
-        tables.scan("filtered_observations", forked).filter(pl.col("dropped").is_null()),
+        tables.scan("filtered_observations", forked).filter(pl.col("dropped").is_null()).join(sizes, on=_FORK),
         tables.scan("branches", counted),
         pl.LazyFrame(names, schema=dict.fromkeys(names, pl.List(pl.String))),
     )

@@ -6,6 +6,7 @@
 #include "common/Target.h"
 #include "forkwise_model.h"
 #include "nests/Nest.h"
+#include "versions/Rounding.h"
 #include "versions/Versions.h"
 #include "llvm/ADT/MapVector.h"
 #include "llvm/Analysis/OptimizationRemarkEmitter.h"
@@ -113,7 +114,9 @@ public:
     for (auto &[Outer, Loops] : Nests) {
       const Described &Site = hottest(Loops);
       Scores All = scoresOf(*Model, Loops);
-      if (std::optional<Choice> Answer = bestFor(Site, *Model, All, MayAddVersion)) {
+      // A version alone may gain as much, with less code and less risk.
+      float Rival = MayAddVersion ? scoresOf(*modelNamed(VersionModel), Loops).front() : 0;
+      if (std::optional<Choice> Answer = bestFor(Site, *Model, All, MayAddVersion); Answer && Answer->Score >= Rival) {
         Chosen.push_back({Site.L, *Answer});
         std::optional<Choice> Plain = bestFor(Site, *Model, All);
         NestsGainFromVersion += Answer->Score - (Plain ? Plain->Score : 0);
@@ -179,6 +182,9 @@ private:
     Sites.clear();
     SmallVector<LoopSite> Found = findLoopSites(F, FAM);
     LoopFeatures OfFunction = Found.empty() ? LoopFeatures() : describeFunction(F, FAM);
+    // All that the models know of AVX2 code is from targets that have both.
+    if (F.hasFnAttribute(UnfusedMark))
+      OfFunction[feature::has_fma] = 1;
     for (const LoopSite &Site : Found)
       Sites.push_back({Site.L, describeLoop(*Site.L, OfFunction, FAM)});
   }
