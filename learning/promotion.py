@@ -11,6 +11,8 @@ from learning.validation import CHAMPION, judged_over, over
 from learning.verdict import FASTER, SLOWER, WORST_TOLERATED, Comparison, shown
 
 _MOST_GROWTH = {"code_size": 1.15, "compile_time": 1.10}
+# Each percent of speed pays for so many more. A library of dense kernels may double its code to double its speed.
+_GROWTH_FOR_SPEED = 3
 _MOST_BRANCH_COMPILE_TIME = 1.03
 
 # A geomean over real programs: programs, speedup, its interval, verdict, code_size and compile_time.
@@ -46,8 +48,8 @@ def objection(validations: pl.DataFrame, gain: Geomean | None, champion: Geomean
     if champion and gain["ci_low"] <= champion["speedup"]:
         return f"its geomean, {shown(gain)}, is not significantly above {champion['speedup']:.3f}"
     for name, most in _MOST_GROWTH.items():
-        if gain[name] > most:
-            return f"its {name.replace('_', ' ')} is more than {most - 1:.0%} up"
+        if gain[name] > (allowed := most * gain["speedup"] ** _GROWTH_FOR_SPEED):
+            return f"its {name.replace('_', ' ')} is more than {allowed - 1:.0%} up"
     return None
 
 

@@ -15,7 +15,8 @@ UNROLL = Heuristic(
     ),
     task="regression",
     threshold=0.001,
-    price_of_byte=1.6e-5,
+    price_of_byte=3.2e-5,
+    caution=3.0,
     # LLVM seldom splits an innermost loop, and gains nothing on the whole. An audit can still find one where it does.
     other_forks=("distribute",),
 )
