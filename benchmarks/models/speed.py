@@ -19,10 +19,12 @@ from compilers.llvm.subject import runnable_forks
 from compilers.native import digest, shared_cache
 from compilers.policy_file import POLICY_FILE, PolicyModel, write_policy
 from corpus.catalogue import APPLICATIONS, SHIPPED
+from corpus.errors import ProgramError
 from corpus.program import load_program
-from forkwise.output import print_table
-from learning.heuristics import HEURISTIC_OF_FORK
+from forkwise.output import print_table, warn
+from learning.heuristics import BRANCH, HEURISTIC_OF_FORK
 from learning.statistics import Speedup, geomean_speedup, paired_speedup
+from learning.verdict import shown
 from timing.machine import machine
 from timing.outcome import Outcome
 from warehouse import locations
@@ -33,7 +35,7 @@ from workflows.tuning.bench import Bench, Candidate
 _PLAIN, _CONTROL, _MODELS, _LTO, _MLOOP = "plain", "A/A", "models", "LTO", "mLOOP"
 _BRANCH, _WITH_LTO, _MARCH = "models with branch", " and LTO", "-march=x86-64-v3"
 _LAYOUTS = 12
-_KERNEL_CONSTANTS = ("avx2", "avx512", "jam4", "jam8", "tile16", "interchange", "unroll8")
+_KERNEL_CONSTANTS = ("avx2", "avx512", "jam4+avx2", "jam8+avx2", "tile16+avx2", "interchange+avx2", "unroll8")
 
 # By side and kernel, a time for each layout. A program without regions is one kernel.
 Times = Mapping[str, Mapping[str, Sequence[float]]]
@@ -57,16 +59,22 @@ def _flags_of(models: Sequence[PolicyModel]) -> list[str]:
     return COMPILER.model_flags(file, None)
 
 
+def _always(action: str) -> list[str]:
+    """One that reorders nests and adds a version also gives that version to all other functions with loops."""
+    actions = dict.fromkeys([action, action.split("+")[-1]])
+    return _flags_of([PolicyModel(HEURISTIC_OF_FORK[name].name, [name], 0.0) for name in actions])
+
+
 def _sides(*, is_suite: bool) -> dict[str, list[str]]:
     def shipped(*more: str) -> list[str]:
         return COMPILER.model_flags(policies.selected("llvm", "shipped", more).file, None)
 
     constants = [action for action in (_KERNEL_CONSTANTS if is_suite else ["avx2"]) if action in runnable_forks()]
     sides = {_MODELS: shipped(), _MARCH: [_MARCH, "-ffp-contract=off"], _MLOOP: _flags_of([mloop_policy()])}
-    sides |= {f"always {a}": _flags_of([PolicyModel(HEURISTIC_OF_FORK[a].name, [a], 0.0)]) for a in constants}
+    sides |= {f"always {action}": _always(action) for action in constants}
     if is_suite:
         return sides
-    own = {_MODELS: sides[_MODELS], _BRANCH: shipped("branch")}
+    own = {_MODELS: sides[_MODELS], _BRANCH: shipped(BRANCH.name)}
     return sides | own | {_LTO: ["-flto"]} | {name + _WITH_LTO: [*flags, "-flto"] for name, flags in own.items()}
 
 
@@ -78,7 +86,13 @@ def _measured(manifest: Path, *, is_suite: bool) -> dict[str, Any]:
         builds, compiling = {}, {}
         for name, flags in sides.items():
             started, variant = _children_seconds(), Variant(name, ["-O3", *flags], needs_lld="-flto" in flags)
-            builds[name] = bench.builder.build(bench.builder.new_folder(), variant, None, whole=True)
+            try:
+                builds[name] = bench.builder.build(bench.builder.new_folder(), variant, None, whole=True)
+            except ProgramError as error:
+                # Only a program that cannot have LTO at all may lack a build.
+                if "-flto" not in flags or _LTO in builds:
+                    raise
+                warn(f"{name}: {error}")
             compiling[name] = _children_seconds() - started
         builds[_CONTROL], compiling[_CONTROL] = builds[_PLAIN], compiling[_PLAIN]
         seconds: dict[str, dict[str, list[float]]] = {name: defaultdict(list) for name in builds}
@@ -116,9 +130,9 @@ def _figures(times: Times, side: str, over: str) -> list[object]:
     ratios = [[math.log(a / b) for a, b in zip(times[over][k], own, strict=True)] for k, own in times[side].items()]
     mean, (worst, lowest) = geomean_speedup(ratios, seed=0), min(each.items(), key=lambda item: item[1].speedup)
     return [
-        f"{mean.speedup:.3f} ({mean.ci_low:.3f} to {mean.ci_high:.3f})",
+        shown(vars(mean)),
         statistics.median(found.speedup for found in each.values()),
-        f"{worst}, {lowest.speedup:.3f} ({lowest.ci_low:.3f} to {lowest.ci_high:.3f})",
+        f"{worst}, {shown(vars(lowest))}",
         sum(found.speedup < 0.9 for found in each.values()),
     ]
 
@@ -128,7 +142,8 @@ def _table(times: Times, programs: Sequence[Mapping[str, Any]]) -> None:
     for side in (side for side in times if side != _PLAIN):
         over = _LTO if side.endswith(_WITH_LTO) else _PLAIN
         costs = (
-            statistics.geometric_mean(p[cost][side] / p[cost][over] for p in programs) for cost in ("code", "compiling")
+            statistics.geometric_mean(p[cost][side] / p[cost][over] for p in programs if side in p["code"])
+            for cost in ("code", "compiling")
         )
         rows.append([side, over, *_figures(times, side, over), *costs])
     best = _measured_best(times)
@@ -139,9 +154,15 @@ def _table(times: Times, programs: Sequence[Mapping[str, Any]]) -> None:
 
 
 def _application_tables(every: Mapping[str, Mapping[str, Any]]) -> None:
-    sides = next(iter(every.values()))["seconds"]
+    times: dict[str, dict[str, Sequence[float]]] = defaultdict(dict)
+    for name, found in every.items():
+        for side, seconds in found["seconds"].items():
+            times[side][name] = seconds[""]
     print("\nApplications, on", *{found["machine"] for found in every.values()})
-    _table(
-        {side: {name: found["seconds"][side][""] for name, found in every.items()} for side in sides},
-        list(every.values()),
+    _table(times, list(every.values()))
+    control, models = (_speedups(times, side, _PLAIN) for side in (_CONTROL, _MODELS))
+    rows = (
+        [name, control[name].speedup, shown(vars(models[name])), found["code"][_MODELS] / found["code"][_PLAIN]]
+        for name, found in every.items()
     )
+    print_table(["application", _CONTROL, _MODELS, "code"], rows)

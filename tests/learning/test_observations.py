@@ -148,7 +148,7 @@ def test_a_slowdown_counts_more_than_a_speedup_except_that_of_alignment():
     )
     step = math.log(1.25)
     assert [targets[action] for action in ("align", "unroll16", "unroll4", "width4")] == pytest.approx(
-        [-math.log(1.1), step, -2 * step, -3 * step], abs=1e-5
+        [-math.log(1.1), step, -3 * step, -4.5 * step], abs=1e-5
     )
 
 
