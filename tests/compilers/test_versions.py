@@ -85,6 +85,16 @@ def test_there_is_no_version_with(always, clang, flag):
     assert "blend.avx2" not in clang(BLEND, always("avx2"), flag).stdout
 
 
+def test_a_store_under_a_condition_is_not_masked_and_earns_no_version(always, clang):
+    loop = "for (int i = 0; i < n; i++) if (y[i] > 1) x[i] = y[i] * 3;"
+    alone = f"void f(float *restrict x, const float *y, int n) {{ {loop} }}"
+    assert "vmaskmov" in clang(alone, None, "-mavx2").stdout
+    assert "f.avx2" not in clang(alone, always("avx2")).stdout
+    both = clang(alone.replace(loop, f"{loop} for (int i = 0; i < n; i++) x[i] *= y[i];"), always("avx2")).stdout
+    assert "ymm" in functions(both)["f.avx2"]
+    assert "vmaskmov" not in both
+
+
 def test_under_lto_a_loop_with_a_call_that_could_be_inlined_gets_no_version(always, clang):
     source = "int step(int);\nvoid walk(int *x, int n) { for (int i = 0; i < n; i++) x[i] = step(x[i]); }\n"
     assert "walk.avx2" in clang(source, always("avx2")).stdout

@@ -39,6 +39,11 @@ struct Described {
   }
 };
 
+/// AVX2 would mask such a store, which is slow on AMD's processors. Whether that beats a branch depends on the data.
+bool wouldMaskStores(const Described &Site) {
+  return Site.X[feature::conditional_stores] && Site.X[feature::is_vectorizable];
+}
+
 struct Choice {
   const forkwise_model *Model;
   StringRef Name;
@@ -136,7 +141,7 @@ public:
     Scores Sums(Model->action_count, NestsGainFromVersion);
     float Rest = Sites.front().X[feature::function_size];
     for (const Described &Site : Sites) {
-      if (isDecided(*Site.L))
+      if (isDecided(*Site.L) || wouldMaskStores(Site))
         continue;
       addScores(Sums, *Model, Site.X);
       Rest -= Site.X[feature::num_instr];
@@ -159,7 +164,10 @@ public:
   void decideLoops() {
     SmallVector<std::pair<Loop *, Choice>> Chosen;
     for (const Described &Site : Sites) {
-      if (isDecided(*Site.L))
+      bool StaysScalar = F.hasFnAttribute(UnfusedMark) && wouldMaskStores(Site);
+      if (StaysScalar)
+        addStringMetadataToLoop(Site.L, "llvm.loop.vectorize.width", 1);
+      if (StaysScalar || isDecided(*Site.L))
         continue;
       std::optional<Choice> Best;
       for (const forkwise_model *Model = forkwise_models; Model->heuristic && (!Best || Best->Name == "align"); ++Model)
