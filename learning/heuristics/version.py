@@ -8,8 +8,9 @@ VERSION = Heuristic(
     actions=("avx2", "avx512"),
     task="regression",
     threshold=0.005,
-    price_of_byte=2e-5,
+    price_of_byte=1.6e-5,
     max_gain=1.0,
+    margin=0.03,
     adds_copies=True,
     optional=True,
 )

@@ -35,7 +35,7 @@ def output(*command):
 
 
 def functions(assembly):
-    return dict(re.findall(r"\.type\s([\w.]+),@function\n(.*?)\.Lfunc_end", assembly, re.DOTALL))
+    return dict(re.findall(r"\.type\s([\w.]+),@function(.*?)\.Lfunc_end", assembly, re.DOTALL))
 
 
 @pytest.mark.parametrize("flags", [[], ["-ffp-contract=fast"], ["-g"]])
