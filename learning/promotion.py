@@ -11,6 +11,7 @@ from learning.validation import CHAMPION, judged_over, over
 from learning.verdict import FASTER, SLOWER, WORST_TOLERATED, Comparison, shown
 
 _MOST_GROWTH = {"code_size": 1.15, "compile_time": 1.10}
+_MOST_GROWTH_OVER_CHAMPION = 1.05
 # Each percent of speed pays for so many more. A library of dense kernels may double its code to double its speed.
 _GROWTH_FOR_SPEED = 3
 _MOST_BRANCH_COMPILE_TIME = 1.03
@@ -89,7 +90,7 @@ def duel(
         return Duel(figures, reason, regression=gain.verdict == SLOWER)
     if compared < min_programs:
         return Duel(figures, f"it was validated on {compared} programs, and {min_programs} are needed")
-    for name, most in (("code_size", _MOST_GROWTH["code_size"]), ("compile_time", max_compile_time)):
+    for name, most in (("code_size", _MOST_GROWTH_OVER_CHAMPION), ("compile_time", max_compile_time)):
         if costs[name] > most:
             return Duel(figures, f"its {name.replace('_', ' ')} is {costs[name]:.2f} times the champion's")
     return Duel(figures, None)
