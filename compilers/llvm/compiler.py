@@ -29,7 +29,7 @@ class LlvmCompiler(Compiler):
     name, label, languages, baseline = "llvm", "LLVM", "C or C++", "plain clang"
     jobs = MappingProxyType(
         {
-            "quick": "Measures six real C programs, some kernels and your own programs, trains models on them, and validates the models.",
+            "quick": "Measures six C libraries, some kernels and your programs, and trains and validates models.",
             "full": "Does what `quick` does, on all libraries, applications, test suites and generated kernels.",
         }
     )
