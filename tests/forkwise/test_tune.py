@@ -114,7 +114,7 @@ def test_a_tuning_for_size_searches_the_inlining_decisions_and_its_folder_repeat
     manifest = program(session, "".join(f"show(argc + {n});" for n in range(9)))
     (source := manifest.with_name("main.c")).write_text(source.read_text().replace("int main", helper + "int main"))
     found = tune(session, manifest, *only("calls"), "--objective", "size", out="out")
-    assert [choice["choice"].partition("=")[0] for choice in found["choices"]] == ["calls"]
+    assert [choice["choice"] for choice in found["choices"]] == ["calls"]
     assert found["code_size"] < 0.7
     moved = (session.folder / "out").rename(session.folder / "moved")
     assert [path.read_text() for path in moved.glob("decisions-*.txt")] == ["-show\n"]
