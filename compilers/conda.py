@@ -16,28 +16,25 @@ def is_installed(prefix: Path) -> bool:
     return (prefix / _MARK).exists()
 
 
-def install(
-    prefix: Path, specs: Sequence[str], cache: Path, *, dependencies: bool = True, platform: str | None = None
-) -> None:
-    """`platform` is conda's name for another one than this machine's. Raises whatever the package manager does."""
+def install(prefix: Path, specs: Sequence[str], cache: Path, *, dependencies: bool = True) -> None:
+    """Raises whatever the package manager does."""
     prefix.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(f"{prefix}.lock"):
         if not is_installed(prefix):
             shutil.rmtree(prefix, ignore_errors=True)
-            asyncio.run(_install(prefix, specs, cache / "packages", dependencies, platform))
+            asyncio.run(_install(prefix, specs, cache / "packages", dependencies))
             (prefix / _MARK).touch()
 
 
-async def _install(prefix: Path, specs: Sequence[str], packages: Path, dependencies: bool, name: str | None) -> None:
+async def _install(prefix: Path, specs: Sequence[str], packages: Path, dependencies: bool) -> None:
     import rattler
 
     gateway = rattler.Gateway(cache_dir=packages / "index")
-    platform = rattler.Platform(name) if name else rattler.Platform.current()
     if dependencies:
-        virtual, platforms = rattler.VirtualPackage.detect(), [platform, rattler.Platform("noarch")]
-        records = await rattler.solve(_CHANNELS, specs, gateway=gateway, platforms=platforms, virtual_packages=virtual)
+        virtual = rattler.VirtualPackage.detect()
+        records = await rattler.solve(_CHANNELS, specs, gateway=gateway, virtual_packages=virtual)
     else:
-        (records,) = await gateway.query(_CHANNELS, [platform], specs, recursive=False)
+        (records,) = await gateway.query(_CHANNELS, [rattler.Platform.current()], specs, recursive=False)
         if len(records) != len(specs):
             raise LookupError(f"the channel has {len(records)} packages for {', '.join(specs)}")
-    await rattler.install(records, prefix, cache_dir=packages, platform=platform, show_progress=os.isatty(2))
+    await rattler.install(records, prefix, cache_dir=packages, show_progress=os.isatty(2))

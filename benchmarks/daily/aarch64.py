@@ -4,20 +4,22 @@ Nothing is timed, since an emulator's times mean nothing.
 """
 
 import shlex
+import shutil
 import subprocess
 import tempfile
+import tomllib
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from benchmarks.daily.random_nests import program
-from benchmarks.daily.tools import emulator, installed
+from benchmarks.daily.tools import emulator, fetched
 from compilers.llvm import plugins
 from compilers.llvm.compiler import COMPILER
 from compilers.llvm.plans import Plan, read_log
 from compilers.llvm.policy import SHIPPED, policy_plugin
-from compilers.llvm.toolchain import PACKAGES, Toolchain
-from compilers.native import shared_cache
+from compilers.llvm.toolchain import Toolchain
+from compilers.native import digest, shared_cache
 from compilers.policy_file import POLICY_FILE, PolicyModel, write_policy
 from compilers.timer import timings
 from compilers.timer.runtime import timer_library
@@ -26,10 +28,25 @@ from learning.forking import SCOPES, Scope, forks_of
 from learning.heuristics import HEURISTIC_OF_FORK
 from learning.heuristics.nest import REORDERINGS
 
-_TARGET = "aarch64-conda-linux-gnu"
+_TARGET = "aarch64-linux-gnu"
 _ACTIONS = (*REORDERINGS, "unroll4", "interleave2", "width4", "peel1")
 _IDLE = ("profile", "tuned", "inline")
 _KERNELS, _FORKED = 20, 4
+
+
+def _sysroot() -> Path:
+    """The pinned packages, unpacked over each other."""
+    pins = Path(__file__).with_suffix(".toml")
+    if not (root := shared_cache().folder / "toolchains" / f"aarch64-{digest(pins)}").exists():
+        draft = root.with_suffix(".draft")
+        for path, sha256 in tomllib.loads(pins.read_text()).items():
+            folder = fetched(debian=path, sha256=sha256)
+            # A package's only top folder is left out when it is unpacked.
+            shutil.copytree(folder, draft if (folder / "usr").exists() else draft / "usr", dirs_exist_ok=True)
+        # So are links into other packages.
+        (draft / "usr/lib" / _TARGET / "libm.so").symlink_to(f"../../../lib/{_TARGET}/libm.so.6")
+        draft.rename(root)
+    return root
 
 
 class _Emulated:
@@ -37,21 +54,21 @@ class _Emulated:
 
     def __init__(self, scratch: Path) -> None:
         own, self._scratch = COMPILER.toolchain, scratch
-        self._prefix = installed(*(f"{package}={own.version}" for package in PACKAGES), platform="linux-aarch64")
-        self._sysroot = self._prefix / _TARGET / "sysroot"
+        self._sysroot = _sysroot()
         self.toolchain = self._cross(own)
 
     def _cross(self, own: Toolchain) -> Toolchain:
-        (tools := self._prefix / "cross" / "bin").mkdir(parents=True, exist_ok=True)
-        flags = [f"--target={_TARGET}", f"--sysroot={self._sysroot}", f"--gcc-toolchain={self._prefix}", "-fuse-ld=lld"]
-        flags = ["--no-default-config", "--start-no-unused-arguments", *flags, f"-L{self._prefix}/lib"]
+        (tools := self._sysroot / "cross" / "bin").mkdir(parents=True, exist_ok=True)
+        headers = self._sysroot / "usr/include"
+        flags = [f"--target={_TARGET}", f"--sysroot={self._sysroot}", "-fuse-ld=lld", "-nostdlib++"]
+        flags = ["--no-default-config", "--start-no-unused-arguments", *flags, f"-isystem{headers}/llvm-c-19"]
         drivers = {name: [*flags, "--end-no-unused-arguments"] for name in ("clang", "clang++")}
         drivers["llvm-ar"] = []
         for name, words in drivers.items():
             (tools / name).write_text(f'#!/bin/sh\nexec {shlex.join([str(own.tool(name)), *words])} "$@"\n')
             (tools / name).chmod(0o755)
-        identity = f"{own.identity} {_TARGET}"
-        return replace(own, prefix=tools.parent, drivers=tools, identity=identity, include=self._prefix / "include")
+        identity = f"{own.identity} {self._sysroot.name}"
+        return replace(own, prefix=tools.parent, drivers=tools, identity=identity, include=headers / "llvm-19")
 
     def run(self, *command: str | Path, env: Mapping[str, str] | None = None) -> subprocess.CompletedProcess[str]:
         words = [emulator("aarch64"), "-L", self._sysroot, *command]
@@ -64,7 +81,9 @@ class _Emulated:
         self, flags: Sequence[str] = (), env: Mapping[str, str] | None = None, libraries: Sequence[Path] = ()
     ) -> tuple[str, str]:
         """The program's output, and the compiler's remarks."""
-        remarks = self.run(self._prefix / "bin" / "clang", "-O3", "-fPIE", "-c", "main.c", *flags, env=env).stderr
+        remarks = self.run(
+            self._sysroot / "usr/lib/llvm-19/bin/clang", "-O3", "-fPIE", "-c", "main.c", *flags, env=env
+        ).stderr
         subprocess.run([self.toolchain.clang, "main.o", *libraries, "-pthread"], cwd=self._scratch, check=True)
         return self.run("a.out", env=env).stdout, remarks
 

@@ -11,10 +11,10 @@ from corpus.upstream import unpacked_upstream
 from warehouse import locations
 
 
-def installed(*specs: str, platform: str | None = None) -> Path:
+def installed(*specs: str) -> Path:
     """The prefix of these conda-forge packages."""
-    prefix = locations.cache() / "toolchains" / f"{platform or 'tools'}-{digest(*specs)}"
-    conda.install(prefix, specs, locations.cache(), platform=platform)
+    prefix = locations.cache() / "toolchains" / f"tools-{digest(*specs)}"
+    conda.install(prefix, specs, locations.cache())
     return prefix
 
 
