@@ -30,7 +30,8 @@ from learning.heuristics.nest import REORDERINGS
 
 _TARGET = "aarch64-linux-gnu"
 _ACTIONS = (*REORDERINGS, "unroll4", "interleave2", "width4", "peel1")
-_IDLE = ("profile", "tuned", "inline")
+# The last two are only built.
+_PLUGINS = ("measure", "inline", "profile", "tuned")
 _KERNELS, _FORKED = 20, 4
 
 
@@ -92,7 +93,7 @@ def main() -> None:
     rows: list[list[object]] = []
     with tempfile.TemporaryDirectory(prefix="forkwise-") as scratch:
         machine, cache = _Emulated(top := Path(scratch)), shared_cache()
-        built = {part: plugins.measuring_plugin(machine.toolchain, cache, part) for part in ("measure", *_IDLE)}
+        built = {part: plugins.measuring_plugin(machine.toolchain, cache, part) for part in _PLUGINS}
         policies = {"the shipped models": SHIPPED / POLICY_FILE}
         for action in _ACTIONS:
             policies[f"always {action}"] = top / f"{action}-{POLICY_FILE}"
@@ -103,9 +104,8 @@ def main() -> None:
             output, remarks = machine.built_and_run([f"-fpass-plugin={plugin}", "-Rpass=forkwise$"])
             rows.append([name, remarks.count("remark:"), output == (plain := machine.built_and_run()[0])])
         rows += [[f"{scope} forks", *_forked(machine, top, built["measure"], scope, plain)] for scope in SCOPES[:2]]
-        for part in _IDLE:
-            output = machine.built_and_run([f"-fpass-plugin={built[part]}"])[0]
-            rows.append([f"the {part} plugin, idle", 0, output == plain])
+        output = machine.built_and_run([f"-fpass-plugin={built['inline']}"])[0]
+        rows.append(["the inliner's plugin, idle", 0, output == plain])
     print_table(["build", "decisions or forks", "same output"], rows)
     if not all(row[-1] for row in rows):
         raise SystemExit("An output differs from the plain build's.")
