@@ -92,19 +92,17 @@ class LlvmSubject(ProgramBuilds):
 
     def forks(self) -> pl.DataFrame:
         sites = {site["site"]: site for site in self.read("sites").filter(pl.col("skipped").is_null()).to_dicts()}
+        features = {name: dict(zip(loop_features(), site["features"], strict=True)) for name, site in sites.items()}
         rows = []
         for plan, build in self.forked_builds():
             sizes = build.symbol_sizes("forkwise.")
             for (site, fork), applied in {(r["site"], r["fork"]): r["applied"] for r in read_log(build.folder)}.items():
-                action, features = (
-                    plan.sites[site][fork],
-                    dict(zip(loop_features(), sites[site]["features"], strict=True)),
-                )
+                action = plan.sites[site][fork]
                 rows.append(
                     {"site": site, "scope": plan.mode, "fork": fork, "action": action, "applied": applied}
                     | {"compiler": "llvm", "heuristic": HEURISTIC_OF_FORK.get(action, UNROLL).name}
                     | {"code_bytes": sizes.get(f"forkwise.{site}.{fork}")}
-                    | {"executions": sites[site][counted_by(plan.mode, features)]}
+                    | {"executions": sites[site][counted_by(plan.mode, features[site])]}
                 )
         return pl.DataFrame(rows, infer_schema_length=None)
 

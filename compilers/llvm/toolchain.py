@@ -13,7 +13,7 @@ from timing import process
 
 SUPPORTED = range(19, 23)
 _INSTALLED_VERSION = "22.1"
-_PACKAGES = ("clangxx", "llvmdev", "llvm-tools", "compiler-rt", "lld")
+PACKAGES = ("clangxx", "llvmdev", "llvm-tools", "compiler-rt", "lld")
 _TOOLS = (
     "clang",
     "clang++",
@@ -109,7 +109,7 @@ def find(chosen: str | None, cache: Path) -> Toolchain | None:
 def install(cache: Path) -> Toolchain:
     prefix = _own_prefix(cache)
     try:
-        conda.install(prefix, [f"{package}={_INSTALLED_VERSION}" for package in _PACKAGES], cache)
+        conda.install(prefix, [f"{package}={_INSTALLED_VERSION}" for package in PACKAGES], cache)
     except Exception as error:
         raise ToolchainError(
             f"no usable clang 19 to 22 is on this machine, and installing one from conda-forge failed: {error}"

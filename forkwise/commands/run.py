@@ -6,7 +6,6 @@ from compilers.registry import DEFAULT
 from forkwise.commands.evolve import print_studies
 from forkwise.commands.options import CompilerName, FailOnRegression, Layouts, Repeats, Scheduler, Seed
 from forkwise.output import AsJson, JobError, print_breakdown, print_json, print_validations, warn
-from learning.verdict import FASTER, shown
 from workflows.job_names import COMPILER_OF_JOB, COMPILER_TAG, INLINING_JOBS, NIGHTLY
 
 _JOB_HELP = (
@@ -76,6 +75,8 @@ def _chain(job: str, timer: dict[str, int | None], scheduler: str | None, if_sta
 
 
 def _print_chain(result: dict[str, Any], as_json: bool) -> None:
+    from learning.verdict import FASTER, shown
+
     found = result["summary"]
     for failure in found["failures"]:
         warn(f"{failure['program']} was left out: {failure['cause']}")

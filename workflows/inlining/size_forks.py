@@ -16,21 +16,15 @@ from workflows.tuning.sizes import sized
 _ADVANCES = 4
 
 
-def searched(evaluator: LlvmEvaluator, network: Network | None, seed: int, advances: int = _ADVANCES) -> SizeSearch:
-    """Without a network it starts from LLVM's answers. Raises ProgramError."""
-    weights = flat_weights(network, list(call_features())) if network else None
+def fork_sizes(evaluator: LlvmEvaluator, network: Network, seed: int) -> pl.DataFrame:
+    """Rows of `call_forks`, for the calls that the search has tried the other way. Raises ProgramError."""
+    weights = flat_weights(network, list(call_features()))
     build = functools.partial(
         sized, evaluator.bench.builder, lambda _: Variant("size-forked", [evaluator.flag]), weights
     )
     search = SizeSearch(build, seed)
-    for _ in range(advances):
+    for _ in range(_ADVANCES):
         search.advance()
-    return search
-
-
-def fork_sizes(evaluator: LlvmEvaluator, network: Network, seed: int) -> pl.DataFrame:
-    """Rows of `call_forks`, for the calls that the search has tried the other way."""
-    search = searched(evaluator, network, seed)
     rows = [
         {
             "function": call.caller,
