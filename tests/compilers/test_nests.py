@@ -74,6 +74,21 @@ def test_no_nest_is_reordered_with(always, clang, flag):
     assert "applied" not in clang(source, always("jam4"), REMARKS, flag).stderr
 
 
+def test_a_nest_in_a_loop_that_a_computed_goto_enters_is_compiled(always, clang):
+    start = "static void *to[] = {&&go, &&out}; long i = 0; goto *to[at[0]];"
+    again = "if (++i < at[1]) goto go; out:;"
+    source = f"{HEAD}{start} go: {ROWS} {COLUMNS} a[i * n + k * ld + j] += 1; {again} }}"
+    assert "addsd" in clang(source, always("jam4"), "-fverify-intermediate-code").stdout
+
+
+def test_a_nest_that_was_measured_with_a_version_is_reordered_only_with_one(plugin, clang):
+    source = f"{HEAD}{LEGAL['a walk down columns']}}}"
+    for threshold, is_wanted in ((0.0, True), (100.0, False)):
+        both = plugin(PolicyModel(NEST.name, ["jam4+avx2"], 0.0), PolicyModel("version", ["avx2"], threshold))
+        done = clang(source, both, REMARKS)
+        assert ("applied jam4" in done.stderr, "f.avx2" in done.stdout) == (is_wanted, is_wanted)
+
+
 def test_an_interchanged_sum_is_vectorised(always, clang):
     source = f"{HEAD}{LEGAL['a product with its sum in memory']}}}"
     assert "mulpd" not in clang(source, None).stdout

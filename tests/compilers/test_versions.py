@@ -95,7 +95,26 @@ def test_a_store_under_a_condition_is_not_masked_and_earns_no_version(always, cl
     assert "vmaskmov" not in both
 
 
-def test_under_lto_a_loop_with_a_call_that_could_be_inlined_gets_no_version(always, clang):
-    source = "int step(int);\nvoid walk(int *x, int n) { for (int i = 0; i < n; i++) x[i] = step(x[i]); }\n"
+def test_a_function_with_a_large_frame_gets_no_version_since_both_frames_may_be_on_the_stack(always, clang):
+    loop = "for (int i = 0; i < n; i++) t[i] = x[i] * 3;"
+    source = f"void use(float *);\nvoid f(float *x, int n) {{ float t[N]; {loop} use(t); }}"
+    assert "f.avx2" in clang(source, always("avx2"), "-DN=1000").stdout
+    assert "f.avx2" not in clang(source, always("avx2"), "-DN=1200000").stdout
+
+
+@pytest.mark.parametrize(("heuristic", "action"), [("version", "avx2"), ("unroll", "unroll32")])
+def test_a_multiply_add_of_constants_and_a_counter_keeps_its_bits(plugin, built, heuristic, action):
+    sizes = 30, 64, 100, 203, 1003
+    fill = "__attribute__((noinline)) void fill{0}(void) {{ for (int i = 0; i < {0}; i++) a[i] = i * 0.1f + 0.3f; }}\n"
+    show = 'fill{0}(); for (int i = 0; i < {0}; i++) printf("%a\\n", a[i]);'
+    source = "#include <stdio.h>\nfloat a[1003];\n" + "".join(map(fill.format, sizes))
+    sources = {"main.c": f"{source}int main(void) {{ {''.join(map(show.format, sizes))} }}"}
+    changed, _ = built(sources, plugin(PolicyModel(heuristic, [action], 0.0)))
+    assert output(changed) == output(built(sources, None)[0])
+
+
+@pytest.mark.parametrize("body", ["x[i] = step(x[i]);", "for (int j = 0, s = step(i); j < n; j++) x[j] *= s;"])
+def test_under_lto_a_loop_with_a_call_that_could_be_inlined_gets_no_version(always, clang, body):
+    source = f"int step(int);\nvoid walk(int *x, int n) {{ for (int i = 0; i < n; i++) {body} }}\n"
     assert "walk.avx2" in clang(source, always("avx2")).stdout
     assert "walk.avx2" not in clang(source, always("avx2"), "-flto").stdout

@@ -33,8 +33,10 @@ bool hasUserHints(const Loop &L) {
 }
 
 bool canComputeBefore(const SCEV *S, const Loop &L, ScalarEvolution &SE) {
-  return isa<SCEVConstant>(S) ||
-         expanderFor(SE, *L.getHeader()->getParent()).isSafeToExpandAt(S, L.getLoopPreheader()->getTerminator());
+  SCEVExpander Expander = expanderFor(SE, *L.getHeader()->getParent());
+  // Only in the mode of computeAt does it see that an enclosing loop lacks a preheader.
+  Expander.disableCanonicalMode();
+  return isa<SCEVConstant>(S) || Expander.isSafeToExpandAt(S, L.getLoopPreheader()->getTerminator());
 }
 
 Value *computeAt(const SCEV *S, Instruction *Before, ScalarEvolution &SE) {

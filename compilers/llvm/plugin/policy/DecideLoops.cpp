@@ -97,6 +97,10 @@ bool isDecided(const Loop &L) {
   return findOptionMDForLoop(&L, StripMark) || (L.getParentLoop() && findOptionMDForLoop(L.getParentLoop(), ActionTag));
 }
 
+bool roundsByUnrolling(const Loop &L) {
+  return any_of(L.blocks(), [](const BasicBlock *BB) { return any_of(*BB, mayBeFoldedFused); });
+}
+
 const forkwise_model *modelNamed(StringRef Name) {
   for (const forkwise_model *Model = forkwise_models; Model->heuristic; ++Model)
     if (Model->heuristic == Name)
@@ -108,56 +112,24 @@ class Decider {
 public:
   Decider(Function &F, FunctionAnalysisManager &FAM) : F(F), FAM(FAM) { describe(); }
 
-  void decideNests() {
-    const forkwise_model *Model = modelNamed(NestModel);
-    MapVector<Loop *, SmallVector<const Described *>> Nests;
-    for (const Described &Site : Sites)
-      if (Model && Site.X[feature::nest_can_reorder])
-        Nests[Site.L->getParentLoop()].push_back(&Site);
-    SmallVector<std::pair<Loop *, Choice>> Chosen;
-    bool MayAddVersion = !Nests.empty() && mayAddVersion() && canHaveVersion(F, Processor::Avx2, FAM);
-    for (auto &[Outer, Loops] : Nests) {
-      const Described &Site = hottest(Loops);
-      Scores All = scoresOf(*Model, Loops);
-      // A version alone may gain as much, with less code and less risk.
-      float Rival = MayAddVersion ? scoresOf(*modelNamed(VersionModel), Loops).front() : 0;
-      if (std::optional<Choice> Answer = bestFor(Site, *Model, All, MayAddVersion); Answer && Answer->Score >= Rival) {
-        Chosen.push_back({Site.L, *Answer});
-        std::optional<Choice> Plain = bestFor(Site, *Model, All);
-        NestsGainFromVersion += Answer->Score - (Plain ? Plain->Score : 0);
-      }
-    }
-    if (request(Chosen))
-      describe();
-  }
-
   /// Gives the function that most processors will run, or null if its vectors are wider than any that were measured.
-  Function *decideVersions() {
-    if (Sites.empty() || !mayAddVersion())
-      return &F;
-    const forkwise_model *Model = modelNamed(VersionModel);
-    SmallVector<const Described *> Loops(make_pointer_range(Sites));
-    // The loops' scores have the price of their own code. Each further version copies the rest of the function too.
-    Scores Sums(Model->action_count, NestsGainFromVersion);
-    float Rest = Sites.front().X[feature::function_size];
-    for (const Described &Site : Sites) {
-      if (isDecided(*Site.L) || wouldMaskStores(Site))
-        continue;
-      addScores(Sums, *Model, Site.X);
-      Rest -= Site.X[feature::num_instr];
+  Function *decideNestsAndVersions() {
+    bool MayAddVersion = !Sites.empty() && modelNamed(VersionModel) && !losesInlining();
+    NestPlan Plan = planNests(MayAddVersion);
+    std::optional<Choice> Version = MayAddVersion ? chooseVersion(Plan) : std::nullopt;
+    if (Version)
+      explain(*hottest(SmallVector<const Described *>(make_pointer_range(Sites))).L, *Version);
+    else if (MayAddVersion)
+      Plan = planNests(/*MayAddVersion=*/false);
+    bool IsReordered = request(Plan.Chosen);
+    if (Version) {
+      bool HasAvx2 = canHaveVersion(F, Processor::Avx2, FAM);
+      if (SmallVector<Function *> Added = addVersionsUpTo(F, *versionNamed(Version->Name), FAM); !Added.empty())
+        return HasAvx2 ? Added.back() : nullptr;
     }
-    for (auto [Index, Sum] : enumerate(Sums))
-      Sum -= Model->price_of_byte * BytesPerInstruction * Rest * (Index + 1);
-    std::optional<Choice> Answer = best(*Model, Sums, [&](StringRef Name) {
-      std::optional<Processor> Kind = versionNamed(Name);
-      return Kind && canHaveVersion(F, *Kind, FAM);
-    });
-    if (!Answer)
-      return &F;
-    explain(*hottest(Loops).L, *Answer);
-    bool HasAvx2 = canHaveVersion(F, Processor::Avx2, FAM);
-    Function *Oldest = addVersionsUpTo(F, *versionNamed(Answer->Name), FAM).back();
-    return HasAvx2 ? Oldest : nullptr;
+    if (IsReordered || Version)
+      describe();
+    return &F;
   }
 
   /// The first model that wants more than alignment wins: two actions together were not what either one learned from.
@@ -167,7 +139,7 @@ public:
       bool StaysScalar = F.hasFnAttribute(UnfusedMark) && wouldMaskStores(Site);
       if (StaysScalar)
         addStringMetadataToLoop(Site.L, "llvm.loop.vectorize.width", 1);
-      if (StaysScalar || isDecided(*Site.L))
+      if (StaysScalar || isDecided(*Site.L) || roundsByUnrolling(*Site.L))
         continue;
       std::optional<Choice> Best;
       for (const forkwise_model *Model = forkwise_models; Model->heuristic && (!Best || Best->Name == "align"); ++Model)
@@ -186,6 +158,59 @@ public:
   }
 
 private:
+  struct NestPlan {
+    SmallVector<std::pair<Loop *, Choice>> Chosen;
+    SmallPtrSet<const Loop *, 4> Reordered;
+    float GainFromVersion = 0;
+  };
+
+  NestPlan planNests(bool MayAddVersion) {
+    const forkwise_model *Model = modelNamed(NestModel);
+    MapVector<Loop *, SmallVector<const Described *>> Nests;
+    for (const Described &Site : Sites)
+      if (Model && Site.X[feature::nest_can_reorder])
+        Nests[Site.L->getParentLoop()].push_back(&Site);
+    NestPlan Plan;
+    MayAddVersion = MayAddVersion && !Nests.empty() && canHaveVersion(F, Processor::Avx2, FAM);
+    for (auto &[Outer, Loops] : Nests) {
+      const Described &Site = hottest(Loops);
+      Scores All = scoresOf(*Model, Loops);
+      // The forks with a version masked such stores, which a build does not.
+      bool GainsByVersion =
+          MayAddVersion && none_of(Loops, [](const Described *Each) { return Each->X[feature::conditional_stores]; });
+      // A version alone may gain as much, with less code and less risk.
+      float Rival = GainsByVersion ? scoresOf(*modelNamed(VersionModel), Loops).front() : 0;
+      if (std::optional<Choice> Answer = bestFor(Site, *Model, All, GainsByVersion); Answer && Answer->Score >= Rival) {
+        Plan.Chosen.push_back({Site.L, *Answer});
+        Plan.Reordered.insert(Outer);
+        std::optional<Choice> Plain = bestFor(Site, *Model, All);
+        Plan.GainFromVersion += Answer->Score - (Plain ? Plain->Score : 0);
+      }
+    }
+    return Plan;
+  }
+
+  std::optional<Choice> chooseVersion(const NestPlan &Plan) {
+    const forkwise_model &Model = *modelNamed(VersionModel);
+    // The loops' scores have the price of their own code. Each further version copies the rest of the function too.
+    Scores Sums(Model.action_count, Plan.GainFromVersion);
+    float Rest = Sites.front().X[feature::function_size];
+    for (const Described &Site : Sites) {
+      bool IsReordered = Plan.Reordered.contains(Site.L->getParentLoop());
+      if (!IsReordered && wouldMaskStores(Site))
+        continue;
+      if (!IsReordered)
+        addScores(Sums, Model, Site.X);
+      Rest -= Site.X[feature::num_instr];
+    }
+    for (auto [Index, Sum] : enumerate(Sums))
+      Sum -= Model.price_of_byte * BytesPerInstruction * Rest * (Index + 1);
+    return best(Model, Sums, [&](StringRef Name) {
+      std::optional<Processor> Kind = versionNamed(Name);
+      return Kind && canHaveVersion(F, *Kind, FAM);
+    });
+  }
+
   void describe() {
     Sites.clear();
     SmallVector<LoopSite> Found = findLoopSites(F, FAM);
@@ -196,8 +221,6 @@ private:
     for (const LoopSite &Site : Found)
       Sites.push_back({Site.L, describeLoop(*Site.L, OfFunction, FAM)});
   }
-
-  bool mayAddVersion() const { return modelNamed(VersionModel) && !losesInlining(); }
 
   /// Nothing is inlined into a version, and under LTO a call in a loop might still have been.
   bool losesInlining() const {
@@ -210,9 +233,8 @@ private:
       LibFunc Known;
       return Callee && Callee->isDeclaration() && !Library.getLibFunc(*Callee, Known);
     };
-    return any_of(Sites, [&](const Described &Site) {
-      return any_of(Site.L->blocks(), [&](const BasicBlock *BB) { return any_of(*BB, MayBeInlined); });
-    });
+    const LoopInfo &Loops = FAM.getResult<LoopAnalysis>(F);
+    return any_of(F, [&](const BasicBlock &BB) { return Loops.getLoopFor(&BB) && any_of(BB, MayBeInlined); });
   }
 
   void explain(const Loop &L, const Choice &Chosen) {
@@ -239,7 +261,6 @@ private:
   Function &F;
   FunctionAnalysisManager &FAM;
   SmallVector<Described, 0> Sites;
-  float NestsGainFromVersion = 0;
 };
 
 } // namespace
@@ -255,8 +276,7 @@ PreservedAnalyses DecideLoopsPass::run(Module &M, ModuleAnalysisManager &MAM) {
     if (F->hasProfileData())
       continue;
     Decider Own(*F, FAM);
-    Own.decideNests();
-    if (Function *Usual = Own.decideVersions(); Usual == F)
+    if (Function *Usual = Own.decideNestsAndVersions(); Usual == F)
       Own.decideLoops();
     else if (Usual)
       Decider(*Usual, FAM).decideLoops();

@@ -1,6 +1,8 @@
 #include "Rounding.h"
 
+#include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/LoopInfo.h"
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
@@ -16,6 +18,34 @@ static bool hasFusedMultiplyAdd(const Function &F) {
   return featuresOf(F).contains("+fma") || featuresOf(F).contains("+avx512f") || featuresOf(F).contains("+neon");
 }
 
+bool mayBeFoldedFused(const Instruction &I) {
+  auto *Call = dyn_cast<IntrinsicInst>(&I);
+  if (!Call || Call->getIntrinsicID() != Intrinsic::fmuladd || hasFusedMultiplyAdd(*I.getFunction()))
+    return false;
+  SmallPtrSet<const BasicBlock *, 2> Headers;
+  SmallSetVector<const Value *, 16> Inputs;
+  Inputs.insert(&I);
+  for (size_t Next = 0; Next < Inputs.size(); ++Next) {
+    if (isa<Constant>(Inputs[Next]))
+      continue;
+    auto *Input = dyn_cast<Instruction>(Inputs[Next]);
+    if (!Input || isa<AllocaInst>(Input))
+      return false;
+    if (auto *Load = dyn_cast<LoadInst>(Input)) {
+      auto *Table = dyn_cast<GlobalVariable>(getUnderlyingObject(Load->getPointerOperand()));
+      if (!Table || !Table->isConstant())
+        return false;
+    } else if (Input->mayReadOrWriteMemory()) {
+      return false;
+    }
+    // At this stage LLVM no longer unrolls both of two long loops.
+    if (isa<PHINode>(Input) && Headers.insert(Input->getParent()).second && Headers.size() > 1)
+      return false;
+    Inputs.insert(Input->op_begin(), Input->op_end());
+  }
+  return true;
+}
+
 bool leavesResultOpen(const Instruction &I, const TargetLibraryInfo &Library) {
   if (!isa<FPMathOperator>(I))
     return isa<ConstrainedFPIntrinsic>(I);
@@ -23,7 +53,7 @@ bool leavesResultOpen(const Instruction &I, const TargetLibraryInfo &Library) {
   // With no instruction to fuse with, forbidFusing takes this freedom away and changes nothing.
   if (!hasFusedMultiplyAdd(*I.getFunction()))
     Flags.setAllowContract(false);
-  if (Flags.any() || isa<ConstrainedFPIntrinsic>(I))
+  if (Flags.any() || isa<ConstrainedFPIntrinsic>(I) || mayBeFoldedFused(I))
     return true;
   auto *Call = dyn_cast<CallBase>(&I);
   const Function *Callee = Call ? Call->getCalledFunction() : nullptr;

@@ -8,6 +8,10 @@ namespace forkwise {
 
 llvm::StringRef featuresOf(const llvm::Function &F);
 
+/// LLVM folds a multiply-add of constants with one rounding, even for a processor that rounds it twice. Unrolling makes
+/// constants of a loop's counters, so how far a loop is unrolled can change such a result.
+bool mayBeFoldedFused(const llvm::Instruction &I);
+
 /// Whether other instructions, other neighbours or another vector width could change the result.
 bool leavesResultOpen(const llvm::Instruction &I, const llvm::TargetLibraryInfo &Library);
 

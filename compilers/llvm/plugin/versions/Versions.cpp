@@ -51,6 +51,17 @@ static bool callsWithWideVector(const Instruction &I) {
   return Call && !isa<IntrinsicInst>(Call) && passesWideVector(Call->getFunctionType());
 }
 
+/// Where the hand-over cannot be a jump, as from a function that returns a struct, both frames are on the stack.
+static bool hasLargeFrame(const Function &F) {
+  constexpr uint64_t MostBytes = 64 << 10;
+  uint64_t Bytes = 0;
+  for (const Instruction &I : instructions(F))
+    if (auto *Variable = dyn_cast<AllocaInst>(&I))
+      if (std::optional<TypeSize> Size = Variable->getAllocationSize(F.getParent()->getDataLayout()))
+        Bytes += Size->getKnownMinValue();
+  return Bytes > MostBytes;
+}
+
 bool canHaveVersion(Function &F, Processor Kind, FunctionAnalysisManager &FAM) {
   Triple Target(F.getParent()->getTargetTriple());
   StringRef Features = featuresOf(F);
@@ -60,7 +71,7 @@ bool canHaveVersion(Function &F, Processor Kind, FunctionAnalysisManager &FAM) {
     return false;
   if (Features.empty() || forbids(Features, Kind) || Features.contains(Kind == Processor::Avx2 ? "+avx2" : "+avx512"))
     return false;
-  return canForkFunction(F) && !passesWideVector(F.getFunctionType()) &&
+  return canForkFunction(F) && !hasLargeFrame(F) && !passesWideVector(F.getFunctionType()) &&
          none_of(instructions(F), callsWithWideVector) && !roundsByProcessor(F, FAM);
 }
 
