@@ -120,6 +120,10 @@ def test_a_tuning_for_size_searches_the_inlining_decisions_and_its_folder_repeat
     assert [path.read_text() for path in moved.glob("decisions-*.txt")] == ["-show\n"]
     subprocess.run([moved / "cc", source, "-o", moved / "app"], check=True)
     assert "show" in subprocess.check_output([toolchain.tool("llvm-nm"), moved / "app"], text=True).split()
+    session.env["FORKWISE_HOME"] = str(session.folder / "another home")
+    (moved / "app").unlink()
+    again = tune(session, manifest, *only("calls"), "--objective", "size", budget="0", out="moved")
+    assert again["choices"][0]["value"] == found["choices"][0]["value"]
 
 
 def test_cmakes_shared_library_is_tuned_under_a_size_cap_and_the_result_outlasts_a_weaker_call(session):

@@ -10,7 +10,6 @@ from typing import Any
 from compilers.llvm import options, pgo, plugins
 from compilers.llvm.builds import Variant
 from compilers.llvm.compiler import LlvmCompiler
-from compilers.llvm.inlining import answers_text
 from compilers.llvm.linked import Linked
 from compilers.llvm.plans import read_log
 from compilers.llvm.recipes import PROFILE_OPTIONS, Parts, Recipe
@@ -19,7 +18,7 @@ from compilers.policy_file import policy_with
 from compilers.runtime.library import runtime_library
 from compilers.subject import INSTRUMENTED_SLOWDOWN
 from corpus.errors import ProgramError
-from learning.inlining.size_search import Answers, SizeSearch
+from learning.inlining.size_search import SizeSearch
 from learning.tuning.space import CALLS, PASSES, Choices, Site
 from learning.tuning.trials import Trial
 from timing.workload import runner
@@ -150,9 +149,9 @@ class Builds:
         recipe = replace(self.recipe(choices, whole=True), answers="")
         return SizeSearch(functools.partial(sized, self._builder, recipe.write, None), self._bench.subject.timer.seed)
 
-    def store_answers(self, answers: Answers) -> str:
+    def store_answers(self, text: str) -> str:
         """Gives the value of the choice."""
-        key = key_of(text := answers_text(answers))
+        key = key_of(text)
         self._bench.subject.store.artefacts.ensure("answers", key_of(key), lambda f: (f / _ANSWERS).write_text(text))
         return key
 

@@ -54,6 +54,12 @@ class Folder:
             return {RESULT, *_FIRST_NAMES, *(path.name for path in self.path.iterdir() if _HASHED.fullmatch(path.name))}
         return {RESULT, *self.earlier["files"]}
 
+    def answers(self) -> list[str]:
+        """The text that the choice `calls` stands for, if the winner has it and nobody has edited it."""
+        return [
+            (self.path / name).read_text() for name in self.own_names - set(self.altered()) if name.endswith(".txt")
+        ]
+
     def altered(self) -> list[str]:
         """Those of them that are gone, or that someone has edited."""
         hashes = self.earlier.get("files", {}) if self.earlier else {}

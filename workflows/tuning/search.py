@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 
 import numpy as np
 
+from compilers.llvm.inlining import answers_text
 from compilers.timer.timings import TimingsError
 from corpus.errors import ProgramError
 from learning.tuning.effects import Belief
@@ -232,7 +233,7 @@ class Search:
             except ProgramError as error:
                 race.warnings.append(f"the search of inlining decisions failed: {error}")
         if search and search.best:
-            race.offer({CALLS: (key := race.builds.store_answers(search.best))})
+            race.offer({CALLS: (key := race.builds.store_answers(answers_text(search.best)))})
             self.work([(race.space.changed(base, CALLS, key), CALLS)], lambda: self._end)
 
     def _fork(self, adapt: bool, settled: Mapping[str, str]) -> None:

@@ -127,6 +127,10 @@ class Setup:
             models = model_files() if "models" in race.space.values else {}
             shuffles = bench.builder.plain.shuffles
             race.remote = BuildSettings(race.journal.tuning, self.offered, models, hot, shuffles, race.builds.is_lean)
+            if race.goal.objective == "size" and CALLS not in self.without:
+                self.without.append(CALLS)
+                race.narrow(lambda name, _: name != CALLS)
+                self.warnings.append("the search of inlining decisions is left out, since it cannot use a cluster.")
 
     def _keep_rounding(self, cause: str) -> None:
         def keeps(name: str, _: str) -> bool:
@@ -176,8 +180,10 @@ class Setup:
             except (ProgramError, Rejection):
                 builder.focus_on(None)
 
-    def carried_over(self, earlier: Mapping[str, str]) -> Choices:
+    def carried_over(self, earlier: Mapping[str, str], answers: Sequence[str]) -> Choices:
         """An earlier winner's choices without those that edits have made stale, which are counted."""
+        for text in answers:
+            self.race.builds.store_answers(text)
         self._offer(tuple(earlier.items()))
         choices = self.race.space.of(earlier)
         if not (sites := {name for name, _ in choices if Site.named(name)}):

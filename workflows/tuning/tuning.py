@@ -129,7 +129,7 @@ def _described(setup: Setup, request: Request, folder: Folder, wanted: Wanted) -
             figures = functools.partial(phases.description_figures, setup.description)
             wanted.note(phases.CHARACTERISATIONS, key_of(setup.description.features), figures)
         if phases.TRIALS in wanted and folder.earlier and folder.earlier["program"] == bench.program.name:
-            return setup.carried_over(folder.choices)
+            return setup.carried_over(folder.choices, folder.answers())
     return PLAIN
 
 
@@ -187,7 +187,7 @@ def _searched(setup: Setup, request: Request, carried: Choices) -> tuple[list[Tr
         setup.plan = search.plan()
         progress.say(_PLAN.format(**setup.plan))
         share = _FULL_SHARE if request.portable else 1
-        calls = request.objective == "size" and CALLS not in setup.without and not race.remote
+        calls = request.objective == "size" and CALLS not in setup.without
         at_sites = calls or _forks(request, setup.without)
         search.run(setup.seeds(carried), at_sites=at_sites, adapt=request.adapt, settled=setup.settled, share=share)
         full = PLAIN
