@@ -62,6 +62,16 @@ def test_a_build_system_builds_with_the_model(shell, command):
     assert "\n50\n" in printed
 
 
+def test_the_wrapper_applies_the_shipped_models_with_no_further_flag(session, shell):
+    assert session.json("models", "rollback") == {"in_use": "shipped"}
+    (session.folder / "my project é" / "product.c").write_text(
+        "void product(double *a, const double *b, const double *c, long n) {\n"
+        "  for (long i = 0; i < n; i++) for (long j = 0; j < n; j++) for (long k = 0; k < n; k++)\n"
+        "    a[i * n + j] += b[i * n + k] * c[k * n + j];\n}\n"
+    )
+    assert "the nest model chose" in shell("forkwise-cc -O3 -Rpass=forkwise -c product.c")
+
+
 LINES = ["-O0 -g", "-O1", "-Og", "-Os", "-Oz", "-O2 -g", "-O3 -fsanitize=address,undefined", "-O2 -fsanitize=thread -c"]
 
 

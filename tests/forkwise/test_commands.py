@@ -73,6 +73,9 @@ def test_a_build_that_changes_the_output_never_wins(session):
     assert session.json("audit", manifest, status=1)["outputs_match"] is False
 
 
+NO_LOOP_MODELS = "--without", "nest", "--without", "version", "--without", "unroll"
+
+
 def test_flags_apply_the_promoted_model_or_else_the_shipped_one(session, toolchain):
     shipped = session.json("flags")
     assert shipped["model"] == "shipped"
@@ -102,12 +105,10 @@ def test_each_shipped_model_can_be_switched(session, toolchain):
         assert (b"the unroll model" in done.stderr) == ("unroll" in found["on"])
         return found["on"]
 
-    assert models_that_act() == ["inline"]
-    assert models_that_act("--with", "unroll") == ["unroll", "inline"]
-    assert models_that_act("--with", "branch", "--with", "unroll") == ["unroll", "branch", "inline"]
-    assert models_that_act("--with", "branch", "--without", "unroll", "--without", "inline") == ["branch"]
-    switches = "--with", "branch", "--without", "unroll", "--without", "inline", "--layouts", 6
-    found = session.json("compare", session.corpus / "sums" / "program.toml", *switches)
+    assert models_that_act() == ["nest", "version", "unroll", "inline"]
+    switches = "--with", "branch", *NO_LOOP_MODELS, "--without", "inline"
+    assert models_that_act(*switches) == ["branch"]
+    found = session.json("compare", session.corpus / "sums" / "program.toml", *switches, "--layouts", 6)
     assert (found["heuristic"], found["outputs_match"]) == ("branch", True)
 
 
@@ -130,15 +131,16 @@ def test_printed_flags_reach_clang_through_a_shell(session, toolchain, build_cac
 
 
 def test_commands_say_when_no_model_is_on(session):
-    for words in (["--without", "inline"], ["--compiler", "graal"]):
+    for words in ([*NO_LOOP_MODELS, "--without", "inline"], ["--compiler", "graal"]):
         done = session.forkwise("flags", *words)
         assert done.stdout == "\n"
         assert "no model is on" in done.stderr
         assert "--with unroll" in done.stderr
-    done = session.forkwise("compare", session.corpus / "sums" / "program.toml", "--layouts", 6, "--json")
+    manifest = session.corpus / "sums" / "program.toml"
+    done = session.forkwise("compare", manifest, *NO_LOOP_MODELS, "--layouts", 6, "--json")
     assert "only inlining at -Os and -Oz is on" in done.stderr
     assert json.loads(done.stdout)["code_size"] == 1
-    assert "only inlining" in session.json("doctor")["note"]
+    assert session.json("doctor")["note"] is None
 
 
 def test_doctor_reports_the_toolchain_and_the_noise(session, toolchain):

@@ -51,8 +51,8 @@ def test_every_shipped_model_that_is_on_passes_promotion_by_its_own_card(compile
 
 
 def test_a_model_that_was_only_trained_acts_only_when_it_is_named(trained):
-    assert "unroll" in policies.selected("llvm").off
-    assert read_policy(policies.unseen_by_champion("llvm", "any")) == []
+    assert policies.selected("llvm").name == "shipped"
+    assert policies.unseen_by_champion("llvm", "any") == policies.selected("llvm", "shipped").file
     assert policies.selected("llvm", "latest").on == ["unroll"]
 
 

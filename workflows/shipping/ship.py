@@ -9,7 +9,7 @@ from typing import Any
 from compilers.errors import ToolchainError
 from compilers.inline_policy import INLINE_CARD, INLINE_FILE
 from compilers.interface import Compiler
-from compilers.policy_file import CARD_FILE, POLICY_FILE
+from compilers.policy_file import CARD_FILE, POLICY_FILE, copy_tightly
 from timing import process
 from warehouse.store import Store
 from workflows import policies, releases
@@ -75,7 +75,7 @@ def _draft_trained(subjects: Subjects, compiler: Compiler, folder: Path, draft: 
     if card.get("seed") is None:
         raise ToolchainError("the model's card does not name its seed. Train it again, and ship that.")
     tables = trained.save_tables(current_tables(subjects, compiler), draft)
-    shutil.copyfile(folder / POLICY_FILE, draft / POLICY_FILE)
+    copy_tightly(folder / POLICY_FILE, draft / POLICY_FILE)
     _write(draft / CARD_FILE, card | {"commit": _commit(), "tables": tables})
     return list(card["on"])
 
