@@ -140,7 +140,7 @@ def test_commands_say_when_no_model_is_on(session):
     done = session.forkwise("compare", manifest, *NO_LOOP_MODELS, "--layouts", 6, "--json")
     assert "only inlining at -Os and -Oz is on" in done.stderr
     assert json.loads(done.stdout)["code_size"] == 1
-    assert session.json("doctor")["note"] is None
+    assert "note" not in session.json("doctor")
 
 
 def test_doctor_reports_the_toolchain_and_the_noise(session, toolchain):
@@ -172,7 +172,7 @@ def test_sql_prints_values_as_text_or_as_json(session):
         (["run"], {"FORKWISE_HOME": "/dev/null/home"}, "cannot use /dev/null/home as FORKWISE_HOME"),
         (["compare", "/nowhere.toml"], {}, "/nowhere.toml"),
         (["flags", "--model", "latest"], {}, "there is no latest model"),
-        (["flags", "--with", "brunch"], {}, "no heuristic called 'brunch'. It has unroll"),
+        (["flags", "--with", "brunch"], {}, "no heuristic called 'brunch'. It has nest"),
         (["flags", "--with", "unroll", "--without", "unroll"], {}, "unroll is switched both on and off"),
         (["sql", "SELECT * FROM nothing"], {}, "nothing does not exist"),
         (["report"], {}, "there is no report"),

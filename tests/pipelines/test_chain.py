@@ -37,7 +37,7 @@ def test_every_program_is_validated_with_a_model_that_never_saw_it(finished):
 def test_observations_say_where_they_come_from(finished, toolchain):
     rows = finished.sql("SELECT DISTINCT compiler, heuristic, toolchain, flags FROM observations ORDER BY 2")
     common = {"compiler": "llvm", "toolchain": toolchain.name, "flags": "-O3 -Wall -Wextra -Werror"}
-    assert rows == [common | {"heuristic": "peel"}, common | {"heuristic": "unroll"}]
+    assert rows == [common | {"heuristic": name} for name in ("nest", "peel", "unroll", "version")]
     query = "SELECT file, line, features['num_float_reductions'] AS sums FROM sites WHERE function = 'energy'"
     assert finished.sql(f"{query} AND heuristic = 'unroll'") == [{"file": "blur.c", "line": 19, "sums": 1}]
 
