@@ -2,6 +2,7 @@
 
 #include "Compat.h"
 #include "nests/Nest.h"
+#include "versions/Rounding.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/Instructions.h"
 #include "llvm/Support/xxhash.h"
@@ -92,7 +93,8 @@ SmallVector<LoopSite> findLoopSites(Function &F, FunctionAnalysisManager &FAM) {
   for (Loop *L : FAM.getResult<LoopAnalysis>(F).getLoopsInPreorder()) {
     if (!L->isInnermost())
       continue;
-    if (!hasUserHints(*L) && loopSize(*L) <= MaxSiteSize && canCopy(*L))
+    auto RoundsByWidth = [](const BasicBlock *BB) { return any_of(*BB, isFusedOnlyAsScalar); };
+    if (!hasUserHints(*L) && none_of(L->blocks(), RoundsByWidth) && loopSize(*L) <= MaxSiteSize && canCopy(*L))
       Sites.push_back({L, Ordinal});
     ++Ordinal;
   }

@@ -46,6 +46,12 @@ bool mayBeFoldedFused(const Instruction &I) {
   return true;
 }
 
+bool isFusedOnlyAsScalar(const Instruction &I) {
+  auto *Call = dyn_cast<IntrinsicInst>(&I);
+  return Call && Call->getIntrinsicID() == Intrinsic::fmuladd && isa<PHINode>(Call->getArgOperand(2)) &&
+         featuresOf(*I.getFunction()).contains("+neon");
+}
+
 bool leavesResultOpen(const Instruction &I, const TargetLibraryInfo &Library) {
   if (!isa<FPMathOperator>(I))
     return isa<ConstrainedFPIntrinsic>(I);
@@ -53,7 +59,7 @@ bool leavesResultOpen(const Instruction &I, const TargetLibraryInfo &Library) {
   // With no instruction to fuse with, forbidFusing takes this freedom away and changes nothing.
   if (!hasFusedMultiplyAdd(*I.getFunction()))
     Flags.setAllowContract(false);
-  if (Flags.any() || isa<ConstrainedFPIntrinsic>(I) || mayBeFoldedFused(I))
+  if (Flags.any() || isa<ConstrainedFPIntrinsic>(I) || mayBeFoldedFused(I) || isFusedOnlyAsScalar(I))
     return true;
   auto *Call = dyn_cast<CallBase>(&I);
   const Function *Callee = Call ? Call->getCalledFunction() : nullptr;

@@ -12,6 +12,10 @@ llvm::StringRef featuresOf(const llvm::Function &F);
 /// constants of a loop's counters, so how far a loop is unrolled can change such a result.
 bool mayBeFoldedFused(const llvm::Instruction &I);
 
+/// For AArch64, LLVM vectorises a sum of products in order. The vector loop rounds each product, and a scalar one fuses
+/// it.
+bool isFusedOnlyAsScalar(const llvm::Instruction &I);
+
 /// Whether other instructions, other neighbours or another vector width could change the result.
 bool leavesResultOpen(const llvm::Instruction &I, const llvm::TargetLibraryInfo &Library);
 
