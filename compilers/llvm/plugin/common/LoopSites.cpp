@@ -34,10 +34,12 @@ bool hasUserHints(const Loop &L) {
 }
 
 bool canComputeBefore(const SCEV *S, const Loop &L, ScalarEvolution &SE) {
+  if (isa<SCEVConstant>(S))
+    return true;
   SCEVExpander Expander = expanderFor(SE, *L.getHeader()->getParent());
   // Only in the mode of computeAt does it see that an enclosing loop lacks a preheader.
   Expander.disableCanonicalMode();
-  return isa<SCEVConstant>(S) || Expander.isSafeToExpandAt(S, L.getLoopPreheader()->getTerminator());
+  return Expander.isSafeToExpandAt(S, L.getLoopPreheader()->getTerminator());
 }
 
 Value *computeAt(const SCEV *S, Instruction *Before, ScalarEvolution &SE) {
