@@ -141,6 +141,10 @@ def test_commands_say_when_no_model_is_on(session):
     assert "only inlining at -Os and -Oz is on" in done.stderr
     assert json.loads(done.stdout)["code_size"] == 1
     assert "note" not in session.json("doctor")
+    session.promote("unroll2")
+    card = session.home / "models" / "promoted" / "card.json"
+    card.write_text(json.dumps(json.loads(card.read_text()) | {"on": []}))
+    assert "only inlining" in session.json("doctor")["note"]
 
 
 def test_doctor_reports_the_toolchain_and_the_noise(session, toolchain):
