@@ -22,7 +22,7 @@ from corpus.catalogue import APPLICATIONS, SHIPPED
 from corpus.errors import ProgramError
 from corpus.program import load_program
 from forkwise.output import print_table, warn
-from learning.heuristics import BRANCH, HEURISTIC_OF_FORK
+from learning.heuristics import BRANCH, HEURISTIC_OF_FORK, UNROLL
 from learning.statistics import Speedup, geomean_speedup, paired_speedup
 from learning.verdict import shown
 from timing.machine import machine
@@ -34,6 +34,7 @@ from workflows.tuning.bench import Bench, Candidate
 
 _PLAIN, _CONTROL, _MODELS, _LTO, _MLOOP = "plain", "A/A", "models", "LTO", "mLOOP"
 _BRANCH, _WITH_LTO, _MARCH = "models with branch", " and LTO", "-march=x86-64-v3"
+_NO_UNROLL = "models without unroll"
 _LAYOUTS = 12
 _KERNEL_CONSTANTS = ("avx2", "avx512", "jam4+avx2", "jam8+avx2", "tile16+avx2", "interchange+avx2", "unroll8")
 
@@ -66,15 +67,15 @@ def _always(action: str) -> list[str]:
 
 
 def _sides(*, is_suite: bool) -> dict[str, list[str]]:
-    def shipped(*more: str) -> list[str]:
-        return COMPILER.model_flags(policies.selected("llvm", "shipped", more).file, None)
+    def shipped(enable: Sequence[str] = (), disable: Sequence[str] = ()) -> list[str]:
+        return COMPILER.model_flags(policies.selected("llvm", "shipped", enable, disable).file, None)
 
     constants = [action for action in (_KERNEL_CONSTANTS if is_suite else ["avx2"]) if action in runnable_forks()]
     sides = {_MODELS: shipped(), _MARCH: [_MARCH, "-ffp-contract=off"], _MLOOP: _flags_of([mloop_policy()])}
     sides |= {f"always {action}": _always(action) for action in constants}
     if is_suite:
-        return sides
-    own = {_MODELS: sides[_MODELS], _BRANCH: shipped(BRANCH.name)}
+        return sides | {_NO_UNROLL: shipped(disable=[UNROLL.name])}
+    own = {_MODELS: sides[_MODELS], _BRANCH: shipped([BRANCH.name])}
     return sides | own | {_LTO: ["-flto"]} | {name + _WITH_LTO: [*flags, "-flto"] for name, flags in own.items()}
 
 
