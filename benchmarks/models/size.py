@@ -1,7 +1,8 @@
-"""The shipped inlining network at -Oz on the applications, beside the search that teaches it."""
+"""The shipped inlining network at -Oz on the applications, beside the best threshold and the search that teaches it."""
 
 import statistics
 from contextlib import ExitStack
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ from compilers.llvm import plugins
 from compilers.llvm.builds import Variant
 from compilers.llvm.compiler import COMPILER
 from compilers.llvm.features import call_features
+from compilers.llvm.inlining import environment
 from compilers.native import shared_cache
 from corpus.catalogue import APPLICATIONS
 from corpus.program import load_program
@@ -23,8 +25,10 @@ from workflows.subjects import plain_subjects
 from workflows.tuning.bench import Bench, Candidate
 from workflows.tuning.sizes import sized
 
-_LEVEL, _ADVANCES = "Oz", 5
-_COLUMNS = ("network", "search")
+_LEVEL, _ADVANCES = "Oz", 2
+# The constant that does best on the training programs.
+_THRESHOLD = -15
+_COLUMNS = ("threshold", "network", "search")
 
 
 def main() -> None:
@@ -46,16 +50,24 @@ def main() -> None:
 def _measured(manifest: Path) -> dict[str, Any]:
     shipped = policies.selected("llvm", "shipped")
     flag = f"-fpass-plugin={plugins.measuring_plugin(COMPILER.toolchain, shared_cache(), 'inline')}"
-    found: dict[str, Any] = {}
+    weights = flat_weights(shipped.networks[_LEVEL], list(call_features()))
     with ExitStack() as cleanup:
         bench = Bench(plain_subjects().of(load_program(manifest)), cleanup)
-        builder = bench.builder
-        for name, flags in (("plain", []), ("network", COMPILER.model_flags(shipped.file, shipped.networks))):
-            linked = builder.build(builder.new_folder(), Variant(name, [f"-{_LEVEL}", *flags]), None, whole=True)
+        builder, advised = bench.builder, Variant("searched", [f"-{_LEVEL}", flag])
+
+        def checked_bytes(variant: Variant) -> int:
+            linked = builder.build(builder.new_folder(), variant, None, whole=True)
             bench.run(Candidate(linked.exe, patience=4), "validate")
-            found[name] = linked.code_bytes
-        weights = flat_weights(shipped.networks[_LEVEL], list(call_features()))
-        search = SizeSearch(partial(sized, builder, lambda _: Variant("searched", [f"-{_LEVEL}", flag]), weights), 0)
+            return linked.code_bytes
+
+        sides = {
+            "plain": [],
+            "threshold": ["-mllvm", f"-inline-threshold={_THRESHOLD}"],
+            "network": COMPILER.model_flags(shipped.file, shipped.networks),
+        }
+        found = {name: checked_bytes(Variant(name, [f"-{_LEVEL}", *flags])) for name, flags in sides.items()}
+        search = SizeSearch(partial(sized, builder, lambda _: advised, weights), 0)
         for _ in range(_ADVANCES):
             search.advance()
-        return found | {"search": search.smallest, "language": "C++" if builder.plain.link.cxx else "C"}
+        found["search"] = checked_bytes(replace(advised, env=environment(builder.new_folder(), weights, search.best)))
+        return found | {"language": "C++" if builder.plain.link.cxx else "C"}

@@ -1,6 +1,5 @@
 """The shipped models on the test sets, beside constant actions, mLOOP's model and what flags can do."""
 
-import math
 import random
 import resource
 import statistics
@@ -10,6 +9,8 @@ from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from benchmarks.models.learning import mloop_policy
 from benchmarks.tuning.programs import kept, tested
@@ -24,7 +25,7 @@ from corpus.program import load_program
 from forkwise.output import print_table, warn
 from learning.heuristics import BRANCH, HEURISTIC_OF_FORK, UNROLL
 from learning.statistics import Speedup, geomean_speedup, paired_speedup
-from learning.verdict import shown
+from learning.verdict import pooled, shown
 from timing.machine import machine
 from timing.outcome import Outcome
 from warehouse import locations
@@ -47,7 +48,7 @@ def main() -> None:
     for name, manifest in tested(SHIPPED).items():
         found = kept(folder / f"{name}.json", partial(_measured, manifest, is_suite=True))
         print(f"\n{name}, {len(found['seconds'][_PLAIN])} kernels, on {found['machine']}")
-        _table(found["seconds"], [found])
+        _table(found["seconds"], [found], share_runs=True)
     every = {
         name: kept(folder / f"{name}.json", partial(_measured, manifest, is_suite=False))
         for name, manifest in tested(APPLICATIONS).items()
@@ -115,30 +116,45 @@ def _children_seconds() -> float:
     return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
 
 
+def _pairs(times: Times, side: str, over: str) -> dict[str, tuple[Sequence[float], Sequence[float]]]:
+    """By kernel, the baseline's times and the side's."""
+    is_pooled = over == _PLAIN and side != _CONTROL
+    return {
+        kernel: (pooled(times[over][kernel], times[_CONTROL][kernel]) if is_pooled else times[over][kernel], own)
+        for kernel, own in times[side].items()
+    }
+
+
 def _speedups(times: Times, side: str, over: str, layouts: slice = slice(None)) -> dict[str, Speedup]:
-    return {kernel: paired_speedup(times[over][kernel][layouts], own[layouts]) for kernel, own in times[side].items()}
+    return {kernel: paired_speedup(a[layouts], b[layouts]) for kernel, (a, b) in _pairs(times, side, over).items()}
+
+
+def _geomean(times: Times, side: str, over: str, *, share_runs: bool) -> Speedup:
+    """Kernels that share their runs share their noise, so each run counts as one sample."""
+    pairs = _pairs(times, side, over).values()
+    if not share_runs:
+        return geomean_speedup([np.log(np.divide(*pair)).tolist() for pair in pairs], seed=0)
+    return paired_speedup(*np.exp(np.log(list(pairs)).mean(axis=0)).tolist())
 
 
 def _measured_best(times: Times) -> list[float]:
     """Each kernel's best build without LTO, picked on half of the layouts and scored on the others."""
-    sides = [side for side in times if _LTO not in side]
+    sides = [side for side in times if _LTO not in side and side != _CONTROL]
     picking, scoring = ({s: _speedups(times, s, _PLAIN, slice(half, None, 2)) for s in sides} for half in (0, 1))
     return [scoring[max(sides, key=lambda s: picking[s][kernel].speedup)][kernel].speedup for kernel in times[_PLAIN]]
 
 
 def _figures(times: Times, side: str, over: str) -> list[object]:
     each = _speedups(times, side, over)
-    ratios = [[math.log(a / b) for a, b in zip(times[over][k], own, strict=True)] for k, own in times[side].items()]
-    mean, (worst, lowest) = geomean_speedup(ratios, seed=0), min(each.items(), key=lambda item: item[1].speedup)
+    worst, lowest = min(each.items(), key=lambda item: item[1].speedup)
     return [
-        shown(vars(mean)),
         statistics.median(found.speedup for found in each.values()),
         f"{worst}, {shown(vars(lowest))}",
         sum(found.speedup < 0.9 for found in each.values()),
     ]
 
 
-def _table(times: Times, programs: Sequence[Mapping[str, Any]]) -> None:
+def _table(times: Times, programs: Sequence[Mapping[str, Any]], *, share_runs: bool) -> None:
     rows: list[list[object]] = []
     for side in (side for side in times if side != _PLAIN):
         over = _LTO if side.endswith(_WITH_LTO) else _PLAIN
@@ -146,7 +162,8 @@ def _table(times: Times, programs: Sequence[Mapping[str, Any]]) -> None:
             statistics.geometric_mean(p[cost][side] / p[cost][over] for p in programs if side in p["code"])
             for cost in ("code", "compiling")
         )
-        rows.append([side, over, *_figures(times, side, over), *costs])
+        mean = _geomean(times, side, over, share_runs=share_runs)
+        rows.append([side, over, shown(vars(mean)), *_figures(times, side, over), *costs])
     best = _measured_best(times)
     rows.append(
         ["measured best", _PLAIN, statistics.geometric_mean(best), statistics.median(best), min(best), "", "", ""]
@@ -160,7 +177,7 @@ def _application_tables(every: Mapping[str, Mapping[str, Any]]) -> None:
         for side, seconds in found["seconds"].items():
             times[side][name] = seconds[""]
     print("\nApplications, on", *{found["machine"] for found in every.values()})
-    _table(times, list(every.values()))
+    _table(times, list(every.values()), share_runs=False)
     control, models = (_speedups(times, side, _PLAIN) for side in (_CONTROL, _MODELS))
     rows = (
         [name, control[name].speedup, shown(vars(models[name])), found["code"][_MODELS] / found["code"][_PLAIN]]
