@@ -35,7 +35,7 @@ from workflows.tuning.bench import Bench, Candidate
 
 _PLAIN, _CONTROL, _MODELS, _LTO, _MLOOP = "plain", "A/A", "models", "LTO", "mLOOP"
 _BRANCH, _WITH_LTO, _MARCH = "models with branch", " and LTO", "-march=x86-64-v3"
-_NO_UNROLL = "models without unroll"
+_UNROLL = "models with unroll"
 _LAYOUTS = 12
 _KERNEL_CONSTANTS = ("avx2", "avx512", "jam4+avx2", "jam8+avx2", "tile16+avx2", "interchange+avx2", "unroll8")
 
@@ -68,14 +68,14 @@ def _always(action: str) -> list[str]:
 
 
 def _sides(*, is_suite: bool) -> dict[str, list[str]]:
-    def shipped(enable: Sequence[str] = (), disable: Sequence[str] = ()) -> list[str]:
-        return COMPILER.model_flags(policies.selected("llvm", "shipped", enable, disable).file, None)
+    def shipped(enable: Sequence[str] = ()) -> list[str]:
+        return COMPILER.model_flags(policies.selected("llvm", "shipped", enable).file, None)
 
     constants = [action for action in (_KERNEL_CONSTANTS if is_suite else ["avx2"]) if action in runnable_forks()]
     sides = {_MODELS: shipped(), _MARCH: [_MARCH, "-ffp-contract=off"], _MLOOP: _flags_of([mloop_policy()])}
     sides |= {f"always {action}": _always(action) for action in constants}
     if is_suite:
-        return sides | {_NO_UNROLL: shipped(disable=[UNROLL.name])}
+        return sides | {_UNROLL: shipped([UNROLL.name])}
     own = {_MODELS: sides[_MODELS], _BRANCH: shipped([BRANCH.name])}
     return sides | own | {_LTO: ["-flto"]} | {name + _WITH_LTO: [*flags, "-flto"] for name, flags in own.items()}
 

@@ -105,7 +105,8 @@ def test_each_shipped_model_can_be_switched(session, toolchain):
         assert (b"the unroll model" in done.stderr) == ("unroll" in found["on"])
         return found["on"]
 
-    assert models_that_act() == ["nest", "version", "unroll", "inline"]
+    assert models_that_act() == ["nest", "version", "inline"]
+    assert models_that_act("--with", "unroll") == ["nest", "version", "unroll", "inline"]
     switches = "--with", "branch", *NO_LOOP_MODELS, "--without", "inline"
     assert models_that_act(*switches) == ["branch"]
     found = session.json("compare", session.corpus / "sums" / "program.toml", *switches, "--layouts", 6)
