@@ -25,7 +25,7 @@ from workflows.subjects import plain_subjects
 from workflows.tuning.bench import Bench, Candidate
 from workflows.tuning.sizes import sized
 
-_LEVEL, _ADVANCES = "Oz", 2
+_LEVEL, _ADVANCES = "Oz", 1
 # The constant that does best on the training programs.
 _THRESHOLD = -15
 _COLUMNS = ("threshold", "network", "search")
