@@ -25,8 +25,8 @@ from workflows.subjects import plain_subjects
 from workflows.tuning.bench import Bench, Candidate
 from workflows.tuning.sizes import sized
 
-_LEVEL, _ADVANCES = "Oz", 1
-# The constant that does best on the training programs.
+_LEVEL, _ADVANCES = "Oz", 4
+# The constant that does best on the training libraries.
 _THRESHOLD = -15
 _COLUMNS = ("threshold", "network", "search")
 
