@@ -1,4 +1,4 @@
-"""The shipped inlining network at -Oz on the applications, beside the best threshold and the search that teaches it."""
+"""The shipped inlining network at -Oz on the applications, beside the best threshold and a search from its answers."""
 
 import statistics
 from contextlib import ExitStack
