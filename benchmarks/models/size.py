@@ -25,10 +25,11 @@ from workflows.subjects import plain_subjects
 from workflows.tuning.bench import Bench, Candidate
 from workflows.tuning.sizes import sized
 
-_LEVEL, _ADVANCES = "Oz", 4
+_ADVANCES = 4
 # The constant that does best on the training libraries.
 _THRESHOLD = -15
-_COLUMNS = ("threshold", "network", "search")
+# Each with the build that it is a ratio to.
+_COLUMNS = {"threshold": "plain", "network": "plain", "search": "plain", "network at -Os": "plain at -Os"}
 
 
 def main() -> None:
@@ -37,11 +38,12 @@ def main() -> None:
         name: kept(folder / f"{name}.json", partial(_measured, path)) for name, path in tested(APPLICATIONS).items()
     }
     rows: list[list[object]] = [
-        [name, one["language"], one["plain"], *(one[column] / one["plain"] for column in _COLUMNS)]
+        [name, one["language"], one["plain"], *(one[column] / one[base] for column, base in _COLUMNS.items())]
         for name, one in found.items()
     ]
     for languages in (["C"], ["C++"], ["C", "C++"]):
-        ratios = [[one[c] / one["plain"] for one in found.values() if one["language"] in languages] for c in _COLUMNS]
+        chosen = [one for one in found.values() if one["language"] in languages]
+        ratios = [[one[column] / one[base] for one in chosen] for column, base in _COLUMNS.items()]
         for name, mean in (("geomean", statistics.geometric_mean), ("median", statistics.median)):
             rows.append([name, " and ".join(languages), "", *map(mean, ratios)])
     print_table(["application", "language", "bytes at -Oz", *_COLUMNS], rows)
@@ -50,22 +52,25 @@ def main() -> None:
 def _measured(manifest: Path) -> dict[str, Any]:
     shipped = policies.selected("llvm", "shipped")
     flag = f"-fpass-plugin={plugins.measuring_plugin(COMPILER.toolchain, shared_cache(), 'inline')}"
-    weights = flat_weights(shipped.networks[_LEVEL], list(call_features()))
+    weights = flat_weights(shipped.networks["Oz"], list(call_features()))
     with ExitStack() as cleanup:
         bench = Bench(plain_subjects().of(load_program(manifest)), cleanup)
-        builder, advised = bench.builder, Variant("searched", [f"-{_LEVEL}", flag])
+        builder, advised = bench.builder, Variant("searched", ["-Oz", flag])
 
         def checked_bytes(variant: Variant) -> int:
             linked = builder.build(builder.new_folder(), variant, None, whole=True)
             bench.run(Candidate(linked.exe, patience=4), "validate")
             return linked.code_bytes
 
+        networks = COMPILER.model_flags(shipped.file, shipped.networks)
         sides = {
-            "plain": [],
-            "threshold": ["-mllvm", f"-inline-threshold={_THRESHOLD}"],
-            "network": COMPILER.model_flags(shipped.file, shipped.networks),
+            "plain": ["-Oz"],
+            "threshold": ["-Oz", "-mllvm", f"-inline-threshold={_THRESHOLD}"],
+            "network": ["-Oz", *networks],
+            "plain at -Os": ["-Os"],
+            "network at -Os": ["-Os", *networks],
         }
-        found = {name: checked_bytes(Variant(name, [f"-{_LEVEL}", *flags])) for name, flags in sides.items()}
+        found = {name: checked_bytes(Variant(name, flags)) for name, flags in sides.items()}
         search = SizeSearch(partial(sized, builder, lambda _: advised, weights), 0)
         for _ in range(_ADVANCES):
             search.advance()

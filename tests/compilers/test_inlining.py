@@ -92,6 +92,30 @@ def test_attributes_and_guards_win_over_a_network(clang):
     assert called(clang(NEVER)[0]) == {"tiny", "large", "roomy", "endless", "kept"}
 
 
+SHARED = """
+void use(int);
+template <int N> struct Box { static void fill(int n) { for (int i = 0; i < N; i++) { use(n); use(i); use(n + i); } } };
+extern template struct Box<7>;
+#define TEN(x) x x x x x x x x x x
+inline void wide(int n) { TEN(use(n++); use(n * n);) }
+inline void narrow(int n) { use(n); use(n + 1); use(n + 2); }
+void entry(int n) { TEN(Box<7>::fill(n); wide(n); narrow(n);) }
+"""
+
+
+def test_a_network_for_size_does_not_copy_what_may_stay_elsewhere(toolchain, build_cache, tmp_path):
+    library = inlining.inlining_plugin(toolchain, build_cache, {"O3": ALWAYS, "Oz": ALWAYS})
+
+    def kept(*flags):
+        command = [toolchain.clang, "-xc++", *flags, "-S", "-o-", "-"]
+        assembly = subprocess.run(command, input=SHARED, capture_output=True, text=True, check=True).stdout
+        return {name for name in ("fill", "wide", "narrow") if name in assembly}
+
+    assert kept("-Oz") == {"fill", "wide", "narrow"}
+    assert kept("-Oz", f"-fpass-plugin={library}") == {"fill", "wide"}
+    assert kept("-O3", f"-fpass-plugin={library}") == set()
+
+
 def test_an_exported_network_applies_at_its_own_level(clang, toolchain, build_cache):
     library = inlining.inlining_plugin(toolchain, build_cache, {"O3": NEVER, "Oz": ALWAYS})
     assert clang(None, "-O3", library=library)[0] == clang(NEVER)[0]

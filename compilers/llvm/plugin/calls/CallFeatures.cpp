@@ -21,6 +21,8 @@ using namespace call;
 constexpr unsigned MaxSize = 4500;
 // A large frame could overflow the stack of a recursive caller.
 constexpr uint64_t MaxStackBytes = 1024;
+// Inlining the last call of a C++ inline function saves nothing if another file keeps it, so we risk only small ones.
+constexpr unsigned MaxSharedBytes = 128;
 // LLVM stops counting at its threshold. Going on through a larger callee would cost quadratic time.
 constexpr unsigned MaxCountedSize = 600;
 // Counting further at each call would cost quadratic time too.
@@ -123,6 +125,8 @@ std::optional<CallSite> CallSurvey::describe(CallBase &Call) {
   const bool CanGo = Callee->isDiscardableIfUnused() && Uses < ManyUses && !Callee->hasAddressTaken();
   Site.LLVMInlines = bool(Own);
   Site.IsGuarded = CallerSize + Inner.Size >= MaxSize || Inner.StackBytes > MaxStackBytes || !Inner.CanBeCopied;
+  Site.RisksSize = Caller->hasOptSize() && (Callee->hasAvailableExternallyLinkage() ||
+                                            (Callee->hasLinkOnceLinkage() && Inner.Bytes > MaxSharedBytes));
   const float Whole = InlineConstants::getInstrCost() * Inner.Size;
   const float Cost = Own || Inner.Size <= MaxCountedSize ? Own.getCost() : std::max<float>(Own.getCost(), Whole);
   const float Lead = std::log(std::max<float>(Own.getThreshold(), LeastCost) + CostOffset) -

@@ -23,6 +23,8 @@ struct CallSite {
   bool LLVMInlines = false;
   /// Past a guard, a policy may inline only what LLVM would.
   bool IsGuarded = false;
+  /// The callee's code may stay in another file or a library, which a network cannot see and a search can measure.
+  bool RisksSize = false;
 };
 
 class CallSurvey {

@@ -49,6 +49,7 @@ private:
     bool NeedsGraph = Policy.Weights ? Policy.Weights[0] == float(FORKWISE_GRAPH) : LogFolder && !Policy.Forced;
     std::vector<int> Graph = NeedsGraph ? callGraph(Call) : std::vector<int>();
     bool Wanted = Policy.Weights ? Policy.Predict(Site->Features.data(), Graph.data()) > 0 : Site->LLVMInlines;
+    Wanted &= Site->LLVMInlines || !Site->RisksSize;
     if (Policy.Forced) {
       std::string Caller = asText(Call.getCaller()->getName()), Callee = asText(Call.getCalledFunction()->getName());
       for (const std::string &Key : {Callee, Caller + " " + Callee})
