@@ -106,14 +106,19 @@ void entry(int n) { TEN(Box<7>::fill(n); wide(n); narrow(n);) }
 def test_a_network_for_size_does_not_copy_what_may_stay_elsewhere(toolchain, build_cache, tmp_path):
     library = inlining.inlining_plugin(toolchain, build_cache, {"O3": ALWAYS, "Oz": ALWAYS})
 
-    def kept(*flags):
-        command = [toolchain.clang, "-xc++", *flags, "-S", "-o-", "-"]
-        assembly = subprocess.run(command, input=SHARED, capture_output=True, text=True, check=True).stdout
+    (tmp_path / "a.cpp").write_text(SHARED)
+
+    def kept(*flags, env=None):
+        command = [toolchain.clang, *flags, "-S", "-o-", "a.cpp"]
+        assembly = subprocess.check_output(command, cwd=tmp_path, env=env, text=True)
         return {name for name in ("fill", "wide", "narrow") if name in assembly}
 
     assert kept("-Oz") == {"fill", "wide", "narrow"}
     assert kept("-Oz", f"-fpass-plugin={library}") == {"fill", "wide"}
     assert kept("-O3", f"-fpass-plugin={library}") == set()
+    evolving = f"-fpass-plugin={plugins.measuring_plugin(toolchain, build_cache, 'inline')}"
+    kept("-Oz", evolving, env=os.environ | inlining.environment(tmp_path, flat_weights(ALWAYS, NAMES)))
+    assert inlining.read_traces(tmp_path, tmp_path)["a.cpp"].guarded >= 20
 
 
 def test_an_exported_network_applies_at_its_own_level(clang, toolchain, build_cache):

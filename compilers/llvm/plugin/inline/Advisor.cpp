@@ -49,15 +49,18 @@ private:
     bool NeedsGraph = Policy.Weights ? Policy.Weights[0] == float(FORKWISE_GRAPH) : LogFolder && !Policy.Forced;
     std::vector<int> Graph = NeedsGraph ? callGraph(Call) : std::vector<int>();
     bool Wanted = Policy.Weights ? Policy.Predict(Site->Features.data(), Graph.data()) > 0 : Site->LLVMInlines;
-    Wanted &= Site->LLVMInlines || !Site->RisksSize;
+    bool IsGuarded = Site->IsGuarded || Site->RisksSize;
     if (Policy.Forced) {
+      // A search starts from what the network alone would build, and may then take the risk.
+      Wanted &= Site->LLVMInlines || !Site->RisksSize;
+      IsGuarded = Site->IsGuarded;
       std::string Caller = asText(Call.getCaller()->getName()), Callee = asText(Call.getCalledFunction()->getName());
       for (const std::string &Key : {Callee, Caller + " " + Callee})
         if (auto Found = Policy.Forced->find(Key); Found != Policy.Forced->end())
           Wanted = Found->second;
       Names.push_back(json::Array{Caller, Callee});
     }
-    bool Inlines = Wanted && (Site->LLVMInlines || !Site->IsGuarded);
+    bool Inlines = Wanted && (Site->LLVMInlines || !IsGuarded);
     Spent += std::chrono::steady_clock::now() - Started;
     if (LogFolder) {
       append_range(Features, Site->Features);
