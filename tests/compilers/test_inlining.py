@@ -59,12 +59,12 @@ def called(assembly):
 
 @pytest.fixture(scope="module")
 def clang(toolchain, build_cache, tmp_path_factory):
-    def run(network=None, *flags, library=None):
+    def run(network=None, *flags, library=None, name="a.c", text=SOURCE):
         """The assembly, and the trace of the plugin that loads its weights."""
-        (source := (folder := tmp_path_factory.mktemp("inline")) / "a.c").write_text(SOURCE)
+        (source := (folder := tmp_path_factory.mktemp("inline")) / name).write_text(text)
         env = os.environ | inlining.environment(folder, network and flat_weights(network, NAMES))
         library = plugins.measuring_plugin(toolchain, build_cache, "inline") if library is None else library
-        command = [toolchain.clang, "-O3", *[f"-fpass-plugin={library}"] * bool(library), *flags, "-S", "-o-", "a.c"]
+        command = [toolchain.clang, "-O3", *[f"-fpass-plugin={library}"] * bool(library), *flags, "-S", "-o-", name]
         assembly = subprocess.run(command, env=env, cwd=folder, capture_output=True, text=True, check=True).stdout
         return assembly, inlining.read_traces(folder, folder).get(source.name)
 
@@ -103,22 +103,18 @@ void entry(int n) { TEN(Box<7>::fill(n); wide(n); narrow(n);) }
 """
 
 
-def test_a_network_for_size_does_not_copy_what_may_stay_elsewhere(toolchain, build_cache, tmp_path):
+def test_a_network_for_size_does_not_copy_what_may_stay_elsewhere(clang, toolchain, build_cache):
     library = inlining.inlining_plugin(toolchain, build_cache, {"O3": ALWAYS, "Oz": ALWAYS})
 
-    (tmp_path / "a.cpp").write_text(SHARED)
-
-    def kept(*flags, env=None):
-        command = [toolchain.clang, *flags, "-S", "-o-", "a.cpp"]
-        assembly = subprocess.check_output(command, cwd=tmp_path, env=env, text=True)
+    def kept(level, plugin):
+        assembly, _ = clang(None, level, library=plugin, name="a.cpp", text=SHARED)
         return {name for name in ("fill", "wide", "narrow") if name in assembly}
 
-    assert kept("-Oz") == {"fill", "wide", "narrow"}
-    assert kept("-Oz", f"-fpass-plugin={library}") == {"fill", "wide"}
-    assert kept("-O3", f"-fpass-plugin={library}") == set()
-    evolving = f"-fpass-plugin={plugins.measuring_plugin(toolchain, build_cache, 'inline')}"
-    kept("-Oz", evolving, env=os.environ | inlining.environment(tmp_path, flat_weights(ALWAYS, NAMES)))
-    assert inlining.read_traces(tmp_path, tmp_path)["a.cpp"].guarded >= 20
+    assert kept("-Oz", "") == {"fill", "wide", "narrow"}
+    assert kept("-Oz", library) == {"fill", "wide"}
+    assert kept("-O3", library) == set()
+    _, trace = clang(ALWAYS, "-Oz", name="a.cpp", text=SHARED)
+    assert trace.guarded >= 20
 
 
 def test_an_exported_network_applies_at_its_own_level(clang, toolchain, build_cache):
