@@ -101,6 +101,8 @@ def _describe(found: dict[str, Any]) -> None:
         if best := found["not_surely_better"]:
             print(f"The best was {interval.format(**best)}.")
             _print_workloads(best)
+    if gain := found.get("over_pgo_lto"):
+        print(_over_pgo_lto(gain))
     if cost := found["portable_cost"]:
         print(_portable_cost(cost, found["objective"]))
     resumed = f", after {found['resumed_trials']} in earlier calls" if found["resumed_trials"] else ""
@@ -135,6 +137,14 @@ def _print_workloads(figures: dict[str, Any]) -> None:
         rows = ([w["name"], w["speedup"], f"{w['ci_low']:.3f} to {w['ci_high']:.3f}", w["verdict"]] for w in each)
         print_table(["workload", "speedup", "95% interval", "verdict"], rows)
         print()
+
+
+def _over_pgo_lto(gain: dict[str, Any]) -> str:
+    rival = " with ".join(name.upper() for name in ("pgo", "lto") if name in gain["choices"])
+    if not gain["pairs"]:
+        return f"No build proved better than {rival} alone."
+    figures = "{speedup:.3f} ({ci_low:.3f} to {ci_high:.3f}), with {code_size:.2f} times the code".format(**gain)
+    return f"Its speedup over {rival} is {figures}."
 
 
 def _portable_cost(cost: dict[str, Any], objective: str) -> str:

@@ -16,6 +16,8 @@ from learning.tuning.trials import Estimate, Trial, estimate_times
 Objective = Literal["time", "size"]
 # What a choice must gain to be worth having in the flags.
 _PRICE = {"time": 0.0007, "size": 0.0001}
+# For speed, what code must gain: 0.3% for a tenth more of it, and 1.4% beyond 1.3 times the plain build's.
+_PRICE_OF_CODE, _PRICE_OF_BLOAT, _BLOAT = 0.03, 0.15, math.log(1.3)
 # A loop that chooses as it runs is there for other inputs, so it stays even at a small loss on this one.
 _ADAPTIVE_BONUS = 0.005
 # The fit takes cubic time, so it has only the best and the latest of a long search.
@@ -44,6 +46,11 @@ class Goal:
     def price(self, choices: Choices) -> float:
         adaptive = sum("," in value for name, value in choices if Site.named(name))
         return _PRICE[self.objective] * len(choices) - _ADAPTIVE_BONUS * adaptive
+
+    def price_of_code(self, growth: float) -> float:
+        """`growth` is the logarithm of a build's code over the plain one's."""
+        price = _PRICE_OF_CODE * min(growth, _BLOAT) + _PRICE_OF_BLOAT * max(0.0, growth - _BLOAT)
+        return price if self.objective == "time" else 0.0
 
 
 class Ranking:
@@ -84,7 +91,8 @@ class Ranking:
 
     @cached_property
     def size(self) -> Effects:
-        passed = [trial for trial in self.trials if trial.passed]
+        """A build of the hot files alone has their speed, but not their size."""
+        passed = [trial for trial in self.trials if trial.passed and trial.is_whole]
         gains = [math.log(self.plain.code_bytes / trial.code_bytes) for trial in passed]
         return self._fit([Sample(t.choices, t.binary, g, 0.0) for t, g in zip(passed, gains, strict=True)], "size")
 
@@ -104,9 +112,9 @@ class Ranking:
         def score(trial: Trial) -> float:
             if self.goal.objective == "size":
                 return -math.log(trial.code_bytes) - self.goal.price(trial.choices)
-            own = self.times[trial.binary]
+            price = self.goal.price(trial.choices) + self.goal.price_of_code(-self.size.gain(trial.choices, PLAIN).mean)
             # Of many builds that ran once, the fastest was lucky.
-            return self.speed.gain(trial.choices, PLAIN).mean - own.error / 2 - self.goal.price(trial.choices)
+            return self.speed.gain(trial.choices, PLAIN).mean - self.times[trial.binary].error / 2 - price
 
         possible = [t for t in self.trials if self.goal.admits(t) and t.binary in self.times]
         ranked = sorted((t for t in possible if self.space.holds(t.choices)), key=score, reverse=True)
@@ -128,13 +136,14 @@ class Ranking:
     def judge(self, rng: np.random.Generator | None) -> Callable[[Choices], float]:
         """Scores any build, under one draw of the effects or, without `rng`, under the likeliest."""
         gain, cap, blame = self.effects.draw(rng), self.goal.cap, self._blame
-        shrinking, start = self.size.draw(rng) if cap else None, self.leader
+        shrinking, start = self.size.draw(rng if cap else None), self.leader
 
         def score(choices: Choices) -> float:
             total = gain(choices) - self.goal.price(choices) - sum(blame[term] for term in terms(choices))
-            if cap and shrinking:
-                total -= 3 * max(0.0, math.log(start.code_bytes / cap) + shrinking(start.choices) - shrinking(choices))
-            return total
+            growth = -shrinking(choices)
+            if cap:
+                total -= 3 * max(0.0, math.log(start.code_bytes / cap) + shrinking(start.choices) + growth)
+            return total - self.goal.price_of_code(growth)
 
         return score
 

@@ -10,6 +10,7 @@ import pytest
 
 from learning.tuning.effects import Belief, Effects, Sample
 from learning.tuning.evaluation import leave_one_out
+from learning.tuning.finalists import best_first, pruned
 from learning.tuning.focus import Focus, Known, uninformed
 from learning.tuning.proposals import pass_sequence, prediction, propose
 from learning.tuning.ranking import Goal, Ranking
@@ -95,7 +96,7 @@ def test_the_prediction_follows_similar_programs(loads):
     focus = Focus(corpus(), {"dynamic_loads": loads, "dynamic_calls": 0.5})
     chances = focus.chances(("knob0", "a"))
     assert (chances["nearest neighbours"] > 0.5) == (chances["logistic regression"] > 0.5) == bool(loads)
-    predicted = dict(prediction(Ranking([trial(PLAIN, [1.0])], SPACE, Goal(), {"time": focus.prior})))
+    predicted = dict(prediction(Ranking([trial(PLAIN, [1.0])], SPACE, Goal(), PRIORS | {"time": focus.prior})))
     assert predicted["pgo"] == "on"
     assert (predicted.get("knob0") == "a") == bool(loads)
 
@@ -129,6 +130,35 @@ def test_a_build_that_failed_or_is_over_the_cap_never_leads():
     trials.append(trial(broken, [0.1] * 4, 10, outcome="wrong output"))
     leaders = [Ranking(trials, SPACE, goal, PRIORS).leader.choices for goal in (Goal(), Goal(cap=1100), Goal("size"))]
     assert leaders == [fast, small, small]
+
+
+def test_more_code_must_pay_for_itself():
+    lean, large = (("knob0", "a"),), (("knob1", "a"),)
+
+    def leader(seconds):
+        trials = [trial(PLAIN, [1.0] * 6), trial(lean, [0.9] * 6), trial(large, [seconds] * 6, 2000)]
+        return Ranking(trials, SPACE, Goal(), {"time": lambda _: Belief(0, 0.1), "size": lambda _: Belief(0, 1)}).leader
+
+    assert (leader(0.88).choices, leader(0.78).choices) == (lean, large)
+
+
+def test_pruning_keeps_the_choices_that_gain_and_drops_the_idle_ones():
+    truth, needed = {"pgo=on": 0.08, "hot=2": 0.04, "knob1=a": 0.03}, {"pgo": "on", "hot": "2", "knob1": "a"}
+    trials = [trial(s.choices, [math.exp(-s.gain)] * 3) for s in samples(truth, seed=0)]
+    lucky = SPACE.of(needed | {f"knob{index}": "b" for index in range(4, 10)})
+    ranking = Ranking([*trials, trial(lucky, [math.exp(-0.16)] * 6)], SPACE, Goal(), PRIORS)
+    assert ranking.leader.choices == lucky
+    assert dict(pruned(ranking, (("pgo", "on"),))) == needed
+
+
+def test_fresh_runs_alone_choose_among_finalists_and_a_tie_goes_to_fewer_choices():
+    lucky, many, few = (
+        trial(SPACE.of(dict.fromkeys(names, "a")), [seconds] * 4)
+        for names, seconds in ((["knob0"], 0.5), (["knob1", "knob2", "knob3"], 0.8), (["knob1"], 0.9))
+    )
+    ranking = Ranking([trial(PLAIN, [1.0] * 4), lucky, many, few], SPACE, Goal(), PRIORS)
+    rounds = [{lucky.choices: slow, many.choices: 0.899 * slow, few.choices: 0.9 * slow} for slow in (1.0, 1.4, 1.1)]
+    assert best_first(ranking, [lucky, many, few], rounds) == [few, many, lucky]
 
 
 def test_a_loop_keeps_the_winners_of_its_short_and_its_long_entries():

@@ -8,20 +8,17 @@ from typing import Any
 from compilers.llvm.delivery import FLAGS
 from compilers.llvm.subject import LlvmSubject
 from corpus.errors import ProgramError
-from learning.statistics import paired_speedup
-from learning.tuning.space import Choices, label
+from learning.tuning.space import label
 from learning.tuning.trials import Trial
-from learning.validation import BASELINE, CANDIDATE, CONTROL
-from learning.verdict import FASTER, NO_DIFFERENCE, NOT_MEASURED, Comparison, compared
+from learning.validation import BASELINE, CANDIDATE
+from learning.verdict import FASTER, NO_DIFFERENCE, NOT_MEASURED, Comparison
 from timing.own_times import is_self_timed
 from workflows.tuning.clock import Clock
-from workflows.tuning.confirm import LEAST_PAIRS, Confirmation
+from workflows.tuning.confirm import LEAST_PAIRS, SIDES
+from workflows.tuning.finals import FULL, PGO_LTO, Confirmed
 from workflows.tuning.request import Request, is_portable
 from workflows.tuning.setup import Setup
 
-# The side of a portable tuning's confirmation that has the plugin.
-FULL = "full"
-SIDES = (BASELINE, CONTROL, CANDIDATE)
 # The plain build against itself.
 _UNCHANGED = {"speedup": 1.0, "ci_low": 1.0, "ci_high": 1.0, "p_value": 1.0, "pairs": 0, "control": None}
 _WIDEST_INTERVAL = 1.12
@@ -30,19 +27,6 @@ _TELLING_TRIALS = 10
 # Where the scheduler puts a process and its threads can change a shorter run by a tenth.
 _SHORT_SECONDS = 0.05
 _Z = 1.96
-
-
-@dataclass(frozen=True)
-class Confirmed:
-    trial: Trial
-    confirmation: Confirmation
-    full: Choices
-
-    @property
-    def comparison(self) -> Comparison | None:
-        """A confirmation that was cut short may show a difference, but not that there is none."""
-        found = self.confirmation.comparison()
-        return None if found and found.verdict == NO_DIFFERENCE and self.confirmation.pairs < LEAST_PAIRS else found
 
 
 @dataclass(frozen=True)
@@ -85,6 +69,7 @@ def conclude(setup: Setup, request: Request, best: Confirmed | None) -> Conclusi
         "choices": [_contribution(setup, winner, name, value) for name, value in winner.choices],
         "portable": all(is_portable(*choice) for choice in winner.choices),
         "portable_cost": _portable_cost(setup, best, winner) if request.portable and is_measured else None,
+        "over_pgo_lto": _over_pgo_lto(best, winner) if best and comparison else None,
         "baseline": setup.own_build,
         "plan": setup.plan,
         "tuning": race.journal.tuning,
@@ -114,7 +99,7 @@ def _blank(subject: LlvmSubject, request: Request, clock: Clock) -> dict[str, An
         **{"workloads": _unchanged(subject, NOT_MEASURED), "baseline": None, "plan": None},
         **{"command": subject.program.manifest.build.command, "setup": subject.program.manifest.build.setup},
         **{"code_bytes": None, "code_size": 1.0, "choices": [], "not_surely_better": None},
-        **{"portable": True, "portable_cost": None, "kept": None},
+        **{"portable": True, "portable_cost": None, "over_pgo_lto": None, "kept": None},
         **{"tuning": None, "trials": 0, "resumed_trials": 0, "rejected": [], "stale_decisions": 0},
         **{"counters": "none", "similar_programs": []},
         **{"interrupted": clock.was_interrupted, "seconds": clock.now, "warnings": []},
@@ -184,12 +169,22 @@ def _portable_cost(setup: Setup, best: Confirmed | None, winner: Trial) -> dict[
     """The best build with the plugin against the delivered one. Without `choices`, the best needs no plugin."""
     if not (best and best.full):
         return {"choices": {}, **_UNCHANGED, "verdict": NO_DIFFERENCE, "code_size": 1.0}
-    times = best.confirmation.times
-    if not (full := times.get(FULL)) or not (against_plain := compared(times[BASELINE], times[CONTROL], full)):
+    if not (found := best.confirmation.over(CANDIDATE if winner.choices else BASELINE, FULL)):
         return None
-    found = Comparison(paired_speedup(times[CANDIDATE if winner.choices else BASELINE], full), against_plain.control)
     size = setup.race.journal.trials[best.full].code_bytes / winner.code_bytes
     return {"choices": dict(best.full), **found.figures(), "code_size": size}
+
+
+def _over_pgo_lto(best: Confirmed, winner: Trial) -> dict[str, Any] | None:
+    """The delivered build against that one, in the same rounds."""
+    if not (rival := best.pgo_lto):
+        return None
+    theirs = PGO_LTO if PGO_LTO in best.confirmation.times else CANDIDATE
+    ours, about = CANDIDATE if winner.choices else BASELINE, {"choices": dict(rival.choices)}
+    if ours == theirs:
+        return {**about, **_UNCHANGED, "verdict": NO_DIFFERENCE, "code_size": 1.0}
+    found = best.confirmation.over(theirs, ours)
+    return found and {**about, **found.figures(), "code_size": winner.code_bytes / rival.code_bytes}
 
 
 def _contribution(setup: Setup, winner: Trial, name: str, value: str) -> dict[str, Any]:

@@ -4,11 +4,13 @@ import random
 from collections.abc import Mapping
 from typing import Any
 
+from learning.statistics import paired_speedup
 from learning.validation import BASELINE, CANDIDATE, CONTROL
-from learning.verdict import SLOWER, Comparison, compared
+from learning.verdict import SLOWER, Comparison, compared, pooled
 from timing.outcome import Outcome
 from workflows.tuning.bench import Bench, Candidate, Rejection
 
+SIDES = (BASELINE, CONTROL, CANDIDATE)
 LEAST_PAIRS, UNBUDGETED_PAIRS, MOST_PAIRS = 8, 24, 120
 _BUDGET_SHARE, _SPARE_SECONDS = 0.3, 30
 # More pairs add nothing once the interval's ends are this close.
@@ -54,20 +56,33 @@ class Confirmation:
             if so_far and (so_far.effect.ci_high < _NARROW * so_far.effect.ci_low or self.slowed(_CLEARLY)):
                 return
 
-    def comparison(self) -> Comparison | None:
-        return compared(self.times[BASELINE], self.times[CONTROL], self.times[CANDIDATE])
+    def replace_candidate(self, side: str) -> None:
+        """That side takes the candidate's place, with the runs that it has had."""
+        self._sides[CANDIDATE], self.times[CANDIDATE] = self._sides.pop(side), self.times.pop(side)
+        self._outcomes[CANDIDATE] = self._outcomes.pop(side)
 
-    def workloads(self) -> dict[str, Comparison]:
+    def comparison(self, side: str = CANDIDATE) -> Comparison | None:
+        """Of that side with the baseline."""
+        return compared(self.times[BASELINE], self.times[CONTROL], self.times.get(side, ()))
+
+    def over(self, other: str, side: str = CANDIDATE) -> Comparison | None:
+        """Of that side with another, unless one of them has dropped out."""
+        if not ((found := self.comparison(other)) and side in self.times):
+            return None
+        own = pooled(self.times[BASELINE], self.times[CONTROL]) if side == BASELINE else self.times[side]
+        return Comparison(paired_speedup(self.times[other], own), found.control)
+
+    def workloads(self, side: str = CANDIDATE) -> dict[str, Comparison]:
         """The comparison on each [run] table."""
-        sides, found = [self._outcomes[name] for name in (BASELINE, CONTROL, CANDIDATE)], {}
+        sides, found = [self._outcomes[name] for name in (BASELINE, CONTROL, side)], {}
         for index, name in enumerate(self._bench.program.manifest.run_names):
-            if comparison := compared(*([outcome.parts[index].seconds for outcome in side] for side in sides)):
+            if comparison := compared(*([outcome.parts[index].seconds for outcome in runs] for runs in sides)):
                 found[name] = comparison
         return found
 
-    def slowed(self, p_value: float = 1) -> list[str]:
-        """Those of several workloads that the candidate makes significantly slower."""
-        each = self.workloads() if len(self._bench.program.manifest.runs) > 1 else {}
+    def slowed(self, p_value: float = 1, side: str = CANDIDATE) -> list[str]:
+        """Those of several workloads that the side makes significantly slower."""
+        each = self.workloads(side) if len(self._bench.program.manifest.runs) > 1 else {}
         return [name for name, found in each.items() if found.verdict == SLOWER and found.effect.p_value <= p_value]
 
     def figures(self) -> dict[str, Any] | None:

@@ -27,7 +27,10 @@ _IGNORE, _UNIGNORED = ".gitignore", "!runtime-*.a\n!decisions-*\n!forkwise-llvm*
 # It keeps the folder out of the program's files, if it lies among them.
 _MARKER = ".forkwise-tuning"
 _HASHED = re.compile(r"(decisions|profile|runtime|forkwise-llvm[\d.]+)-[0-9a-f]{20}\.(so|json|txt|profdata|a)")
-_FIGURES = ("speedup", "ci_low", "ci_high", "p_value", "control", "outputs_match", "not_surely_better", "portable_cost")
+_FIGURES = (
+    *("speedup", "ci_low", "ci_high", "p_value", "control", "outputs_match"),
+    *("not_surely_better", "portable_cost", "over_pgo_lto"),
+)
 
 
 class Folder:

@@ -103,6 +103,10 @@ class Race:
         trial = self.journal.trials.get(choices)
         return trial is not None and (not self.goal.admits(trial) or trial.binary in self.ranking.times)
 
+    def is_whole(self, choices: Choices) -> bool:
+        """Whether a build of them is at hand that could be delivered."""
+        return choices in self.built and self.built[choices].linked.is_whole
+
     def could_win(self, trial: Trial) -> bool:
         plain = self.ranking.plain
         is_better = self.goal.objective == "time" or trial.code_bytes < plain.code_bytes
@@ -120,7 +124,7 @@ class Race:
         whole = whole or self.goal.needs_sizes
 
         def obtain(choices: Choices, strategy: str) -> Trial | None:
-            if (built := self.built.get(choices)) and (built.linked.is_whole or not whole):
+            if self.is_whole(choices) or (choices in self.built and not whole):
                 return self.journal.trials[choices]
             try:
                 ready = None if whole else self._ahead.pop(choices, None)
@@ -218,8 +222,8 @@ class Race:
         self._ranking = None
         self._tidy()
 
-    def round(self, trials: Sequence[Trial]) -> None:
-        """One run of each, in a random order, and each in another layout than last time."""
+    def round(self, trials: Sequence[Trial], *, as_delivered: bool = False) -> dict[Choices, float]:
+        """Runs each once, in a random order, and gives the seconds. Unless `as_delivered`, each has a new layout."""
         number = self.journal.next_round()
         wanted = [*trials, *[self.ranking.plain] * (number % _PLAIN_EVERY == 1)]
         running = {
@@ -227,7 +231,8 @@ class Race:
         }
 
         def side(choices: Choices) -> Candidate:
-            return self.built[choices].quick_candidate(1 + len(running[choices].seconds) % _LAYOUTS)
+            built, layout = self.built[choices], 1 + len(running[choices].seconds) % _LAYOUTS
+            return built.candidate() if as_delivered else built.quick_candidate(layout)
 
         for choices, outcome in next(self.bench.paired(running, side, "train", 1, self._chance)).items():
             if isinstance(outcome, Rejection):
@@ -235,6 +240,7 @@ class Race:
             else:
                 self.bench.note(running[choices], number, outcome)
         self._ranking = None
+        return {choices: trial.seconds[-1] for choices, trial in running.items() if trial.passed}
 
     def save(self) -> None:
         self.journal.save(self.ranking)

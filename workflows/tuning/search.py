@@ -12,11 +12,11 @@ from corpus.errors import ProgramError
 from learning.tuning.effects import Belief
 from learning.tuning.proposals import EARLY_TRIALS, propose
 from learning.tuning.space import CALLS, Choices, Site, Space, terms
-from learning.tuning.trials import Trial
 from timing.cores import CORES
 from workflows.tuning import confirm, forks
 from workflows.tuning.bench import Rejection
 from workflows.tuning.builds import IN_CONTEXT, PGO
+from workflows.tuning.finals import FinalsPlan
 from workflows.tuning.race import Race
 
 Proposals = Iterable[tuple[Choices, str]]
@@ -27,7 +27,8 @@ _FORKS_AT, _FORKS_SHARE, _SIMPLIFYING_SHARE = 0.55, 0.2, 0.2
 _CALLS_AT, _CALLS_SHARE = 0.3, 0.55
 # What forking costs, in ordinary builds and as a multiple of a run.
 _FORKING_BUILDS, _FORKED_SLOWDOWN = 4, 1.5
-_FINALISTS, _FINAL_ROUNDS, _FINALS_SHARE = 3, 4, 0.06
+# The most finalists beside PGO with LTO and the most rounds of them, and the shares of the budget for each.
+_FINALISTS, _FINAL_ROUNDS, _FINAL_BUILDS_SHARE, _FINAL_ROUNDS_SHARE = 3, 8, 0.06, 0.08
 # Builds are made this many a core at a time, if they are quick.
 _BATCH, _QUICK_SHARE = 2, 0.01
 # In a lean tuning, only one in so many proposals compiles. The others link the leader's objects in another way.
@@ -41,14 +42,20 @@ _RUNS_A_TRIAL = 3
 class Search:
     """`local` receives what forks suggest of each decision, for the race's prior.
 
-    The confirmation will time so many `sides`.
+    The confirmation will time so many `sides`, and `pgo_lto` too if there is time.
     """
 
     def __init__(
-        self, race: Race, whole_seconds: float, local: dict[str, Belief], tick: Callable[[], None], sides: int
+        self,
+        race: Race,
+        whole_seconds: float,
+        local: dict[str, Belief],
+        tick: Callable[[], None],
+        sides: int,
+        pgo_lto: Callable[[], Choices],
     ) -> None:
         self._race, self._clock, self._whole_seconds = race, race.clock, whole_seconds
-        self._local, self._tick = local, tick
+        self._local, self._tick, self._pgo_lto = local, tick, pgo_lto
         self._rng = np.random.default_rng([race.bench.subject.timer.seed, race.journal.resumed])
         self._slots = race.bench.subject.workers.slots if race.remote else len(CORES)
         partial = [built.seconds for built in race.built.values() if not built.linked.is_whole]
@@ -122,27 +129,9 @@ class Search:
             "confirmation_seconds": self._confirming_seconds,
         }
 
-    def finalists(self) -> list[Trial]:
-        """The best builds, made whole and timed again if there is time. The best comes first."""
-        race, ranking = self._race, self._race.ranking
-        # A few runs may have favoured the plain build, so the best other one is always confirmed.
-        count = max(
-            1 if self._clock.was_interrupted else self._finalists, 1 + (ranking.leader.binary == ranking.plain.binary)
-        )
-        finalists = [ranking.leader, *ranking.rivals(count - 1)]
-        wanted = {trial.choices: trial.strategy for trial in finalists}
-        self._clock.insist(self._clock.end - self._least_confirming_seconds, lambda: race.build(wanted, whole=True))
-        with self._clock.phase(self._clock.end - self._confirming_seconds):
-            for _ in range(_FINAL_ROUNDS * (len(finalists) > 1 and not self._clock.was_interrupted)):
-                race.round(finalists)
-        self._tick()
-        # If time ran out before the first builds were run, the confirmation may still judge one.
-        untimed = [t for t in race.journal.own if not race.is_tried(t.choices) and race.space.holds(t.choices)]
-        return [
-            t
-            for t in (*race.ranking.ranked, *untimed)
-            if (built := race.built.get(t.choices)) and built.linked.is_whole
-        ]
+    def finals_plan(self) -> FinalsPlan:
+        end, builds, rounds = self._clock.end, self._finalists, self._final_rounds
+        return FinalsPlan(builds, rounds, end - self._least_confirming_seconds, end - self._confirming_seconds)
 
     @property
     def _least_confirming_seconds(self) -> float:
@@ -152,14 +141,17 @@ class Search:
     def _confirming_seconds(self) -> float:
         # Where builds are slow, a narrower interval would cost most of the trials.
         budget = self._clock.budget / (2 if self._race.builds.is_lean else 1)
-        return confirm.reserved_seconds(self._pair_seconds, budget) + self._race.bench.wall("train")
+        bench = self._race.bench
+        # A long workload leaves little time for trials as it is.
+        rival_seconds = bench.wall("validate") * (bool(self._pgo_lto()) and not bench.is_long)
+        return confirm.reserved_seconds(self._pair_seconds + rival_seconds, budget) + bench.wall("train")
 
     @property
     def _final_seconds(self) -> float:
         """For each finalist. One that inlines much more than the first build did takes that much longer."""
         leader = self._race.ranking.leader
-        # A lean trial that takes the lead is never whole.
-        if leader.is_whole and leader.choices in self._race.built and not self._race.builds.is_lean:
+        # For speed, the pruned leader is a new build.
+        if self._race.goal.objective == "size" and self._race.is_whole(leader.choices):
             return 0.0
         return max(
             _FINAL_BUILDS * self._whole_seconds,
@@ -168,16 +160,25 @@ class Search:
 
     @property
     def _finalists(self) -> int:
-        each = self._final_seconds + _FINAL_ROUNDS * self._race.bench.wall("train")
-        is_close = self._race.goal.objective == "time"
-        return max(1, min(_FINALISTS * is_close, int(_FINALS_SHARE * self._clock.budget / each)))
+        if self._race.goal.objective == "size":
+            return 1
+        each = self._final_seconds + self._race.bench.wall("train")
+        return max(1, min(_FINALISTS, int(_FINAL_BUILDS_SHARE * self._clock.budget / each)))
+
+    @property
+    def _final_round_seconds(self) -> float:
+        return (self._finalists + bool(self._pgo_lto())) * self._race.bench.wall("train")
+
+    @property
+    def _final_rounds(self) -> int:
+        """One run of each would say less than the search's runs do."""
+        rounds = min(_FINAL_ROUNDS, int(_FINAL_ROUNDS_SHARE * self._clock.budget / self._final_round_seconds))
+        return rounds if rounds > 1 and self._finalists + bool(self._pgo_lto()) > 1 else 0
 
     @property
     def _end(self) -> float:
-        racing = _FINAL_ROUNDS * self._race.bench.wall("train") * (self._finalists > 1)
-        return self._share * (
-            self._clock.end - self._confirming_seconds - self._finalists * (self._final_seconds + racing)
-        )
+        finals = self._finalists * self._final_seconds + self._final_rounds * self._final_round_seconds
+        return self._share * (self._clock.end - self._confirming_seconds - finals)
 
     @property
     def _seconds(self) -> float:

@@ -114,9 +114,9 @@ class Setup:
                 draft.write_text(json.dumps(vars(self.description)))
         if self.description.reordering and not self._request.reorder_floats and not self._keeps_rounding:
             self._keep_rounding(f"a pragma in {self.description.reordering[0]}")
-        if bench.program.manifest.build.command or race.builds.is_lean:
+        if bench.program.manifest.build.command or race.builds.is_lean or self.pgo_lto():
             # Only a whole build shows whether the command allows these, and can be delivered if no later one is ready.
-            race.build({self.usual(): "usual"}, whole=True)
+            race.pinned |= {trial.choices for trial in race.build({self.usual(): "usual"}, whole=True)}
         characterise.store_description(bench, self.description)
         self._focus.cache_clear()
         race.offer({})
@@ -204,6 +204,11 @@ class Setup:
 
     def usual(self) -> Choices:
         return self.race.space.of(_USUAL[self.race.goal.objective])
+
+    def pgo_lto(self) -> Choices:
+        """The build that a winner for speed must not lose to, with as much of the two as the space has."""
+        usual = self.usual()
+        return usual if self.race.goal.objective == "time" and {PGO, "lto"} & dict(usual).keys() else PLAIN
 
     def predicted(self) -> Choices:
         choices = prediction(self.race.ranking) or self.usual()

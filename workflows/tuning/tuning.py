@@ -2,11 +2,9 @@
 
 import functools
 import json
-import random
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -22,12 +20,12 @@ from reports import progress
 from warehouse.files import key_of
 from warehouse.store import Store
 from workflows.budgets import budget_seconds
-from workflows.tuning import confirm, phases
-from workflows.tuning.bench import Rejection
+from workflows.tuning import confirm, finals, phases
 from workflows.tuning.builds import model_files, prepare
 from workflows.tuning.characterise import describe_machine
 from workflows.tuning.clock import Clock
-from workflows.tuning.conclusion import FULL, SIDES, Conclusion, Confirmed, conclude, tunings_row, unstarted
+from workflows.tuning.conclusion import Conclusion, conclude, tunings_row, unstarted
+from workflows.tuning.confirm import SIDES
 from workflows.tuning.delivery import Delivery
 from workflows.tuning.folder import Folder
 from workflows.tuning.knowledge import choices_of
@@ -36,7 +34,6 @@ from workflows.tuning.request import Request, is_portable
 from workflows.tuning.search import Search
 from workflows.tuning.setup import Setup
 
-_HURRIED_PAIRS = 10
 _CONCLUSION = "conclusion.json"
 # A budget may be overrun by this much to build and run the plain program, which shows what budget would do.
 _GRACE_SECONDS = 20
@@ -94,7 +91,7 @@ def _concluded(setup: Setup, request: Request, folder: Folder, wanted: Wanted) -
         wanted.note(phases.TRIALS, tuning, lambda: phases.trial_figures(tables.read("trials", [tuning])))
         if not wanted.goes_beyond(phases.TRIALS):
             return None
-        best = _confirmed(setup, *candidates)
+        best = finals.confirmed(race, *candidates, setup.pgo_lto())
     finally:
         race.save()
     found = conclude(setup, request, best)
@@ -183,7 +180,7 @@ def _searched(setup: Setup, request: Request, carried: Choices) -> tuple[list[Tr
             return _predicted(setup, carried, request.portable)
         return [], PLAIN
     with progress.stage("search, in seconds", int(clock.budget)) as advance:
-        search = Search(race, setup.description.whole_seconds, setup.local, _ticker(clock, advance), sides)
+        search = Search(race, setup.description.whole_seconds, setup.local, _ticker(clock, advance), sides, setup.pgo_lto)
         setup.plan = search.plan()
         progress.say(_PLAN.format(**setup.plan))
         share = _FULL_SHARE if request.portable else 1
@@ -198,7 +195,7 @@ def _searched(setup: Setup, request: Request, carried: Choices) -> tuple[list[Tr
             search.run(seeds, at_sites=False, adapt=False, settled={})
         if clock.stopping:
             progress.say("Confirming the best build so far. Interrupt again to do without.")
-        return search.finalists(), full
+        return finals.finalists(race, setup.pgo_lto(), search.finals_plan()), full
 
 
 def _predicted(setup: Setup, carried: Choices, portable: bool) -> tuple[list[Trial], Choices]:
@@ -216,7 +213,7 @@ def _keep_to_portable(setup: Setup, best: Choices) -> Choices:
     is_lost = not all(is_portable(*choice) for choice in best)
     if is_lost:
         with race.clock.phase(race.clock.end):
-            race.pinned = {trial.choices for trial in race.build({best: "full"}, whole=True)}
+            race.pinned |= {trial.choices for trial in race.build({best: "full"}, whole=True)}
     race.narrow(is_portable)
     return best if is_lost else PLAIN
 
@@ -231,33 +228,3 @@ def _ticker(clock: Clock, advance: Callable[[], None]) -> Callable[[], None]:
             advance()
 
     return tick
-
-
-def _confirmed(setup: Setup, candidates: Sequence[Trial], full: Choices) -> Confirmed | None:
-    race, clock, plain = setup.race, setup.race.clock, setup.race.ranking.plain
-    chance = random.Random(f"{setup.bench.subject.timer.seed} {race.journal.resumed}")
-    is_for_speed = race.goal.objective == "time"
-    pairs = confirm.MOST_PAIRS if clock.budget and is_for_speed else confirm.UNBUDGETED_PAIRS
-    others = {FULL: built.candidate()} if full and (built := race.built.get(full)) and built.linked.is_whole else {}
-
-    def run(trial: Trial, confirmation: confirm.Confirmation) -> None:
-        # The search may have run it only with its cold files plain, and in other layouts.
-        setup.bench.run(race.built[trial.choices].candidate(), "train")
-        confirmation.run(_HURRIED_PAIRS if clock.was_interrupted else pairs, chance)
-
-    slowing: Confirmed | None = None
-    with progress.stage("confirmation"):
-        for trial in chain(filter(race.could_win, candidates), [plain] * bool(others)):
-            confirmation = confirm.Confirmation(setup.bench, race.built[trial.choices].candidate(), others)
-            try:
-                clock.insist(clock.end, functools.partial(run, trial, confirmation))
-            except Rejection as why:
-                race.reject(trial, why)
-                continue
-            found = Confirmed(trial, confirmation, full)
-            if not (is_for_speed and race.goal.admits(plain) and (slowed := confirmation.slowed())):
-                return found if found.comparison or not slowing else slowing
-            # The next finalist gets the time that is left.
-            race.warnings.append(f"a build was passed over, because it is significantly slower on {slowed[0]!r}.")
-            slowing = slowing or found
-    return slowing
