@@ -101,8 +101,8 @@ def _describe(found: dict[str, Any]) -> None:
         if best := found["not_surely_better"]:
             print(f"The best was {interval.format(**best)}.")
             _print_workloads(best)
-    if gain := found.get("over_pgo_lto"):
-        print(_over_pgo_lto(gain))
+    if over := found.get("over_pgo_lto"):
+        print(_over_pgo_lto(over))
     if cost := found["portable_cost"]:
         print(_portable_cost(cost, found["objective"]))
     resumed = f", after {found['resumed_trials']} in earlier calls" if found["resumed_trials"] else ""

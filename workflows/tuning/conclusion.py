@@ -183,8 +183,9 @@ def _over_pgo_lto(best: Confirmed, winner: Trial) -> dict[str, Any] | None:
     ours, about = CANDIDATE if winner.choices else BASELINE, {"choices": dict(rival.choices)}
     if ours == theirs:
         return {**about, **_UNCHANGED, "verdict": NO_DIFFERENCE, "code_size": 1.0}
-    found = best.confirmation.over(theirs, ours)
-    return found and {**about, **found.figures(), "code_size": winner.code_bytes / rival.code_bytes}
+    if not (found := best.confirmation.over(theirs, ours)):
+        return None
+    return {**about, **found.figures(), "code_size": winner.code_bytes / rival.code_bytes}
 
 
 def _contribution(setup: Setup, winner: Trial, name: str, value: str) -> dict[str, Any]:

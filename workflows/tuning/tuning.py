@@ -180,7 +180,9 @@ def _searched(setup: Setup, request: Request, carried: Choices) -> tuple[list[Tr
             return _predicted(setup, carried, request.portable)
         return [], PLAIN
     with progress.stage("search, in seconds", int(clock.budget)) as advance:
-        search = Search(race, setup.description.whole_seconds, setup.local, _ticker(clock, advance), sides, setup.pgo_lto)
+        search = Search(
+            race, setup.description.whole_seconds, setup.local, _ticker(clock, advance), sides, setup.pgo_lto
+        )
         setup.plan = search.plan()
         progress.say(_PLAN.format(**setup.plan))
         share = _FULL_SHARE if request.portable else 1
