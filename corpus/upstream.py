@@ -40,3 +40,8 @@ def unpacked_upstream(manifest: Manifest, source: Source, downloads: Path) -> Pa
             if not folder.is_dir():
                 raise
     return folder
+
+
+def pinned(named_in: Path, downloads: Path, **source: object) -> Path:
+    """The same for an archive that no manifest names. The keys are those of [source]."""
+    return unpacked_upstream(Manifest.model_construct(path=named_in), Source.model_validate(source), downloads)

@@ -21,7 +21,7 @@ FASTER_WHEN_SMALL = "\n#ifdef __OPTIMIZE_SIZE__\n nanoseconds /= 2;\n#endif\n"
 
 
 def only(*names):
-    every = (*OPTIONS, "passes", "forks", "calls")
+    every = (*OPTIONS, "passes", "forks", "calls", "layout")
     left_out = [word for name in every if name not in names for word in ("--without", name)]
     return left_out + ["--allow", "pie"] * ("pie" in names)
 

@@ -11,7 +11,7 @@ from corpus.tree import LEFT_OVER_TIME, is_built
 from corpus.units import matches
 
 # Other links of the program, and what build systems make to test the compiler.
-_OURS, _PROBES = re.compile(r"\.(layout\d+|reachable)"), {"CMakeFiles", "meson-private"}
+_OURS, _PROBES = re.compile(r"\.(layout\d+|order\d+|reachable)"), {"CMakeFiles", "meson-private"}
 
 
 def is_library(path: Path) -> bool:

@@ -6,8 +6,7 @@ from pathlib import Path
 
 from compilers import conda
 from compilers.native import digest
-from corpus.manifest import Manifest, Source
-from corpus.upstream import unpacked_upstream
+from corpus.upstream import pinned
 from warehouse import locations
 
 
@@ -20,8 +19,7 @@ def installed(*specs: str) -> Path:
 
 def fetched(**source: object) -> Path:
     """The unpacked archive, which must not be written to. The keys are those of a manifest's [source]."""
-    manifest = Manifest.model_construct(path=Path(__file__))
-    return unpacked_upstream(manifest, Source.model_validate(source), locations.cache() / "downloads")
+    return pinned(Path(__file__), locations.cache() / "downloads", **source)
 
 
 def emulator(architecture: str) -> Path:

@@ -10,6 +10,7 @@ from forkwise.output import print_table
 from learning.tuning.space import PLAIN
 from learning.verdict import compared
 from workflows.tuning.bench import Rejection
+from workflows.tuning.forked_builds import ForkedBuilds
 from workflows.tuning.forks import Forks
 
 # The shortest is the least work that qualifies.
@@ -33,7 +34,7 @@ def _row(length: int) -> list[object]:
         )
         with set_up(manifest) as setup:
             bench, builds = setup.bench, setup.race.builds
-            (loop,) = Forks(bench, builds, builds.recipe(PLAIN, whole=True)).adaptable()
+            (loop,) = Forks(ForkedBuilds(bench, builds.recipe(PLAIN, whole=True))).adaptable()
             built = [builds.build(((loop.name, actions),), whole=True) for actions in _BUILDS]
             chance, seconds = random.Random(length), [list[float]() for _ in built]
             # Processor time in turns, since the wall clock could not show so small a cost.

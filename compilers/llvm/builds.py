@@ -26,6 +26,10 @@ from timing.tree import Tree, is_library
 COMMON_FLAGS = ("-ffunction-sections",)
 
 
+def shuffling(seed: int) -> list[str]:
+    return [f"-Wl,--shuffle-sections=.text*={seed}"]
+
+
 @dataclass(frozen=True)
 class Variant:
     """How a build differs from the plain one. `label` is for messages. `tuned` is a folder whose compilers build it."""
@@ -143,13 +147,14 @@ class Build:
     def layouts(self, seeds: Sequence[int]) -> list[Path]:
         """The program linked once for each seed, with its functions in a random order, where lld can do that."""
         link = self.link()
-        return process.in_parallel(lambda seed: self.layout(link, seed) or self.exe, seeds)
+        return process.in_parallel(lambda s: self.relinked(link, f"layout{s}", shuffling(s)) or self.exe, seeds)
 
-    def layout(self, link: Link, seed: int) -> Path | None:
+    def relinked(self, link: Link, suffix: str, flags: Sequence[str]) -> Path | None:
+        """By lld with these flags, if that works."""
         # Beside the executable, so that libraries that it finds through $ORIGIN are still found.
-        target = link.output.with_name(f"{link.output.name}.layout{seed}")
+        target = link.output.with_name(f"{link.output.name}.{suffix}")
         with suppress(ProgramError):
-            self.run_link(link.adding(*wrappers.LLD, f"-Wl,--shuffle-sections=.text*={seed}"), target)
+            self.run_link(link.adding(*wrappers.LLD, *flags), target)
             return target
         return None
 
@@ -193,6 +198,11 @@ class Build:
         """How many it defines. Several names for one address count once."""
         rows = (line.split() for line in self._inspect(exe, "llvm-nm", "--defined-only").splitlines())
         return len({row[0] for row in rows if len(row) > 2 and row[1] in "tTwW"})
+
+    def functions_in(self, exe: Path, section: str) -> list[str]:
+        """The names of those in this section."""
+        rows = (line.split() for line in self._inspect(exe, "llvm-objdump", "--syms").splitlines())
+        return sorted({row[-1] for row in rows if "F" in row[1:4] and section in row[2:5]})
 
     def symbols(self) -> set[str]:
         """Those that the program defines or imports."""

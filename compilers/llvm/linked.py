@@ -1,10 +1,11 @@
 """A compiled program, linked as its build links it, and in as many other layouts as are asked for."""
 
 import functools
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from compilers.llvm.builds import Build
+from compilers.llvm.builds import Build, shuffling
 from compilers.llvm.links import Link
 from compilers.llvm.wrappers import LLD
 from compilers.native import digest
@@ -35,12 +36,21 @@ class Linked:
     def layout(self, seed: int) -> Path:
         """With the functions in a random order, so that a search does not chase the luck of one layout."""
         if self.shuffles and seed not in self._layouts:
-            quick = self._without_optimising()
-            if found := (quick and self.build.layout(quick, seed)) or self.build.layout(self._keeping, seed):
+            if found := self.relinked(f"layout{seed}", shuffling(seed)):
                 self._layouts[seed] = found
             else:
                 self.shuffles = False
         return self._layouts[seed] if self.shuffles else self.exe
+
+    def relinked(self, suffix: str, flags: Sequence[str]) -> Path | None:
+        """The same code, linked by lld with these flags, if that works."""
+        links = filter(None, [self._without_optimising(), self._keeping])
+        return next(filter(None, (self.build.relinked(link, suffix, flags) for link in links)), None)
+
+    def hot_functions(self) -> list[str]:
+        """Those that the compiler marked as hot, from a profile."""
+        apart = self.relinked("order0", ["-Wl,-z,keep-text-section-prefix"])
+        return self.build.functions_in(apart, ".text.hot") if apart else []
 
     @functools.cached_property
     def shuffles_quickly(self) -> bool:

@@ -22,6 +22,7 @@ class Setting:
     decisions: Mapping[str, Any] = field(default_factory=dict)
     models: Sequence[str] = ()
     needs_runtime: bool = False
+    needs_mimalloc: bool = False
     # It changes the code that a profile counts, so it needs a profile of its own.
     own_profile: bool = False
     needs_lld: bool = False
@@ -43,7 +44,7 @@ class Setting:
     @property
     def is_portable(self) -> bool:
         """Whether a stock clang builds it from flags and a profile alone."""
-        return not (self.decisions or self.models or self.needs_runtime)
+        return not (self.decisions or self.models or self.needs_runtime or self.needs_mimalloc)
 
 
 @dataclass(frozen=True)
@@ -90,6 +91,10 @@ _BRANCH_PADDING = "-x86-branches-within-32B-boundaries"
 _ROUNDING = "-fassociative-math -freciprocal-math -fno-signed-zeros -fno-trapping-math -fno-math-errno"
 _KEPT = "memory that the program frees may stay resident until it ends, and no limit holds for how much"
 _HEAPS = {"keep": _KEPT, "huge": f"{_KEPT}; 257 MB of its heap may also be resident when little of that is in use"}
+_MIMALLOC = (
+    "the program contains mimalloc, whose MIT licence asks that its notice goes with every copy; it may need more"
+    " memory, and glibc's heap checks, mallinfo and malloc_trim no longer apply"
+)
 _SECRETS = "code that was written to take constant time may branch on its secrets"
 _LAYOUT = "assembly that counts on the length of its own instructions, such as a table of jumps, may go wrong"
 _THIS_PROCESSOR = "the program may not run on other processors"
@@ -133,6 +138,18 @@ OPTIONS = {
         "specialise for counted lengths or callees", _llvm(lengths="-disable-icp", callees="-disable-memop-opt"), "pgo"
     ),
     "merge-branches": Option("test several biased branches at once", _llvm(off="-enable-chr=false"), "pgo"),
+    "splitting": Option(
+        "move the blocks that never ran out of their functions",
+        _codegen(cold="-enable-split-machine-functions"),
+        "pgo",
+        settled_by="-f(no-)?split-machine-functions",
+        x86=True,
+    ),
+    "specialise": Option(
+        "copy smaller functions too for their constant arguments",
+        {"more": Setting(link=["-Wl,-plugin-opt=-funcspec-min-function-size=40,-plugin-opt=-funcspec-on-address"])},
+        "lto",
+    ),
     "block-order": Option(
         "how blocks are laid out",
         _codegen(tsp="-enable-ext-tsp-block-placement", rotated="-force-precise-rotation-cost"),
@@ -271,10 +288,15 @@ OPTIONS = {
         settled_by=r"-f(no-)?plt$|(-Wl,(.*,)?)?(-z)?(lazy|retpolineplt)(,|$)|.*-unresolved-symbols",
     ),
     "heap": Option(
-        "glibc's malloc keeps freed memory, or also asks for huge pages",
+        "glibc's malloc keeps freed memory, or also asks for huge pages, or mimalloc takes its place",
         {
             name: Setting(link=[f"-Wl,-u,forkwise_heap_{name}"], needs_runtime=True, executables_only=True, price=price)
             for name, price in _HEAPS.items()
+        }
+        | {
+            "mimalloc": Setting(
+                link=["-Wl,-u,mi_malloc"], needs_mimalloc=True, executables_only=True, price=_MIMALLOC, needs_allow=True
+            )
         },
         settled_by="-fsanitize=",
     ),

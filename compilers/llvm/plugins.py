@@ -25,7 +25,7 @@ _PARTS = {
     "measure": (*_LOOPS, "calls", "measure"),
     "profile": ("branches", "profile"),
     "policy": (*_LOOPS, "branches", "policy"),
-    "tuned": (*_LOOPS, "tuned"),
+    "tuned": (*_LOOPS, "calls", "tuned"),
     "inline": ("calls", "inline"),
     "calls": ("calls",),
     **dict.fromkeys(_LOOPS, _LOOPS),

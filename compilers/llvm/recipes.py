@@ -23,6 +23,11 @@ PROFILE_OPTIONS = (*_PROFILE_NAMES, *_UNCOUNTED_SELECTS)
 _ADAPT_SYMBOL = "forkwise_adapt_end"
 
 
+def ordering_flags(file: Path) -> list[str]:
+    """With the code on pages of its own, its place in them does not depend on the data that comes before it."""
+    return ["-Wl,-z,separate-code,--no-warn-symbol-ordering", "-Xlinker", f"--symbol-ordering-file={file}"]
+
+
 @dataclass(frozen=True)
 class Parts:
     """Forkwise's own files. `models` has a plugin for each set of heuristics."""
@@ -32,6 +37,7 @@ class Parts:
     models: Mapping[tuple[str, ...], Path]
     # The plugin that advises the inliner, which is built only when it is asked for.
     inliner: Callable[[], Path] | None = None
+    mimalloc: Callable[[], Path] | None = None
 
 
 @dataclass(frozen=True)
@@ -48,6 +54,8 @@ class Recipe:
     counts_selects: bool = False
     # The inliner's answers, as its plugin reads them.
     answers: str | None = None
+    # The functions that come first in the program, one a line.
+    order: str | None = None
 
     @property
     def profile_options(self) -> tuple[str, ...]:
@@ -112,13 +120,18 @@ class Recipe:
             # It is asked for by name, since a configuration file's archive may come before the program's objects.
             link += [f"-Wl,-u,{_ADAPT_SYMBOL}", *runtime] * adapts
             exe_link += runtime if any(s.needs_runtime and s.executables_only for s in self.settings) else []
+        if self.parts.mimalloc and any(setting.needs_mimalloc for setting in self.settings):
+            exe_link += ["-Xlinker", str(place(archive := self.parts.mimalloc(), archive.name))]
+        if self.order:
+            (order := folder / f"order-{digest(self.order)}.txt").write_text(self.order)
+            link += ordering_flags(order)
         return Variant(
             "tuned",
             flags,
             link_flags=link,
             exe_flags=self._exe_flags(),
             exe_link_flags=exe_link,
-            needs_lld=any(setting.needs_lld for setting in self.settings),
+            needs_lld=bool(self.order) or any(setting.needs_lld for setting in self.settings),
         )
 
     @property

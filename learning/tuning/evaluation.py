@@ -7,7 +7,7 @@ import numpy as np
 
 from learning.tuning.effects import Effects
 from learning.tuning.focus import HELPS, PREDICTORS, Focus, Known, uninformed
-from learning.tuning.space import PASSES, Site, terms
+from learning.tuning.space import LAYOUT, PASSES, Site, terms
 
 # A choice is scored on a program only if its own trials are this sure that it helped, or that it did not.
 _SURE = 0.8
@@ -21,7 +21,7 @@ def leave_one_out(known: Sequence[Known]) -> list[dict[str, Any]]:
         # The answers come from the program's own trials alone.
         focus, own = Focus(others, program.features), Effects(program.samples, uninformed)
         tried = {choice for sample in program.samples for choice in sample.choices}
-        for choice in sorted(c for c in tried if c[0] != PASSES and not Site.named(c[0])):
+        for choice in sorted(c for c in tried if c[0] not in (PASSES, LAYOUT) and not Site.named(c[0])):
             helped = own.of(*terms((choice,))).chance_above(HELPS)
             if max(helped, 1 - helped) >= _SURE and (predicted := focus.chances(choice)):
                 answers.append(helped > 0.5)

@@ -7,8 +7,8 @@ import polars as pl
 
 from learning.audit import wrong_choices
 from learning.filtering import Thresholds, filter_observations
-from learning.forking import DEFAULT, SHIFTS, TWIN, Hotness, choose_scopes
-from learning.heuristics import ALIGN
+from learning.forking import DEFAULT, SCOPES, SHIFTS, TWIN, Hotness, choose_scopes
+from learning.heuristics.version import VERSION
 
 # Fewer than an audit has, because compiling forks is paid from the budget.
 LOOP_ACTIONS = (
@@ -16,7 +16,13 @@ LOOP_ACTIONS = (
     *(f"interleave{count}" for count in (1, 2, 4)),
     *(f"width{width}" for width in (1, 4, 8, 16, 32)),
     "peel1",
+    *(f"prefetch{distance}" for distance in (4, 16, 64)),
 )
+# These change more than their loop, so a loop that chooses as it runs cannot have them.
+NEST_ACTIONS = ("jam2", "jam4", "jam8", "tile16", "interchange")
+VERSION_ACTIONS = (*VERSION.actions, "jam4+avx2", "tile16+avx2", "interchange+avx2")
+# A site's own guards are such as "guard2+is8", and a call's only action is to be inlined.
+GUARD, INLINE = "guard", "inline"
 FUNCTION_ACTIONS = ("unprofiled", "branchless", "small", "notables", "vectors128", "vectors256", "vectors512")
 # At one length of a loop there are few samples, so only a lead of this much counts.
 _CLEAR = 0.05
@@ -26,6 +32,9 @@ _ADAPTIVE_FORKS = 4
 _ADAPTIVE_WORK = 1000
 _LEAST_SHARE = 0.01
 _SITES = 10
+# The share of a loop's entries that surely had the value, and the largest that the plugin counts.
+_USUAL_SHARE, _LARGEST_GUARDED = 0.6, 2**31 - 1
+_GUARDS = 2
 
 
 @dataclass(frozen=True)
@@ -37,16 +46,34 @@ class Finding:
     seconds: float
 
 
+def guards(values: Sequence[str], entries: int, counts: Mapping[str, Mapping[str, int]]) -> list[str]:
+    """The actions for a loop's nearly constant values. `counts` has the votes on them, summed over processes."""
+    found = []
+    for number, votes in enumerate(map(counts.get, values), 1):
+        if votes and votes["entries"] >= _USUAL_SHARE * entries:
+            usual, disagreement = divmod(votes["iterations"], votes["invocations"])
+            found += [f"{GUARD}{number}+is{usual}"] * (not disagreement and usual <= _LARGEST_GUARDED)
+    return found[:_GUARDS]
+
+
 def plan_forks(sites: pl.DataFrame) -> dict[str, dict[str, list[str]]]:
     """For each scope, the forks of each site. `sites` is what `choose_scopes` takes, with `actions`."""
     least = int(_LEAST_SHARE * sites.select((pl.col("iterations") * pl.col("instructions")).sum()).item())
     limits = Hotness(least, min_entries=60, max_sites=_SITES, max_function_size=2500, min_share_of_function=0)
-    plans: dict[str, dict[str, list[str]]] = {"loop": {}, "function": {}}
+    plans: dict[str, dict[str, list[str]]] = {scope: {} for scope in SCOPES}
     for site, scopes, actions in choose_scopes(sites, "auto", limits).select("site", "scopes", "actions").rows():
         for scope in scopes:
-            wanted = [*FUNCTION_ACTIONS * (scope == "function"), *LOOP_ACTIONS * (scope == scopes[0])]
-            plans[scope][site] = [DEFAULT, TWIN, *SHIFTS, *(action for action in wanted if action in actions)]
+            if wanted := [action for action in actions if scope == _scope_of(action, scopes)]:
+                plans[scope][site] = [DEFAULT, TWIN, *SHIFTS, *wanted]
     return {scope: plan for scope, plan in plans.items() if plan}
+
+
+def _scope_of(action: str, scopes: Sequence[str]) -> str | None:
+    """The narrowest of a site's scopes in which a fork can have the action."""
+    if action in FUNCTION_ACTIONS:
+        return "function"
+    is_of_nest = action.partition("+")[0] in NEST_ACTIONS
+    return next((scope for scope in scopes if not (is_of_nest and scope == "loop")), None)
 
 
 def winners(raw: pl.DataFrame, sites: pl.DataFrame) -> list[Finding]:
@@ -66,7 +93,7 @@ def by_trip_count(cells: pl.DataFrame, forks: pl.DataFrame) -> dict[str, list[st
         cells.group_by("site", "fork", "bucket")
         .agg(pl.col("samples", "ticks", "iterations").sum())
         .filter(pl.col("samples") >= _LEAST_SAMPLES)
-        .join(forks.filter(~pl.col("action").is_in([TWIN, *SHIFTS, *FUNCTION_ACTIONS])), on=["site", "fork"])
+        .join(forks.filter(pl.col("action").is_in([DEFAULT, *LOOP_ACTIONS])), on=["site", "fork"])
         .with_columns(cost=pl.col("ticks") / pl.col("iterations"))
         .with_columns(own=pl.col("cost").filter(pl.col("action") == DEFAULT).first().over("site", "bucket"))
     )
@@ -77,5 +104,5 @@ def by_trip_count(cells: pl.DataFrame, forks: pl.DataFrame) -> dict[str, list[st
 
 def kept_forks(best: Sequence[str]) -> tuple[str, ...]:
     """The first is the one to beat. LLVM's own choice is always among them, for the inputs that tuning did not see."""
-    others = [action for action in dict.fromkeys(best) if action not in (DEFAULT, ALIGN)]
+    others = [action for action in dict.fromkeys(best) if action in LOOP_ACTIONS]
     return (*others[: _ADAPTIVE_FORKS - 1], DEFAULT) if others else ()

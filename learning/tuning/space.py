@@ -9,14 +9,14 @@ from urllib.parse import quote, unquote
 # Sorted by name. The empty one is the plain build.
 Choices = tuple[tuple[str, str], ...]
 PLAIN: Choices = ()
-# The value of CALLS names a stored set of answers for the inliner.
-PASSES, FORKS, CALLS = "passes", "forks", "calls"
+# The values of the last two name stored texts: answers for the inliner, and an order of the hot functions.
+PASSES, FORKS, CALLS, LAYOUT = "passes", "forks", "calls", "layout"
 MAX_PASSES = 4
 
 
 @dataclass(frozen=True)
 class Site:
-    """A function or, with a `shape`, one of its loops. `place` is only for people."""
+    """A function or, with a `shape`, one of its loops or calls. `place` is only for people."""
 
     unit: str
     symbol: str
@@ -27,6 +27,14 @@ class Site:
     def name(self) -> str:
         return "|".join(quote(part, safe="/:+ ") for part in astuple(self))
 
+    @property
+    def is_call(self) -> bool:
+        return self.shape.startswith("call ")
+
+    @property
+    def is_loop(self) -> bool:
+        return bool(self.shape) and not self.is_call
+
     @staticmethod
     def named(name: str) -> "Site | None":
         parts = name.split("|")
@@ -34,9 +42,11 @@ class Site:
 
 
 def label(name: str) -> str:
-    if site := Site.named(name):
-        return f"the {'loop' if site.shape else 'function of the loop'} at {site.place}"
-    return name
+    if not (site := Site.named(name)):
+        return name
+    if site.is_call:
+        return f"{site.shape} in {site.symbol}"
+    return f"the {'loop' if site.shape else 'function of the loop'} at {site.place}"
 
 
 def terms(choices: Choices) -> list[str]:

@@ -196,10 +196,32 @@ def test_the_heap_choice_acts_in_an_executable_and_not_in_a_library(cc, parts, n
 
 
 def test_the_heap_choice_promises_no_limit_and_states_what_huge_pages_add(cc):
-    assert all("no limit" in setting.price for setting in OPTIONS["heap"].values.values())
+    assert all("no limit" in setting.price for setting in OPTIONS["heap"].values.values() if setting.needs_runtime)
     source = FREES.replace("10 << 20", "16")
     stated = int(re.search(r"(\d+) MB", OPTIONS["heap"].values["huge"].price)[1])
     assert stated - 2 <= int(output(cc(["heap=huge"], frees=source))) < stated
+
+
+def test_mimalloc_serves_the_c_and_the_cxx_library_and_new_still_throws(cc, toolchain):
+    source = """\
+#include <cstdio>
+#include <cstring>
+#include <new>
+#include <string>
+extern "C" bool mi_is_in_heap_region(const void *);
+int main(int argc, char **argv) {
+  printf("%d%d", mi_is_in_heap_region(strdup(argv[0])), mi_is_in_heap_region(std::string(99, 'x').data()));
+  try {
+    char *volatile block = new char[size_t(argc) << 60];
+  } catch (std::bad_alloc &) {
+    printf(" thrown");
+  }
+}
+"""
+    exe = cc(["heap=mimalloc"], "--driver-mode=g++", source=source)
+    assert output(exe) == "11 thrown"
+    assert b"Permission is hereby granted" in exe.read_bytes()
+    assert "mimalloc" not in offering.offered(toolchain, [], [], set())["heap"].values
 
 
 def test_a_library_keeps_its_lazy_binding(cc):

@@ -91,7 +91,7 @@ def test_every_choice_builds_without_a_warning_and_keeps_the_output(clang, toolc
     offered = offering.offered(toolchain, [options.NATIVE, *OPTIONS], STRICT, set())
     assert set(OPTIONS) - set(offered) <= {"floats", "threads", "schedule", "affinity", "versions"}
     assert all(offered[name].values == OPTIONS[name].values for name in set(offered) - {"level", "tune", "versions"})
-    columns = ([s for s in option.values.values() if not s.models] for option in offered.values())
+    columns = ([s for s in option.values.values() if not (s.models or s.needs_mimalloc)] for option in offered.values())
     recipes = [Recipe("app", parts, list(filter(None, row))) for row in itertools.zip_longest(*columns)]
     recipes += [Recipe("app", parts, passes=passes) for passes in (options.PASSES, ["loop-versioning-licm"])]
     expected = output(clang(None, "main.c", "kernels.c")[0], "9")

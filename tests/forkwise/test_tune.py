@@ -19,6 +19,7 @@ from tests.tuning import FASTER_WITHOUT_PIE, only, program, tune
 from warehouse import locations
 from workflows.budgets import budget_seconds
 from workflows.tuning.folder import Folder
+from workflows.tuning.forked_builds import ForkedBuilds
 from workflows.tuning.forks import Forks
 from workflows.tuning.request import Request
 
@@ -227,7 +228,7 @@ def test_a_loop_that_chooses_as_it_runs_feeds_the_next_tuning(session):
     )
     with patch.dict(os.environ, session.env), set_up(manifest) as setup:
         builds = setup.race.builds
-        (site,) = Forks(setup.bench, builds, builds.recipe((), whole=True)).adaptable()
+        (site,) = Forks(ForkedBuilds(setup.bench, builds.recipe((), whole=True))).adaptable()
     (feedback := session.folder / "feedback").write_text(
         f"forkwise-feedback 1\tapp\t{site.name}\tunroll8\t0\t400\t1100\t1-1\n"
     )

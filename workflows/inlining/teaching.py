@@ -17,13 +17,14 @@ from learning.inlining.promotion import SIZE_LEVELS
 from reports import progress
 from warehouse.files import code_of, key_of
 from warehouse.store import Store
-from workflows.inlining.forks import fork_calls
 from workflows.inlining.in_llvm import LlvmEvaluator
 from workflows.inlining.on_worker import WorkerEvaluator
 from workflows.inlining.size_forks import fork_sizes
 from workflows.inlining.studies import Experiment
 from workflows.inlining.suite import Suite
 from workflows.tuning.bench import Rejection
+from workflows.tuning.call_forks import fork_calls
+from workflows.tuning.forked_builds import ForkedBuilds
 
 # So that no program with many calls decides what is imitated.
 _CALLS_OF_A_PROGRAM = 3000
@@ -92,4 +93,4 @@ def _forks(suite: Suite, network: Network | None, lesson: int) -> list[pl.DataFr
 
 
 def _fork(evaluator: LlvmEvaluator, network: Network | None, seed: int) -> pl.DataFrame:
-    return fork_sizes(evaluator, network, seed) if network else fork_calls(evaluator.bench)
+    return fork_sizes(evaluator, network, seed) if network else fork_calls(ForkedBuilds(evaluator.bench))

@@ -2,7 +2,7 @@
 
 import functools
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -15,11 +15,12 @@ from compilers.llvm.plans import read_log
 from compilers.llvm.recipes import PROFILE_OPTIONS, Parts, Recipe
 from compilers.native import digest, shared_cache
 from compilers.policy_file import policy_with
+from compilers.runtime.allocator import mimalloc
 from compilers.runtime.library import runtime_library
 from compilers.subject import INSTRUMENTED_SLOWDOWN
 from corpus.errors import ProgramError
 from learning.inlining.size_search import SizeSearch
-from learning.tuning.space import CALLS, PASSES, Choices, Site
+from learning.tuning.space import CALLS, LAYOUT, PASSES, Choices, Site
 from learning.tuning.trials import Trial
 from timing.workload import runner
 from warehouse.files import key_of
@@ -81,7 +82,8 @@ def prepare(llvm: LlvmCompiler, models: Mapping[tuple[str, ...], bytes]) -> Part
     toolchain, build_cache = llvm.toolchain, shared_cache()
     built = {names: llvm.policy_plugin(policy_with(build_cache, data)) for names, data in models.items()}
     plugin = functools.partial(plugins.measuring_plugin, toolchain, build_cache)
-    return Parts(plugin("tuned"), runtime_library(toolchain, build_cache), built, functools.partial(plugin, "inline"))
+    later = functools.partial(plugin, "inline"), functools.partial(mimalloc, toolchain, build_cache)
+    return Parts(plugin("tuned"), runtime_library(toolchain, build_cache), built, *later)
 
 
 class Builds:
@@ -122,7 +124,9 @@ class Builds:
         recipe = replace(self._recipe(choices), counts_selects=counts_selects)
         if PGO not in dict(choices):
             return recipe
-        counted = replace(recipe, settings=[s for s in recipe.settings if s.own_profile], passes=(), sites=[])
+        counted = replace(
+            recipe, settings=[s for s in recipe.settings if s.own_profile], passes=(), sites=[], order=None
+        )
         whole = whole or self._builder.hot_share == 1
         counts_all = self._builder.hot_share == 1 or (not self.is_lean and (whole or not counted.settings))
         recipe = replace(recipe, profile=self._profile(counted, "-fprofile-generate", counts_all))
@@ -138,10 +142,18 @@ class Builds:
             if (site := Site.named(name))
         ]
         passes = [step for step in dict(choices).get(PASSES, "").split(",") if step]
-        answers = self.answers_file(key).read_text() if (key := dict(choices).get(CALLS)) else None
-        return Recipe(self._bench.program.name, self._parts, settings, passes, sites, answers=answers)
+        texts = {name: self.text_file(key).read_text() for name, key in choices if name in (CALLS, LAYOUT)}
+        return Recipe(
+            self._bench.program.name,
+            self._parts,
+            settings,
+            passes,
+            sites,
+            answers=texts.get(CALLS),
+            order=texts.get(LAYOUT),
+        )
 
-    def answers_file(self, key: str) -> Path:
+    def text_file(self, key: str) -> Path:
         return self._bench.subject.store.artefacts.path("answers", key_of(key)) / _ANSWERS
 
     def size_search(self, choices: Choices) -> SizeSearch:
@@ -149,8 +161,8 @@ class Builds:
         recipe = replace(self.recipe(choices, whole=True), answers="")
         return SizeSearch(functools.partial(sized, self._builder, recipe.write, None), self._bench.subject.timer.seed)
 
-    def store_answers(self, text: str) -> str:
-        """Gives the value of the choice."""
+    def store_text(self, text: str) -> str:
+        """Gives the value of the choice that stands for it."""
         key = key_of(text)
         self._bench.subject.store.artefacts.ensure("answers", key_of(key), lambda f: (f / _ANSWERS).write_text(text))
         return key
@@ -195,18 +207,3 @@ class Builds:
             pgo.counts(self._bench.subject.compiler.toolchain, profile),
         )
         return seconds > _TELLING_SECONDS and sum(counts.values()) < _LEAST_COUNTS_A_SECOND * seconds
-
-    def instrumented(
-        self, recipe: Recipe, extra: Callable[[Path, Path], Variant], units: set[str] | None = None
-    ) -> Linked:
-        """`extra` gets the build's folder and the top of its sources. Files outside `units` are built as usual."""
-        folder = self._builder.new_folder()
-        own, added = recipe.write(folder), extra(folder, self._builder.top(folder, whole=False))
-        variant = replace(
-            own, label=added.label, flags=[*own.flags, *added.flags], libraries=added.libraries, env=added.env
-        )
-
-        def key(unit: str) -> str:
-            return recipe.key(unit) if units is not None and unit not in units else str(folder)
-
-        return self._builder.build(folder, variant, key, whole=False)

@@ -7,12 +7,13 @@ from dataclasses import dataclass
 from itertools import chain, islice
 
 from learning.tuning.finalists import best_first, pruned
-from learning.tuning.space import Choices
+from learning.tuning.space import LAYOUT, Choices
 from learning.tuning.trials import Trial
 from learning.verdict import FASTER, NO_DIFFERENCE, SLOWER, Comparison
 from reports import progress
 from workflows.tuning import confirm
 from workflows.tuning.bench import Candidate, Rejection
+from workflows.tuning.placing import placed
 from workflows.tuning.race import Race
 
 # Further sides of a confirmation: for a portable tuning the best build with the plugin, and PGO with LTO.
@@ -22,10 +23,14 @@ _HURRIED_PAIRS = 10
 
 @dataclass(frozen=True)
 class FinalsPlan:
-    """How many builds join PGO with LTO, in how many `rounds`, and by when they must be built and have run."""
+    """How many builds join PGO with LTO, in how many `rounds`, and by when they must be built and have run.
+
+    The best then gets the best of so many `orders` of its hot functions.
+    """
 
     builds: int
     rounds: int
+    orders: int
     built_by: float
     run_by: float
 
@@ -69,8 +74,15 @@ def finalists(race: Race, pgo_lto: Choices, plan: FinalsPlan) -> list[Trial]:
     with clock.phase(plan.run_by):
         for _ in range(plan.rounds * (len(running) > 1 and not clock.was_interrupted)):
             rounds.append(race.round(running, as_delivered=True))
+    chosen = best_first(race.ranking, ready(running), rounds)
+    with clock.phase(plan.run_by):
+        if chosen and plan.orders and race.built[chosen[0].choices].linked.shuffles_quickly:
+            found = placed(race, chosen[0], plan.orders)
+            if ordered := race.build({found: LAYOUT} if found else {}, whole=True):
+                chosen = [*ordered, *chosen]
+                race.round(chosen[:2], as_delivered=True)
     # If time ran out before the first builds were run, the confirmation may still judge one.
-    every = ready([*best_first(race.ranking, ready(running), rounds), *race.ranking.ranked, *race.journal.own])
+    every = ready([*chosen, *race.ranking.ranked, *race.journal.own])
     return list({trial.choices: trial for trial in every}.values())
 
 

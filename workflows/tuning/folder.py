@@ -23,10 +23,10 @@ RESULT, _ENVIRONMENT, _INPUTS = "result.json", "environment", "inputs.json"
 _FIRST_NAMES = (FLAGS, _ENVIRONMENT, *COMPILERS)
 _NAMES = (*_FIRST_NAMES, CONFIG, _INPUTS, *ARCHIVERS)
 # Most C projects ignore such files, and a clone without them could not build.
-_IGNORE, _UNIGNORED = ".gitignore", "!runtime-*.a\n!decisions-*\n!forkwise-llvm*.so\n!profile-*.profdata\n"
+_IGNORE, _UNIGNORED = ".gitignore", "!runtime-*.a\n!decisions-*\n!order-*\n!forkwise-llvm*.so\n!profile-*.profdata\n"
 # It keeps the folder out of the program's files, if it lies among them.
 _MARKER = ".forkwise-tuning"
-_HASHED = re.compile(r"(decisions|profile|runtime|forkwise-llvm[\d.]+)-[0-9a-f]{20}\.(so|json|txt|profdata|a)")
+_HASHED = re.compile(r"(decisions|order|profile|runtime|forkwise-llvm[\d.]+)-[0-9a-f]{20}\.(so|json|txt|profdata|a)")
 _FIGURES = (
     *("speedup", "ci_low", "ci_high", "p_value", "control", "outputs_match"),
     *("not_surely_better", "portable_cost", "over_pgo_lto"),
@@ -57,8 +57,8 @@ class Folder:
             return {RESULT, *_FIRST_NAMES, *(path.name for path in self.path.iterdir() if _HASHED.fullmatch(path.name))}
         return {RESULT, *self.earlier["files"]}
 
-    def answers(self) -> list[str]:
-        """The text that the choice `calls` stands for, if the winner has it and nobody has edited it."""
+    def texts(self) -> list[str]:
+        """What the choices `calls` and `layout` stand for, if the winner has them and nobody has edited them."""
         return [
             (self.path / name).read_text() for name in self.own_names - set(self.altered()) if name.endswith(".txt")
         ]

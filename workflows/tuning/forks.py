@@ -1,43 +1,52 @@
-"""Forks the hot loops and functions of one build, which tests all their decisions in the same few runs."""
+"""Forks the hot loops, functions and calls of one build, which tests all their decisions in the same few runs."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
-from compilers.llvm.builds import Variant
 from compilers.llvm.features import loop_features
 from compilers.llvm.linked import Linked
 from compilers.llvm.plans import Plan, read_log
-from compilers.llvm.recipes import Recipe
-from compilers.subject import INSTRUMENTED_SLOWDOWN
+from compilers.llvm.subject import runnable_forks
 from compilers.timer import timings
 from learning.costs import fork_costs
 from learning.forking import SCOPES, counted_by
 from learning.tuning.sites import (
     FUNCTION_ACTIONS,
+    GUARD,
+    INLINE,
     LOOP_ACTIONS,
+    NEST_ACTIONS,
+    VERSION_ACTIONS,
     Finding,
     by_trip_count,
     can_adapt,
+    guards,
     kept_forks,
     plan_forks,
     winners,
 )
 from learning.tuning.space import Site
 from timing.process import in_parallel
-from workflows.tuning.bench import Bench, Candidate
-from workflows.tuning.builds import Builds
+from workflows.tuning.call_forks import fork_calls
+from workflows.tuning.forked_builds import ForkedBuilds
 
 RUNS = 4
+# The share of a run that inlining a call must save.
+_LEAST_SHARE = 0.002
+_FEATURES = ("function_size", "is_nested", "num_calls", "has_exact_trip_count", "trip_count_varies")
 
 
 class Forks:
-    def __init__(self, bench: Bench, builds: Builds, recipe: Recipe) -> None:
-        self._bench, self._builds, self._recipe = bench, builds, recipe
+    """A function may get a version with the instructions that `versions` names."""
 
-    def decisions(self, *, adapt: bool, settled: Mapping[str, str]) -> dict[tuple[str, str], float]:
+    def __init__(self, forked: ForkedBuilds, versions: Collection[str] = ()) -> None:
+        self._forked, self._bench = forked, forked.bench
+        self._versions = [a for a in VERSION_ACTIONS if a.rpartition("+")[2] in versions and a in runnable_forks()]
+
+    def of_loops(self, *, adapt: bool, settled: Mapping[str, str]) -> dict[tuple[str, str], float]:
         """Each choice that won, and the share of the run that it would save. Raises ProgramError and Rejection."""
         sites = self._count()
         if sites.is_empty():
@@ -45,18 +54,19 @@ class Forks:
         planned = plan_forks(sites)
         plans = [Plan(scope, sites=planned[scope]) for scope in SCOPES if scope in planned]
         by_id = sites.rows_by_key("site", named=True, unique=True)
-        builds = in_parallel(lambda plan: self._build(plan, {by_id[site]["unit"] for site in plan.sites}), plans)
+        builds = in_parallel(lambda plan: self._forked.build(plan, {by_id[site]["unit"] for site in plan.sites}), plans)
         found: list[Finding] = []
         by_length: dict[str, list[str]] = {}
         for plan, linked in zip(plans, builds, strict=True):
             forks = _forks(plan, linked, by_id)
-            runs = [self._run(linked, run) for run in range(RUNS)]
+            runs = [self._forked.run(linked, run) for run in range(RUNS)]
             found += winners(pl.concat(_costs(forks, times, run) for run, times in enumerate(runs)), sites)
             by_length = by_trip_count(pl.concat(times.cells for times in runs), forks) | by_length
 
         seconds = self._bench.reference["train"].finished.cpu_seconds
         chosen = {}
-        for finding in found:
+        # Where several scopes have a winner for one loop, the best comes last.
+        for finding in sorted(found, key=lambda finding: finding.seconds):
             site = _site(by_id[finding.site], is_loop=finding.action not in FUNCTION_ACTIONS)
             chosen[site.name] = finding.action, finding.seconds / seconds
         for site_id, record in by_id.items() if adapt else ():
@@ -67,39 +77,34 @@ class Forks:
                 chosen[name] = ",".join(kept), share
         return {(name, action): share for name, (action, share) in chosen.items()}
 
+    def of_calls(self) -> dict[tuple[str, str], float]:
+        """Likewise."""
+        if (calls := fork_calls(self._forked)).is_empty():
+            return {}
+        won = calls.filter(pl.col("share") > _LEAST_SHARE)["unit", "function", "shape", "share"].rows()
+        return {(Site(Path(unit).name, caller, shape, "").name, INLINE): share for unit, caller, shape, share in won}
+
     def adaptable(self) -> list[Site]:
         """The loops that could choose as they run."""
         return [_site(record, is_loop=True) for record in self._count().to_dicts() if can_adapt(record)]
 
     def _count(self) -> pl.DataFrame:
-        linked = self._build(Plan("count", actions=[*LOOP_ACTIONS, *FUNCTION_ACTIONS]), None)
+        actions = [*LOOP_ACTIONS, *FUNCTION_ACTIONS, *NEST_ACTIONS, *self._versions, GUARD]
+        linked = self._forked.build(Plan("count", actions=actions))
         records = {record["site"]: record for record in read_log(linked.build.folder)}
         if not records:
             return pl.DataFrame()
-        for record in records.values():
+        counts = self._forked.run(linked, 0).counts.rows_by_key("site", named=True, unique=True)
+        entered = [record | counts[site] for site, record in records.items() if site in counts]
+        for record in entered:
             features = dict(zip(loop_features(), map(float, record.pop("features")), strict=True))
-            record |= {name: features[name] for name in ("function_size", "is_nested", "num_calls")}
-            record |= {"instructions": features["num_instr"], "has_exact_trip_count": features["has_exact_trip_count"]}
-        sites = pl.DataFrame(list(records.values()), infer_schema_length=None)
-        counted = sites.join(self._run(linked, 0).counts, on="site")
-        return counted.with_columns(wanted=True, nest_entries=0, program=pl.lit(self._bench.program.name))
-
-    def _build(self, plan: Plan, units: set[str] | None) -> Linked:
-        subject = self._bench.subject
-        flags = [
-            f"-fpass-plugin={subject.compiler.measuring_plugin()}",
-            *["-gline-tables-only"] * (plan.mode == "count"),
-        ]
-
-        def extra(folder: Path, top: Path) -> Variant:
-            return Variant("forked", flags, [subject.timer_library()], plan.write(folder, top))
-
-        return self._builds.instrumented(self._recipe, extra, units)
-
-    def _run(self, linked: Linked, run: int) -> timings.Timings:
-        env = timings.environment(folder := linked.build.folder / f"timings{run}", self._bench.subject.timer.seed + run)
-        self._bench.run(Candidate(linked.exe, self._recipe.env | env, patience=INSTRUMENTED_SLOWDOWN), "train")
-        return timings.read_timings(folder)
+            record |= {name: features[name] for name in _FEATURES}
+            record |= {"instructions": features["num_instr"], "wanted": True, "program": self._bench.program.name}
+            record["nest_entries"] = counts.get(record["nest"], {}).get("entries", 0)
+            if GUARD in record["actions"]:
+                record["actions"].remove(GUARD)
+                record["actions"] += guards(record["values"], record["entries"], counts)
+        return pl.DataFrame(entered, infer_schema_length=None)
 
 
 def _site(record: Mapping[str, Any], *, is_loop: bool) -> Site:

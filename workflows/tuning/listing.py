@@ -5,8 +5,8 @@ from typing import Any
 
 from compilers.llvm import options
 from compilers.llvm.offering import is_allowed
-from learning.tuning.sites import FUNCTION_ACTIONS, LOOP_ACTIONS
-from learning.tuning.space import CALLS, FORKS, MAX_PASSES, PASSES
+from learning.tuning.sites import FUNCTION_ACTIONS, GUARD, INLINE, LOOP_ACTIONS, NEST_ACTIONS, VERSION_ACTIONS
+from learning.tuning.space import CALLS, FORKS, LAYOUT, MAX_PASSES, PASSES
 from workflows.tuning.request import Request, is_left_out, is_portable
 
 
@@ -32,10 +32,12 @@ def listing(request: Request) -> list[dict[str, Any]]:
         flags = {value: [*s.flags, *s.llvm, *s.link] for value, s in settings.items()}
         row = {"choice": name, "values": list(settings), "flags": flags, "meaning": option.meaning}
         rows.append(row | {"condition": ", ".join(filter(None, conditions)), "on": bool(allowed)})
+    actions = (*LOOP_ACTIONS, GUARD, *NEST_ACTIONS, *VERSION_ACTIONS, *FUNCTION_ACTIONS, INLINE)
     others = (
         (PASSES, options.PASSES, f"up to {MAX_PASSES} more passes after inlining, in any order"),
-        (FORKS, (*LOOP_ACTIONS, *FUNCTION_ACTIONS), "an action for each hot loop and function, found by forking"),
+        (FORKS, actions, "an action for each hot loop, function and call, found by forking"),
         (CALLS, ("searched",), "with --objective size, which calls are inlined"),
+        (LAYOUT, ("searched",), "with a profile, the order of the hot functions"),
     )
     for name, every, meaning in others:
         rows.append(

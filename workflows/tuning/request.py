@@ -8,7 +8,7 @@ from pathlib import Path
 from compilers.llvm import options
 from corpus.errors import ProgramError
 from learning.tuning.ranking import Goal, Objective
-from learning.tuning.space import CALLS, FORKS, PASSES, Space
+from learning.tuning.space import CALLS, FORKS, LAYOUT, PASSES, Space
 from workflows.budgets import NUMBER, budget_seconds
 
 KNOWLEDGE = ("all", "others", "none")
@@ -66,7 +66,14 @@ class Request:
 def check_names(without: Sequence[str], allow: Sequence[str] = ()) -> None:
     settings = {(name, value): s for name, option in options.OPTIONS.items() for value, s in option.values.items()}
     every = [*settings, *((PASSES, step) for step in options.PASSES)]
-    known = {FORKS, CALLS, *options.OPTIONS, *options.WITHDRAWN, *(f"{PASSES}={name}" for name in options.WITHDRAWN)}
+    known = {
+        FORKS,
+        CALLS,
+        LAYOUT,
+        *options.OPTIONS,
+        *options.WITHDRAWN,
+        *(f"{PASSES}={name}" for name in options.WITHDRAWN),
+    }
     known |= {word for choice in every for word in _names(*choice)}
     known |= {name.partition("=")[0] for name in options.WITHDRAWN}
     if unknown := [name for name in without if name not in known]:
@@ -97,4 +104,4 @@ def space_of(offered: Mapping[str, options.Option], without: Sequence[str]) -> S
 
 def is_portable(name: str, value: str) -> bool:
     """Passes and decisions at sites need the plugin."""
-    return name in options.OPTIONS and options.OPTIONS[name].values[value].is_portable
+    return name == LAYOUT or (name in options.OPTIONS and options.OPTIONS[name].values[value].is_portable)

@@ -11,12 +11,13 @@ from compilers.timer.timings import TimingsError
 from corpus.errors import ProgramError
 from learning.tuning.effects import Belief
 from learning.tuning.proposals import EARLY_TRIALS, propose
-from learning.tuning.space import CALLS, Choices, Site, Space, terms
+from learning.tuning.space import CALLS, LAYOUT, Choices, Site, Space, terms
 from timing.cores import CORES
-from workflows.tuning import confirm, forks
+from workflows.tuning import confirm, forks, placing
 from workflows.tuning.bench import Rejection
 from workflows.tuning.builds import IN_CONTEXT, PGO
 from workflows.tuning.finals import FinalsPlan
+from workflows.tuning.forked_builds import ForkedBuilds
 from workflows.tuning.race import Race
 
 Proposals = Iterable[tuple[Choices, str]]
@@ -29,6 +30,8 @@ _CALLS_AT, _CALLS_SHARE = 0.3, 0.55
 _FORKING_BUILDS, _FORKED_SLOWDOWN = 4, 1.5
 # The most finalists beside PGO with LTO and the most rounds of them, and the shares of the budget for each.
 _FINALISTS, _FINAL_ROUNDS, _FINAL_BUILDS_SHARE, _FINAL_ROUNDS_SHARE = 3, 8, 0.06, 0.08
+# The share of the budget for orders of the hot functions, with a whole build of the best one.
+_PLACING_SHARE = 0.12
 # Builds are made this many a core at a time, if they are quick.
 _BATCH, _QUICK_SHARE = 2, 0.01
 # In a lean tuning, only one in so many proposals compiles. The others link the leader's objects in another way.
@@ -42,7 +45,8 @@ _RUNS_A_TRIAL = 3
 class Search:
     """`local` receives what forks suggest of each decision, for the race's prior.
 
-    The confirmation will time so many `sides`, and `pgo_lto` too if there is time.
+    The confirmation will time so many `sides`, and `pgo_lto` too if there is time. With `places`, the hot functions
+    get an order.
     """
 
     def __init__(
@@ -53,9 +57,11 @@ class Search:
         tick: Callable[[], None],
         sides: int,
         pgo_lto: Callable[[], Choices],
+        *,
+        places: bool,
     ) -> None:
         self._race, self._clock, self._whole_seconds = race, race.clock, whole_seconds
-        self._local, self._tick, self._pgo_lto = local, tick, pgo_lto
+        self._local, self._tick, self._pgo_lto, self._places = local, tick, pgo_lto, places
         self._rng = np.random.default_rng([race.bench.subject.timer.seed, race.journal.resumed])
         self._slots = race.bench.subject.workers.slots if race.remote else len(CORES)
         partial = [built.seconds for built in race.built.values() if not built.linked.is_whole]
@@ -131,7 +137,8 @@ class Search:
 
     def finals_plan(self) -> FinalsPlan:
         end, builds, rounds = self._clock.end, self._finalists, self._final_rounds
-        return FinalsPlan(builds, rounds, end - self._least_confirming_seconds, end - self._confirming_seconds)
+        built_by, run_by = end - self._least_confirming_seconds, end - self._confirming_seconds
+        return FinalsPlan(builds, rounds, self._orders, built_by, run_by)
 
     @property
     def _least_confirming_seconds(self) -> float:
@@ -176,8 +183,20 @@ class Search:
         return rounds if rounds > 1 and self._finalists + bool(self._pgo_lto()) > 1 else 0
 
     @property
+    def _orders(self) -> int:
+        """How many orders of the hot functions are tried. Only a profile says which those are."""
+        race = self._race
+        if not (self._places and race.bench.builder.plain.shuffles and PGO in dict(self._pgo_lto())):
+            return 0
+        seconds = _PLACING_SHARE * self._clock.budget - self._whole_seconds
+        count = min(placing.MOST_ORDERS, int(seconds / placing.RUNS_AN_ORDER / race.bench.wall("train")))
+        return count if count >= placing.LEAST_ORDERS else 0
+
+    @property
     def _end(self) -> float:
         finals = self._finalists * self._final_seconds + self._final_rounds * self._final_round_seconds
+        if orders := self._orders:
+            finals += orders * placing.RUNS_AN_ORDER * self._race.bench.wall("train") + self._whole_seconds
         return self._share * (self._clock.end - self._confirming_seconds - finals)
 
     @property
@@ -203,8 +222,8 @@ class Search:
             yield found
 
     def _affordable(self) -> Space:
-        """A profile in context doubles the cost of every later build, so it is tried only at the end."""
-        space = self._race.space
+        """A profile in context doubles the cost of every later build, so it is tried only at the end, like an order."""
+        space = self._race.space.narrowed(lambda name, _: name != LAYOUT)
         if dict(self._race.ranking.leader.choices).get(PGO) == IN_CONTEXT:
             return space
         return space.narrowed(lambda name, value: (name, value) != (PGO, IN_CONTEXT))
@@ -234,7 +253,7 @@ class Search:
             except ProgramError as error:
                 race.warnings.append(f"the search of inlining decisions failed: {error}")
         if search and search.best:
-            race.offer({CALLS: (key := race.builds.store_answers(answers_text(search.best)))})
+            race.offer({CALLS: (key := race.builds.store_text(answers_text(search.best)))})
             self.work([(race.space.changed(base, CALLS, key), CALLS)], lambda: self._end)
 
     def _fork(self, adapt: bool, settled: Mapping[str, str]) -> None:
@@ -249,10 +268,18 @@ class Search:
                 try:
                     # Decisions are made before linking, so LTO would only make these builds slower.
                     recipe = race.builds.recipe(race.space.changed(base, "lto", None), whole=False)
-                    found = forks.Forks(race.bench, race.builds, recipe).decisions(adapt=adapt, settled=settled)
+                    versions = (
+                        () if {"versions", "march"} & dict(base).keys() else race.space.values.get("versions", ())
+                    )
+                    forking, started = forks.Forks(ForkedBuilds(race.bench, recipe), versions), self._clock.now
+                    found = forking.of_loops(adapt=adapt, settled=settled)
+                    # Calls take about half as long as loops.
+                    if 1.5 * (self._clock.now - started) < allowed:
+                        found |= forking.of_calls()
                 except (ProgramError, Rejection, TimingsError) as error:
-                    race.warnings.append(f"no loop or function was tuned, because forking failed: {error}")
-                    return
+                    what = "loop or function" if found is None else "call"
+                    race.warnings.append(f"no {what} was tuned, because forking failed: {error}")
+                    found = found or {}
         if found is None:
             if not self._clock.stopping:
                 race.warnings.append(
@@ -269,12 +296,12 @@ class Search:
 def _with(base: Choices, decisions: Sequence[tuple[str, str]]) -> dict[str, str]:
     """ThinLTO optimises loops in the linker, which the decisions do not reach."""
     wanted = dict(base) | dict(decisions)
-    has_loops = any((site := Site.named(name)) and site.shape for name in wanted)
+    has_loops = any((site := Site.named(name)) and site.is_loop for name in wanted)
     return wanted | {"lto": "full"} if has_loops and wanted.get("lto") == "thin" else wanted
 
 
 def _groups(found: Mapping[tuple[str, str], float]) -> Sequence[Sequence[tuple[str, str]]]:
-    """All decisions, those of loops, those of functions, and the best one alone."""
-    loops = [choice for choice in found if (site := Site.named(choice[0])) and site.shape]
+    """All decisions, those of loops, those of functions and calls, and the best one alone."""
+    loops = [choice for choice in found if (site := Site.named(choice[0])) and site.is_loop]
     best = sorted(found, key=lambda choice: -found[choice])[:1]
     return [group for group in (list(found), loops, [c for c in found if c not in loops], best) if group]

@@ -16,7 +16,7 @@ from learning.tuning.effects import Belief, Prior
 from learning.tuning.focus import Focus
 from learning.tuning.proposals import prediction
 from learning.tuning.ranking import Objective
-from learning.tuning.space import CALLS, FORKS, PLAIN, Choices, Site
+from learning.tuning.space import CALLS, FORKS, LAYOUT, PLAIN, Choices, Site
 from timing.opened import opened_during
 from timing.process import in_parallel
 from warehouse.files import replacing
@@ -180,10 +180,10 @@ class Setup:
             except (ProgramError, Rejection):
                 builder.focus_on(None)
 
-    def carried_over(self, earlier: Mapping[str, str], answers: Sequence[str]) -> Choices:
+    def carried_over(self, earlier: Mapping[str, str], texts: Sequence[str]) -> Choices:
         """An earlier winner's choices without those that edits have made stale, which are counted."""
-        for text in answers:
-            self.race.builds.store_answers(text)
+        for text in texts:
+            self.race.builds.store_text(text)
         self._offer(tuple(earlier.items()))
         choices = self.race.space.of(earlier)
         if not (sites := {name for name, _ in choices if Site.named(name)}):
@@ -235,12 +235,12 @@ class Setup:
         return list(dict.fromkeys(known.program for known in self._focus(self.race.goal.objective).neighbours()))
 
     def _offer(self, choices: Choices) -> dict[str, str]:
-        """Let the search use those that are decisions at sites or calls, as far as the user allows them."""
+        """Let the search use those that are decisions at sites or stored texts, as far as the user allows them."""
         allowed = {
             name: value
             for name, value in choices
             if (Site.named(name) and FORKS not in self.without and (self._request.adapt or "," not in value))
-            or (name == CALLS and CALLS not in self.without and self.race.builds.answers_file(value).exists())
+            or (name in (CALLS, LAYOUT) and name not in self.without and self.race.builds.text_file(value).exists())
         }
         self.race.offer(allowed)
         return allowed

@@ -13,7 +13,7 @@ from compilers.llvm.delivery import FLAGS
 from compilers.llvm.subject import LlvmSubject
 from corpus.errors import ProgramError
 from corpus.program import Program
-from learning.tuning.space import CALLS, FORKS, PLAIN, Choices
+from learning.tuning.space import CALLS, FORKS, LAYOUT, PLAIN, Choices
 from learning.tuning.trials import Trial
 from learning.verdict import compared
 from reports import progress
@@ -126,7 +126,7 @@ def _described(setup: Setup, request: Request, folder: Folder, wanted: Wanted) -
             figures = functools.partial(phases.description_figures, setup.description)
             wanted.note(phases.CHARACTERISATIONS, key_of(setup.description.features), figures)
         if phases.TRIALS in wanted and folder.earlier and folder.earlier["program"] == bench.program.name:
-            return setup.carried_over(folder.choices, folder.answers())
+            return setup.carried_over(folder.choices, folder.texts())
     return PLAIN
 
 
@@ -181,7 +181,13 @@ def _searched(setup: Setup, request: Request, carried: Choices) -> tuple[list[Tr
         return [], PLAIN
     with progress.stage("search, in seconds", int(clock.budget)) as advance:
         search = Search(
-            race, setup.description.whole_seconds, setup.local, _ticker(clock, advance), sides, setup.pgo_lto
+            race,
+            setup.description.whole_seconds,
+            setup.local,
+            _ticker(clock, advance),
+            sides,
+            setup.pgo_lto,
+            places=LAYOUT not in setup.without,
         )
         setup.plan = search.plan()
         progress.say(_PLAN.format(**setup.plan))

@@ -103,7 +103,7 @@ static void describePlace(const CallBase &Call, CallSite &Site, const BlockFrequ
 
 std::optional<CallSite> CallSurvey::describe(CallBase &Call) {
   Function *Callee = Call.getCalledFunction(), *Caller = Call.getCaller();
-  if (!Callee || Callee->isDeclaration() || Callee == Caller || Caller->hasProfileData())
+  if (!Callee || Callee->isDeclaration() || Callee == Caller)
     return std::nullopt;
   auto Assumptions = [&](Function &F) -> AssumptionCache & { return FAM.getResult<AssumptionAnalysis>(F); };
   auto Library = [&](Function &F) -> const TargetLibraryInfo & { return FAM.getResult<TargetLibraryAnalysis>(F); };

@@ -31,7 +31,7 @@ class CallSurvey {
 public:
   CallSurvey(llvm::FunctionAnalysisManager &FAM, llvm::InlineParams Params) : FAM(FAM), Params(Params) {}
 
-  /// Nothing if it is not a policy's to decide: an attribute, a profile or legality has done so.
+  /// Nothing if it is not a policy's to decide: an attribute or legality has done so.
   std::optional<CallSite> describe(llvm::CallBase &Call);
   /// To be called before the call is inlined.
   void noteInlining(llvm::CallBase &Call);

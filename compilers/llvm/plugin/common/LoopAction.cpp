@@ -1,7 +1,9 @@
 #include "LoopAction.h"
 
 #include "Copies.h"
+#include "Guards.h"
 #include "LoopSites.h"
+#include "Prefetches.h"
 #include "nests/Nest.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Analysis/AssumptionCache.h"
@@ -21,6 +23,8 @@ using namespace feature;
 constexpr unsigned GrowthCap = 448;
 constexpr unsigned CacheLine = 64;
 constexpr char PeelRequest[] = "forkwise.peel", JamRequest[] = "forkwise.jam", TileRequest[] = "forkwise.tile";
+constexpr char PrefetchRequest[] = "forkwise.prefetch", GuardRequest[] = "forkwise.guard";
+constexpr char UsualValue[] = "forkwise.usual";
 // Interchange is a tile as long as the loop. One of at most so many lanes fits into registers.
 constexpr unsigned WholeLoop = 1 << 30, MaxRegisterTile = 32;
 
@@ -48,6 +52,9 @@ std::optional<LoopAction> LoopAction::parse(StringRef Name) {
                           .Case("tile", &Action.Tile)
                           .Case("distribute", &Action.Distribute)
                           .Case("interchange", &Action.Interchange)
+                          .Case("prefetch", &Action.Prefetch)
+                          .Case("guard", &Action.Guard)
+                          .Case("is", &Action.Usual)
                           .Default(nullptr);
     if (!Field)
       return std::nullopt;
@@ -85,7 +92,7 @@ std::optional<unsigned> LoopAction::sizeAfter(const Loop &L, const LoopFeatures 
     return std::nullopt;
   if (changesNest())
     return sizeOfNest(*this, X);
-  unsigned Copies = std::max(1u, Unroll) * std::max(1u, Interleave);
+  unsigned Copies = std::max(1u, Unroll) * std::max(1u, Interleave) * (Guard ? 2 : 1);
   if (X[max_trip_count] && Copies * std::max(1u, Width) > X[max_trip_count])
     return std::nullopt;
   if (Width > 1)
@@ -95,6 +102,10 @@ std::optional<unsigned> LoopAction::sizeAfter(const Loop &L, const LoopFeatures 
     Copies *= 2;
   unsigned Size = X[num_instr] * (Copies + Peel);
   return Copies + Peel == 1 || Size <= GrowthCap ? std::optional(Size) : std::nullopt;
+}
+
+bool LoopAction::findsItsObject(Loop &L, FunctionAnalysisManager &FAM) const {
+  return (!Prefetch || canPrefetch(L, FAM)) && (!Guard || Guard <= guardableValues(L, FAM).size());
 }
 
 void requestAction(Loop &L, const LoopAction &Action, unsigned Tag) {
@@ -110,6 +121,9 @@ void requestAction(Loop &L, const LoopAction &Action, unsigned Tag) {
   Request(&L, "llvm.loop.vectorize.enable", Action.Width > 1);
   Request(&L, "llvm.loop.distribute.enable", Action.Distribute);
   Request(&L, PeelRequest, Action.Peel);
+  Request(&L, PrefetchRequest, Action.Prefetch);
+  Request(&L, GuardRequest, Action.Guard);
+  Request(&L, UsualValue, Action.Usual);
   if (!Action.changesNest())
     return;
   Loop *Parent = L.getParentLoop();
@@ -161,15 +175,41 @@ static void peel(Loop &L, unsigned Count, FunctionAnalysisManager &FAM) {
            Copies);
 }
 
+static void rewriteAsRequested(BasicBlock &Header, FunctionAnalysisManager &FAM) {
+  Function &F = *Header.getParent();
+  canonicaliseLoops(F, FAM);
+  Loop &L = loopAt(Header, FAM);
+  unsigned Distance = getIntLoopAttribute(&L, PrefetchRequest), Guard = getIntLoopAttribute(&L, GuardRequest);
+  unsigned Usual = getIntLoopAttribute(&L, UsualValue);
+  for (const char *Request : {PrefetchRequest, GuardRequest})
+    addStringMetadataToLoop(&L, Request, 0);
+  auto Report = [&](const Twine &Name) {
+    FAM.getResult<OptimizationRemarkEmitterAnalysis>(F).emit([&] {
+      return OptimizationRemark("forkwise-loop", "Rewritten", L.getStartLoc(), &Header)
+             << "applied " << ore::NV("Action", Name.str());
+    });
+  };
+  SmallVector<Value *> Values = guardableValues(L, FAM);
+  if (Distance && prefetch(L, Distance, FAM))
+    Report("prefetch" + Twine(Distance));
+  if (Guard && Guard <= Values.size()) {
+    Report("guard" + Twine(Guard) + "+is" + Twine(Usual));
+    guard(Header, Values[Guard - 1], Usual, FAM);
+  }
+  FAM.invalidate(F, PreservedAnalyses::none());
+}
+
 void runRequestedPasses(Function &F, FunctionAnalysisManager &FAM) {
   canonicaliseLoops(F, FAM);
   bool Peeled = false, Reordered = false;
-  SmallVector<BasicBlock *> Nests;
+  SmallVector<BasicBlock *> Nests, Rewritten;
   for (Loop *L : FAM.getResult<LoopAnalysis>(F).getLoopsInPreorder()) {
     if (!findOptionMDForLoop(L, ActionTag))
       continue;
     if (getIntLoopAttribute(L, JamRequest) || getIntLoopAttribute(L, TileRequest))
       Nests.push_back(L->getHeader());
+    if (getIntLoopAttribute(L, PrefetchRequest) || getIntLoopAttribute(L, GuardRequest))
+      Rewritten.push_back(L->getHeader());
     if (int Count = getIntLoopAttribute(L, PeelRequest); Count && L->isLoopSimplifyForm() && canPeel(L)) {
       peel(*L, Count, FAM);
       Peeled = true;
@@ -177,6 +217,8 @@ void runRequestedPasses(Function &F, FunctionAnalysisManager &FAM) {
   }
   if (Peeled)
     FAM.invalidate(F, PreservedAnalyses::none());
+  for (BasicBlock *Header : Rewritten)
+    rewriteAsRequested(*Header, FAM);
   for (BasicBlock *Header : Nests)
     Reordered |= reorderAsRequested(*Header, FAM);
   if (Reordered)

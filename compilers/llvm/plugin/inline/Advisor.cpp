@@ -43,7 +43,7 @@ public:
 private:
   std::unique_ptr<InlineAdvice> getAdviceImpl(CallBase &Call) override {
     auto Started = std::chrono::steady_clock::now();
-    std::optional<CallSite> Site = Survey.describe(Call);
+    std::optional<CallSite> Site = Call.getCaller()->hasProfileData() ? std::nullopt : Survey.describe(Call);
     if (!Site)
       return Own.getAdvice(Call);
     bool NeedsGraph = Policy.Weights ? Policy.Weights[0] == float(FORKWISE_GRAPH) : LogFolder && !Policy.Forced;

@@ -29,8 +29,8 @@ static void note(ForkRecord &Fork, const DiagnosticInfoIROptimization &Remark) {
                            [](const Instruction &I) { return I.getType()->isVectorTy(); });
     unsigned &Factor = IsVector && Fork.Width > 1 ? Fork.VectorUnroll : Fork.ScalarUnroll;
     Factor = std::max(Factor, argument(Remark, "UnrollCount"));
-  } else if (Pass == "forkwise-nest") {
-    Fork.Reordering = find_if(Remark.getArgs(), [](const auto &Argument) { return Argument.Key == "Action"; })->Val;
+  } else if (Pass == "forkwise-nest" || Pass == "forkwise-loop") {
+    Fork.Rewriting = find_if(Remark.getArgs(), [](const auto &Argument) { return Argument.Key == "Action"; })->Val;
   }
   Fork.Distributed |= Pass == "loop-distribute";
 }
@@ -45,7 +45,7 @@ static std::string appliedName(const ForkRecord &Fork, const NamedAction &Asked)
     if (Happened)
       Parts.push_back(Name.str());
   };
-  Add(!Fork.Reordering.empty(), Fork.Reordering);
+  Add(!Fork.Rewriting.empty(), Fork.Rewriting);
   Add(Asked.Version.has_value(), StringRef(Asked.Name).substr(Asked.Name.rfind('+') + 1));
   Add(Fork.Distributed, "distribute");
   Add(Fork.Peel, "peel" + Twine(Fork.Peel));

@@ -2,25 +2,16 @@
 #include "Passes.h"
 
 #include "calls/CallFeatures.h"
+#include "calls/CallSites.h"
 #include "common/Copies.h"
 #include "common/Log.h"
 #include "timer/forkwise_timer.h"
-#include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
 
 using namespace llvm;
 
 namespace forkwise {
-
-SmallVector<CallBase *> definedCalls(Function &F) {
-  SmallVector<CallBase *> Calls;
-  for (Instruction &I : instructions(F))
-    if (auto *Call = dyn_cast<CallBase>(&I); Call && Call->getCalledFunction())
-      if (!Call->getCalledFunction()->isDeclaration())
-        Calls.push_back(Call);
-  return Calls;
-}
 
 void countCalls(Module &M, FunctionAnalysisManager &FAM, const Plan &P) {
   CallSurvey Survey(FAM, getInlineParams(/*OptLevel=*/3, /*SizeOptLevel=*/0));
@@ -29,12 +20,15 @@ void countCalls(Module &M, FunctionAnalysisManager &FAM, const Plan &P) {
   for (Function &F : M) {
     if (F.isDeclaration() || F.hasAvailableExternallyLinkage() || !canForkFunction(F))
       continue;
-    for (auto [Ordinal, Call] : enumerate(definedCalls(F)))
+    SmallVector<CallBase *> Calls = definedCalls(F);
+    for (auto [Ordinal, Call, Shape] : enumerate(Calls, shapesOf(Calls)))
       if (std::optional<CallSite> Site = Survey.describe(*Call); Site && !Site->IsGuarded) {
         Counted.push_back({Call, P.siteId(F, CallOrdinals + 1 + Ordinal)});
         Records.push_back(json::Object{{"site", hexId(Counted.back().second)},
                                        {"caller", hexId(P.siteId(F, CallOrdinals))},
                                        {"callee", hexId(P.siteId(*Call->getCalledFunction(), CallOrdinals))},
+                                       {"unit", P.relative(M.getSourceFileName())},
+                                       {"shape", Shape},
                                        {"function", asText(F.getName())},
                                        {"called", asText(Call->getCalledFunction()->getName())},
                                        {"action", "call" + std::to_string(Ordinal)},

@@ -1,6 +1,7 @@
 #include "Passes.h"
 
 #include "common/Copies.h"
+#include "common/Guards.h"
 #include "common/Log.h"
 #include "common/LoopSites.h"
 #include "timer/forkwise_timer.h"
@@ -30,7 +31,7 @@ static json::Object describeSite(const LoopSite &Site, std::string Shape, const 
   json::Array Actions;
   for (const NamedAction &Candidate : P.Actions)
     if ((Candidate.OfFunction ? Candidate.OfFunction->Matters(F)
-                              : Candidate.Action.sizeAfter(*Site.L, X).has_value()) &&
+                              : Candidate.Action.sizeAfter(*Site.L, X) && Candidate.Action.findsItsObject(*Site.L, FAM)) &&
         (!Candidate.Version || canHaveVersion(F, *Candidate.Version, FAM)))
       Actions.push_back(Candidate.Name);
   return json::Object{{"site", hexId(P.siteId(F, Site.Ordinal))},
@@ -78,6 +79,23 @@ static void instrument(Loop &L, GlobalVariable *Counter, FunctionAnalysisManager
   F.removeFnAttr(Attribute::Memory);
 }
 
+/// Boyer and Moore's vote for the value that a loop is entered with most often. The counter's entries are its lead,
+/// which it has had at least as often, and its iterations are the value. Its invocations are 1, which counts processes.
+static void vote(Value *Guardable, GlobalVariable *Counter, Instruction *Before) {
+  IRBuilder<> Build(Before);
+  auto Field = [&](size_t Offset) { return Build.CreateConstGEP1_64(Build.getInt8Ty(), Counter, Offset); };
+  Value *Lead = Field(offsetof(forkwise_counter, entries)), *Leader = Field(offsetof(forkwise_counter, iterations));
+  Value *Now = Build.CreateZExt(Build.CreateFreeze(Guardable), Build.getInt64Ty());
+  Now = Build.CreateBinaryIntrinsic(Intrinsic::umin, Now, Build.getInt64(1u << 31));
+  Value *Votes = Build.CreateLoad(Build.getInt64Ty(), Lead, /*isVolatile=*/true);
+  Value *Best = Build.CreateLoad(Build.getInt64Ty(), Leader, /*isVolatile=*/true);
+  Best = Build.CreateSelect(Build.CreateIsNull(Votes), Now, Best);
+  Value *Change = Build.CreateSelect(Build.CreateICmpEQ(Best, Now), Build.getInt64(1), Build.getInt64(-1));
+  Build.CreateStore(Best, Leader, /*isVolatile=*/true);
+  Build.CreateStore(Build.CreateAdd(Votes, Change), Lead, /*isVolatile=*/true);
+  Build.CreateStore(Build.getInt64(1), Field(offsetof(forkwise_counter, invocations)), /*isVolatile=*/true);
+}
+
 void countLoops(Module &M, FunctionAnalysisManager &FAM, const Plan &P) {
   json::Array Records;
   SmallVector<GlobalValue *> Counters;
@@ -88,12 +106,27 @@ void countLoops(Module &M, FunctionAnalysisManager &FAM, const Plan &P) {
     // All features are taken before the first counter goes in, as they are when a model decides.
     LoopFeatures OfFunction = describeFunction(F, FAM);
     MapVector<Loop *, uint64_t> Nests;
+    SmallVector<std::tuple<uint64_t, Value *, Loop *>> Ballots;
     for (auto [Site, Shape] : zip(Sites, shapesOf(Sites))) {
       json::Object Record = describeSite(Site, Shape, describeLoop(*Site.L, OfFunction, FAM), P, FAM);
       Loop *Outer = nestAround(*Site.L);
       Record["nest"] =
           Outer ? hexId(Nests.insert({Outer, P.siteId(F, NestOrdinals + Site.Ordinal)}).first->second) : "";
+      if (any_of(P.Actions, [](const NamedAction &Candidate) { return Candidate.Action.Guard; })) {
+        json::Array Ids;
+        for (Value *Guardable : guardableValues(*Site.L, FAM)) {
+          uint64_t Id = P.siteId(F, GuardOrdinals + MaxGuardable * Site.Ordinal + Ids.size());
+          Ballots.push_back({Id, Guardable, Site.L});
+          Ids.push_back(hexId(Id));
+        }
+        Record["values"] = std::move(Ids);
+      }
       Records.push_back(std::move(Record));
+    }
+    for (auto [Id, Guardable, L] : Ballots) {
+      GlobalVariable *Counter = createCounter(M, Id);
+      vote(Guardable, Counter, L->getLoopPreheader()->getTerminator());
+      Counters.push_back(Counter);
     }
     for (auto [Outer, Id] : Nests) {
       GlobalVariable *Counter = createCounter(M, Id);

@@ -1,5 +1,6 @@
 #include "Passes.h"
 
+#include "calls/CallSites.h"
 #include "common/Copies.h"
 #include "common/LoopSites.h"
 #include "timer/forkwise_timer.h"

@@ -12,13 +12,12 @@ void countLoops(llvm::Module &M, llvm::FunctionAnalysisManager &FAM, const Plan 
 /// The same for the calls that are left after inlining.
 void countCalls(llvm::Module &M, llvm::FunctionAnalysisManager &FAM, const Plan &P);
 
-/// A function's calls of functions in its module. The action "call3" inlines the fourth.
-llvm::SmallVector<llvm::CallBase *> definedCalls(llvm::Function &F);
-
 /// In a site's id, this ordinal stands for all calls of a function, and the next ones for each of them.
 inline constexpr unsigned CallOrdinals = 1 << 20;
 /// Added to the ordinal of a nest's first site, it stands for the nest.
 inline constexpr unsigned NestOrdinals = 1 << 19;
+/// From here on they stand for the values that each site could guard.
+inline constexpr unsigned GuardOrdinals = 1 << 18;
 
 llvm::GlobalVariable *createCounter(llvm::Module &M, uint64_t Site);
 void increase(llvm::GlobalVariable *Counter, size_t Offset, llvm::Value *Amount, llvm::Instruction *Before);
@@ -29,7 +28,7 @@ struct ForkRecord {
   unsigned Fork;
   unsigned Width = 1, Interleave = 1, VectorUnroll = 1, ScalarUnroll = 1, Peel = 0;
   bool Distributed = false;
-  std::string Reordering{};
+  std::string Rewriting{};
 };
 
 /// Indexed by the tag of the fork's loop.

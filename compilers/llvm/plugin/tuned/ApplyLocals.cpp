@@ -4,6 +4,7 @@
 #include "common/Copies.h"
 #include "common/Log.h"
 #include "common/LoopSites.h"
+#include "versions/Versions.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Support/Path.h"
 
@@ -17,24 +18,31 @@ void requestNamed(Loop &L, StringRef Action) {
 }
 
 /// The same shape may now lie in other surroundings, where an action is no longer safe.
-static bool stillFits(const Local &Decision, const Loop &L, const LoopFeatures &X) {
+static bool stillFits(const Local &Decision, Loop &L, const LoopFeatures &X, FunctionAnalysisManager &FAM) {
   // A callee could enter the loop again while it is timed, and counting its iterations would slow it down.
   if (Decision.Actions.size() > 1 && (X[feature::num_calls] || !X[feature::has_exact_trip_count]))
     return false;
-  return all_of(Decision.Actions, [&](StringRef Name) { return LoopAction::parse(Name)->sizeAfter(L, X).has_value(); });
+  return all_of(Decision.Actions, [&](StringRef Name) {
+    LoopAction Action = *LoopAction::parse(Name);
+    std::optional<Processor> Version = versionNamed(Name);
+    return Action.sizeAfter(L, X) && Action.findsItsObject(L, FAM) &&
+           (!Version || canHaveVersion(*L.getHeader()->getParent(), *Version, FAM));
+  });
 }
 
-static void applyToLoops(Function &F, ArrayRef<const Local *> Wanted, const Decisions &D,
-                         std::vector<std::string> &Applied, FunctionAnalysisManager &FAM) {
+/// Returns the best processor for which one of the loops wants a version of the function.
+static Processor applyToLoops(Function &F, ArrayRef<const Local *> Wanted, const Decisions &D,
+                              std::vector<std::string> &Applied, FunctionAnalysisManager &FAM) {
+  Processor Best = Processor::Plain;
   SmallVector<LoopSite> Sites = findLoopSites(F, FAM);
   if (Sites.empty())
-    return;
+    return Best;
   LoopFeatures OfFunction = describeFunction(F, FAM);
   // Copying a loop makes LoopInfo stale, so the sites are remembered by their headers.
   SmallVector<std::pair<const Local *, BasicBlock *>> Found;
   for (auto [Site, Shape] : zip(Sites, shapesOf(Sites)))
     for (const Local *Decision : Wanted)
-      if (Decision->Shape == Shape && stillFits(*Decision, *Site.L, describeLoop(*Site.L, OfFunction, FAM))) {
+      if (Decision->Shape == Shape && stillFits(*Decision, *Site.L, describeLoop(*Site.L, OfFunction, FAM), FAM)) {
         Found.push_back({Decision, Site.L->getHeader()});
         break;
       }
@@ -43,13 +51,16 @@ static void applyToLoops(Function &F, ArrayRef<const Local *> Wanted, const Deci
       requestNamed(loopAt(*Header, FAM), Decision->Actions.front());
     else
       makeAdaptive(*Header, D.Program + "\t" + Decision->Name, Decision->Actions, FAM);
+    Best = std::max(Best, versionNamed(Decision->Actions.front()).value_or(Best));
     Applied.push_back(Decision->Name);
   }
   FAM.invalidate(F, PreservedAnalyses::none());
   runRequestedPasses(F, FAM);
+  return Best;
 }
 
-std::vector<std::string> applyLocals(Module &M, const Decisions &D, FunctionAnalysisManager &FAM) {
+std::vector<std::string> applyLocals(Module &M, const Decisions &D, FunctionPassManager &Simplify,
+                                     FunctionAnalysisManager &FAM) {
   // Without its folders, since users name one file in many ways.
   std::string Unit = asText(sys::path::filename(M.getSourceFileName()));
   StringMap<SmallVector<const Local *>> BySymbol;
@@ -64,7 +75,9 @@ std::vector<std::string> applyLocals(Module &M, const Decisions &D, FunctionAnal
     SmallVector<const Local *> Wanted = BySymbol.lookup(F.getName());
     if (Wanted.empty() || F.isDeclaration() || F.hasOptNone())
       continue;
-    applyToLoops(F, Wanted, D, Applied, FAM);
+    Processor Best = applyToLoops(F, Wanted, D, Applied, FAM);
+    if (inlineCalls(F, Wanted, Applied, FAM))
+      Simplify.run(F, FAM);
     for (const Local *Decision : Wanted)
       if (Decision->Shape.empty()) {
         for (StringRef Name : Decision->Actions)
@@ -72,6 +85,8 @@ std::vector<std::string> applyLocals(Module &M, const Decisions &D, FunctionAnal
         FAM.clear(F, F.getName());
         Applied.push_back(Decision->Name);
       }
+    if (Best != Processor::Plain)
+      addVersionsUpTo(F, Best, FAM);
   }
 
   // A remark must name a function, and any will do.

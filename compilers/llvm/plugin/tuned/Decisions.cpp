@@ -1,5 +1,6 @@
 #include "Decisions.h"
 
+#include "calls/CallSites.h"
 #include "common/Beside.h"
 #include "runtime/forkwise_adapt.h"
 #include "llvm/Support/JSON.h"
@@ -23,6 +24,8 @@ static bool fromJSON(const json::Value &Value, Local &Out, json::Path Path) {
       !Read.map("shape", Out.Shape) || !Read.map("actions", Out.Actions))
     return false;
   auto IsKnown = [&](StringRef Name) {
+    if (StringRef(Out.Shape).starts_with(CallShapeStart))
+      return Name == "inline";
     return Out.Shape.empty() ? FunctionAction::named(Name) != nullptr : LoopAction::parse(Name).has_value();
   };
   return require(all_of(Out.Actions, IsKnown), Path, "unknown action") &&

@@ -8,7 +8,7 @@
 
 namespace forkwise {
 
-/// A decision about one function or, if it has a shape, about one of its loops.
+/// A decision about one function or, if it has a shape, about one of its loops or calls.
 struct Local {
   std::string Name, Unit, Symbol, Shape;
   /// A loop with several keeps a fork for each, and chooses as it runs.

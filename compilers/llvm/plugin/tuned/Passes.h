@@ -14,7 +14,13 @@ llvm::json::Object describeModule(llvm::Module &M, llvm::FunctionAnalysisManager
 void addVersions(llvm::Module &M, llvm::StringRef Instructions, llvm::ModuleAnalysisManager &MAM);
 
 /// Returns the names of the local decisions that found their site. The others of this file get a remark.
-std::vector<std::string> applyLocals(llvm::Module &M, const Decisions &D, llvm::FunctionAnalysisManager &FAM);
+/// `Simplify` does what follows inlining.
+std::vector<std::string> applyLocals(llvm::Module &M, const Decisions &D, llvm::FunctionPassManager &Simplify,
+                                     llvm::FunctionAnalysisManager &FAM);
+
+/// Carries out those of the decisions that are about the function's calls, and returns whether it inlined any.
+bool inlineCalls(llvm::Function &F, llvm::ArrayRef<const Local *> Wanted, std::vector<std::string> &Applied,
+                 llvm::FunctionAnalysisManager &FAM);
 
 /// Keeps a fork of the loop for each action, between which the program chooses as it runs.
 void makeAdaptive(llvm::BasicBlock &Header, llvm::StringRef Label, llvm::ArrayRef<std::string> Actions,

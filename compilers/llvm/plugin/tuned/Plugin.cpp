@@ -43,7 +43,8 @@ struct TunePass : PassInfoMixin<TunePass> {
     }
     if (!D->Versions.empty())
       addVersions(M, D->Versions, MAM);
-    Record["applied"] = applyLocals(M, *D, FAM);
+    auto Simplify = Builder.buildFunctionSimplificationPipeline(OptimizationLevel::O3, ThinOrFullLTOPhase::None);
+    Record["applied"] = applyLocals(M, *D, Simplify, FAM);
     if (!Log)
       return Error::success();
     SmallString<128> Source(M.getSourceFileName());
