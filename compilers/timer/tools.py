@@ -6,10 +6,10 @@ from compilers.llvm.toolchain import Toolchain
 from compilers.native import WARNINGS, BuildCache, digest
 
 
-def tool(toolchain: Toolchain, build_cache: BuildCache, name: str, level: str = "-O2") -> Path:
+def tool(toolchain: Toolchain, build_cache: BuildCache, name: str, level: str = "-O2", *flags: str) -> Path:
     source = Path(__file__).with_name(f"{name}.c")
-    command: list[str | Path] = [toolchain.clang, level, "-fuse-ld=lld", *WARNINGS, source, "-o"]
-    key = digest(toolchain.identity, source, level)
+    command: list[str | Path] = [toolchain.clang, level, "-fuse-ld=lld", *WARNINGS, source, *flags, "-o"]
+    key = digest(toolchain.identity, source, level, *flags)
     return build_cache.made(
         f"{name}-{key}", lambda target: build_cache.run([*command, target], "build a small program")
     )

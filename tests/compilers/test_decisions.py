@@ -24,12 +24,12 @@ PREFETCHED = {
     "indices that the loop rewrites": f"{EACH} {{ t += a[at[i] % 64]; at[i * s % n] = t % 64; }}",
 }
 NOT_PREFETCHED = {
-    "a plain walk": f"{EACH} t += a[i] * t;",
+    "a plain walk": f"{EACH} t = t * 3 + a[i];",
     "an early exit": f"{EACH} {{ if (!at[i]) break; t += a[at[i]]; }}",
     "an index that only some iterations read": f"{EACH} if (i % by) t += a[at[i]];",
     "a call": f"void g(void); {EACH} {{ t += a[at[i]]; g(); }}",
     "a division by what is read": f"{EACH} t += a[by / at[i]];",
-    "a chain of indices": f"{EACH} t = a[at[t]];",
+    "a chain of indices": f"{EACH} t = a[at[t % n]];",
     "a volatile index": f"{EACH} t += a[((volatile unsigned *)at)[i]];",
     "an atomic store": f"{EACH} __atomic_store_n(a, a[at[i]], __ATOMIC_RELEASE);",
 }

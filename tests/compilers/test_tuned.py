@@ -16,6 +16,7 @@ from compilers.llvm.rebuilds import Rebuilder
 from compilers.llvm.recipes import Parts, Recipe
 from compilers.runtime.library import runtime_library
 from compilers.timer.memory import Level, plateaus
+from compilers.timer.sampler import sampled
 from corpus.manifest import load_manifest
 from timing import process
 from timing.counters import count_children
@@ -204,6 +205,29 @@ def test_counters_count_the_child_alone_and_leave_out_what_the_machine_lacks():
         pytest.skip("this machine forbids perf_event_open")
     assert list(busy) == ["page_faults"]
     assert busy["page_faults"] > idle["page_faults"] + 20
+
+
+def test_samples_tell_the_allocator_from_other_libraries_and_from_the_program(clang, toolchain, build_cache, tmp_path):
+    (tmp_path / "busy.c").write_text("""\
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+static char bytes[64 << 20];
+void *volatile block;
+int main(int argc, char **argv) {
+  while (clock() < CLOCKS_PER_SEC / 3)
+    if (*argv[1] == 'l') block = memset(bytes, argc, sizeof bytes);
+    else for (int i = 0; i < 99999; i++)
+      if (*argv[1] == 'a') free(block = malloc(9999)); else block = 0;
+}
+""")
+    exe, _ = clang(None, "busy.c")
+    allocating, calling, own = (
+        sampled(toolchain, build_cache, lambda env, how=how: output(exe, how, env=env)) for how in "alo"
+    )
+    assert allocating.allocator > max(calling.allocator, own.allocator, allocating.libraries)
+    assert calling.libraries > max(own.libraries, calling.allocator)
+    assert calling.peak_bytes > 64 << 20 > own.peak_bytes
 
 
 def test_caches_are_the_plateaus_of_latency():

@@ -5,10 +5,12 @@ import math
 import os
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from compilers.llvm import plugins
@@ -16,13 +18,16 @@ from compilers.llvm.subject import LlvmSubject
 from compilers.llvm.toolchain import Toolchain
 from compilers.native import shared_cache
 from compilers.timer.memory import memory_levels
+from compilers.timer.sampler import sampled
 from learning.tuning.focus import DYNAMIC, STATIC
 from timing.machine import machine
 from warehouse.files import key_of
 from warehouse.tables import Tables
-from workflows.tuning.bench import Bench
+from workflows.tuning.bench import Bench, Candidate, Rejection
 from workflows.tuning.builds import Built
 from workflows.tuning.hot_files import hot_files
+
+_HOT_SHARE = 0.95
 
 
 @dataclass(frozen=True)
@@ -65,6 +70,7 @@ def describe_program(bench: Bench, built: Built) -> Description:
     seconds = max(finished.cpu_seconds, 1e-6)
     features["system_share"] = math.sqrt(finished.system_seconds / seconds)
     features["page_faults"] = math.log1p(finished.page_faults / seconds)
+    features |= _hot_code(records) | _time_outside(bench)
     hardware = bench.hardware_counts()
     features |= _shares("hardware_", hardware)
     counters = "hardware" if hardware.get("instructions") else "instrumented" if ran["instructions"] else "none"
@@ -80,6 +86,27 @@ def store_description(bench: Bench, description: Description) -> None:
     row |= {"machine": machine(), "counters": description.counters, "features": json.dumps(description.features)}
     partition = key_of(program.name, program.key, machine())
     bench.subject.store.tables.write("characterisations", partition, key_of(row), pl.DataFrame([row]))
+
+
+def _hot_code(records: Sequence[Mapping[str, Any]]) -> dict[str, float]:
+    """How many instructions do nearly all of the work. The log counts them by the logarithm of how often they ran."""
+    if not records or not (heat := np.sum([record["heat"] for record in records], axis=0)).any():
+        return {}
+    work = np.cumsum(heat * 2.0 ** np.arange(len(heat)))
+    return {"hot_code": math.log(heat[work > (1 - _HOT_SHARE) * work[-1]].sum())}
+
+
+def _time_outside(bench: Bench) -> dict[str, float]:
+    """A long workload is not run once more for these, and a program may not put up with being sampled."""
+
+    def run(env: Mapping[str, str]) -> None:
+        bench.run(Candidate(bench.builder.plain.exe, env), "train")
+
+    with suppress(Rejection):
+        if not bench.is_long and (found := sampled(bench.subject.compiler.toolchain, shared_cache(), run)):
+            shares = {"allocator_share": math.sqrt(found.allocator), "library_share": math.sqrt(found.libraries)}
+            return shares | {"working_set": math.log1p(found.peak_bytes)}
+    return {}
 
 
 def _total(records: Sequence[Mapping[str, Any]], kind: str) -> Counter[str]:

@@ -50,7 +50,7 @@ bool trace(Value *V, const Loop &L, ScalarEvolution &SE, Indirect &Found, unsign
   if (!Step || !L.contains(Step) || Found.Steps.contains(Step))
     return true;
   if (auto *Load = dyn_cast<LoadInst>(Step)) {
-    if (!strideOf(*Load, L, SE) || mustSuppressSpeculation(*Load))
+    if (!strideOf(*Load, L, SE))
       return false;
   } else {
     // The loop has just divided by the same number.

@@ -2,10 +2,12 @@
 
 #include "llvm/Analysis/BlockFrequencyInfo.h"
 #include "llvm/Analysis/BranchProbabilityInfo.h"
+#include "llvm/Analysis/LoopAccessAnalysis.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
 
+#include <cmath>
 #include <map>
 
 using namespace llvm;
@@ -52,6 +54,8 @@ static std::map<std::string, double> kindsOf(const Instruction &I, const LoopInf
 
 json::Object describeModule(Module &M, FunctionAnalysisManager &FAM) {
   std::map<std::string, double> Written, Ran;
+  // By the binary logarithm of how often an instruction ran.
+  std::vector<int64_t> Heat(64);
   for (Function &F : M) {
     if (F.isDeclaration() || F.hasAvailableExternallyLinkage())
       continue;
@@ -60,20 +64,28 @@ json::Object describeModule(Module &M, FunctionAnalysisManager &FAM) {
     auto &Loops = FAM.getResult<LoopAnalysis>(F);
     for (const BasicBlock &BB : F) {
       double Count = Frequencies.getBlockProfileCount(&BB).value_or(0);
-      for (const Instruction &I : BB)
-        if (!I.isDebugOrPseudoInst() && !isa<PHINode>(I))
-          for (auto &[Kind, Amount] : kindsOf(I, Loops, Chances)) {
-            Written[Kind] += Amount;
-            Ran[Kind] += Amount * Count;
-          }
+      Loop *L = Count ? Loops.getLoopFor(&BB) : nullptr;
+      bool CanVectorise = L && L->isInnermost() &&
+                          FAM.getResult<LoopAccessAnalysis>(F).getInfo(*L).canVectorizeMemory();
+      for (const Instruction &I : BB) {
+        if (I.isDebugOrPseudoInst() || isa<PHINode>(I))
+          continue;
+        for (auto &[Kind, Amount] : kindsOf(I, Loops, Chances)) {
+          Written[Kind] += Amount;
+          Ran[Kind] += Amount * Count;
+        }
+        Ran["in_vectorisable_loops"] += CanVectorise * Count;
+        if (Count)
+          ++Heat[std::min(63, std::ilogb(Count))];
+      }
     }
   }
   json::Object Static, Dynamic;
-  for (auto &[Kind, Amount] : Written) {
+  for (auto &[Kind, Amount] : Written)
     Static[Kind] = Amount;
-    Dynamic[Kind] = Ran[Kind];
-  }
-  return json::Object{{"static", std::move(Static)}, {"dynamic", std::move(Dynamic)}};
+  for (auto &[Kind, Amount] : Ran)
+    Dynamic[Kind] = Amount;
+  return json::Object{{"static", std::move(Static)}, {"dynamic", std::move(Dynamic)}, {"heat", Heat}};
 }
 
 } // namespace forkwise
