@@ -1,0 +1,97 @@
+"""What single further choices add to PGO with LTO, on the training applications."""
+
+import math
+import random
+import statistics
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from benchmarks.tuning.programs import kept, set_up
+from compilers.llvm.options import Setting
+from corpus.catalogue import APPLICATIONS, find_manifests
+from corpus.errors import ProgramError
+from corpus.manifest import load_manifest
+from forkwise.output import print_table, warn
+from learning.tuning.space import FORKS, LAYOUT, Choices
+from timing.outcome import Outcome
+from timing.process import in_parallel
+from warehouse import locations
+from workflows.tuning.bench import Candidate
+from workflows.tuning.forked_builds import ForkedBuilds
+from workflows.tuning.forks import Forks
+from workflows.tuning.placing import MOST_ORDERS, placed
+from workflows.tuning.setup import Setup
+
+_ROUNDS, _BASE, _CONTROL = 6, "base", "A/A"
+_OFFERED = {"splitting": "cold", "specialise": "more", "heap": "mimalloc"}
+# These are not in the space.
+_OTHERS = {
+    "interprocedural registers": Setting(llvm=["-enable-ipra"]),
+    "vtable profiles": Setting(
+        ["-flto", "-fwhole-program-vtables"],
+        llvm=["-enable-vtable-value-profiling", "-enable-vtable-profile-use"],
+        needs_lld=True,
+        own_profile=True,
+    ),
+}
+
+
+def main() -> None:
+    folder = locations.home() / "benchmarks" / "choices"
+    found = {
+        name: kept(folder / f"{name}.json", partial(_speedups, path))
+        for name, path in find_manifests(APPLICATIONS).items()
+        if load_manifest(path).learning.role == "train"
+    }
+    columns = [_CONTROL, *_OFFERED, *_OTHERS, FORKS, LAYOUT]
+    rows = [[name, *(one.get(column, "") for column in columns)] for name, one in found.items()]
+    for name, mean in (("geomean", statistics.geometric_mean), ("median", statistics.median)):
+        rows.append([name, *(mean([one[column] for one in found.values() if column in one]) for column in columns)])
+    print_table(["application", *columns], rows)
+
+
+def _speedups(manifest: Path) -> dict[str, float]:
+    """On fresh runs of the training workload, as the search times them. A build that fails has none."""
+    with set_up(manifest, allow=["heap=mimalloc"]) as setup:
+        setup.profile()
+        setup.describe()
+        race, base = setup.race, setup.pgo_lto()
+        race.builds.offered = {
+            **setup.offered,
+            **{n: replace(setup.offered["level"], values={"on": s}) for n, s in _OTHERS.items()},
+        }
+        wanted: dict[str, Callable[[], Choices]] = {
+            **{name: partial(race.space.changed, base, name, value) for name, value in _OFFERED.items()},
+            **{name: partial(tuple, [*base, (name, "on")]) for name in _OTHERS},
+            FORKS: partial(_forked, setup),
+            LAYOUT: lambda: placed(race, race.build({base: "usual"}, whole=True)[0], MOST_ORDERS) or base,
+        }
+        choices = {_BASE: base, _CONTROL: base} | {name: make() for name, make in wanted.items()}
+
+        def build(name: str) -> Candidate | None:
+            try:
+                return (race.built.get(choices[name]) or race.builds.build(choices[name], whole=True)).candidate()
+            except ProgramError as error:
+                warn(f"{name}: {error}")
+                return None
+
+        sides = {name: side for name, side in zip(choices, in_parallel(build, choices), strict=True) if side}
+        logs: dict[str, list[float]] = {name: [] for name in sides}
+        for outcomes in setup.bench.paired(sides, sides.__getitem__, "train", _ROUNDS, random.Random(0)):
+            seconds = {n: setup.bench.seconds(o, "train") for n, o in outcomes.items() if isinstance(o, Outcome)}
+            for name, own in seconds.items():
+                logs[name].append(math.log(seconds[_BASE] / own))
+        return {name: math.exp(statistics.median(own)) for name, own in logs.items() if len(own) == _ROUNDS}
+
+
+def _forked(setup: Setup) -> Choices:
+    """With all the decisions that won their forks."""
+    race, base = setup.race, setup.pgo_lto()
+    recipe = race.builds.recipe(race.space.changed(base, "lto", None), whole=False)
+    forks = Forks(ForkedBuilds(setup.bench, recipe), race.space.values.get("versions", ()))
+    found = forks.of_loops(adapt=False, settled={}) | forks.of_calls()
+    print(*(f"  {name} {action} {share:.3f}" for (name, action), share in found.items()), sep="\n")
+    race.offer(dict(list(found)))
+    return race.space.of(dict([*base, *found]))
