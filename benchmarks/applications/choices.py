@@ -8,11 +8,10 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from benchmarks.tuning.programs import kept, set_up
+from benchmarks.tuning.programs import kept, set_up, with_role
 from compilers.llvm.options import Setting
-from corpus.catalogue import APPLICATIONS, find_manifests
+from corpus.catalogue import APPLICATIONS
 from corpus.errors import ProgramError
-from corpus.manifest import load_manifest
 from forkwise.output import print_table, warn
 from learning.tuning.space import FORKS, LAYOUT, Choices
 from timing.outcome import Outcome
@@ -42,8 +41,7 @@ def main() -> None:
     folder = locations.home() / "benchmarks" / "choices"
     found = {
         name: kept(folder / f"{name}.json", partial(_speedups, path))
-        for name, path in find_manifests(APPLICATIONS).items()
-        if load_manifest(path).learning.role == "train"
+        for name, path in with_role(APPLICATIONS, "train").items()
     }
     columns = [_CONTROL, *_OFFERED, *_OTHERS, FORKS, LAYOUT]
     rows = [[name, *(one.get(column, "") for column in columns)] for name, one in found.items()]

@@ -31,15 +31,20 @@ TUNED, RIVALLED = 15, 6
 
 
 def real_programs() -> dict[str, Path]:
-    """In the order of their names' hashes, which nobody chose."""
-    found = {
-        name: path for name, path in find_manifests(SHIPPED).items() if load_manifest(path).learning.role == "train"
-    }
-    return dict(sorted(found.items(), key=lambda item: hashlib.sha256(item[0].encode()).digest()))
+    return in_hash_order(with_role(SHIPPED, "train"))
+
+
+def in_hash_order(programs: Mapping[str, Path]) -> dict[str, Path]:
+    """That of their names' hashes, which nobody chose."""
+    return dict(sorted(programs.items(), key=lambda item: hashlib.sha256(item[0].encode()).digest()))
 
 
 def tested(folder: Path) -> dict[str, Path]:
-    return {name: path for name, path in find_manifests(folder).items() if load_manifest(path).learning.role == "test"}
+    return with_role(folder, "test")
+
+
+def with_role(folder: Path, role: str) -> dict[str, Path]:
+    return {name: path for name, path in find_manifests(folder).items() if load_manifest(path).learning.role == role}
 
 
 @contextmanager
@@ -74,11 +79,13 @@ def run_forkwise(home: Path, *words: object) -> subprocess.CompletedProcess[str]
     return subprocess.run(command, env=os.environ | {"FORKWISE_HOME": str(home)}, capture_output=True, text=True)
 
 
-def tuned_afresh(manifest: Path, budget: int, out: Path) -> tuple[dict[str, Any], Knowledge]:
+def tuned_afresh(manifest: Path, budget: int, out: Path, *more: object) -> tuple[dict[str, Any], Knowledge]:
     """In a home of its own, so that it resumes nothing and knows only the shipped base."""
     with tempfile.TemporaryDirectory(prefix="forkwise-") as home:
         shutil.rmtree(out, ignore_errors=True)
-        done = run_forkwise(Path(home), "tune", manifest, "--budget", budget, "--out", out, "--knowledge", "others")
+        done = run_forkwise(
+            Path(home), "tune", manifest, "--budget", budget, "--out", out, "--knowledge", "others", *more
+        )
         if done.returncode:
             raise SystemExit(done.stderr)
         return json.loads(done.stdout), stored_knowledge(open_store(Path(home)).tables)

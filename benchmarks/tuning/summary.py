@@ -12,7 +12,7 @@ from learning.statistics import Speedup, geomean_speedup, paired_speedup
 from learning.tuning.space import FORKS, Site
 from reports.plots import search_curves
 
-PLAIN, CONTROL, USUAL = "-O3", "A/A", "PGO and LTO"
+PLAIN, OWN, CONTROL, USUAL = "-O3", "own build", "A/A", "PGO and LTO"
 WINNER, FIFTH, EARLY, PREDICTED = "tuned", "tuned in a fifth", "leader at a fifth", "predicted"
 FOCUSED, RIVALS = "Forkwise", ("OpenTuner", "random")
 # After how many trials each search's leader is timed again.
@@ -54,8 +54,12 @@ def _counted(race: Seconds, side: str) -> Sequence[float]:
     return race[side if _is_right(race[side]) else CONTROL]
 
 
+def speedup(race: Seconds, side: str, over: str) -> float:
+    return paired_speedup(_counted(race, over), _counted(race, side)).speedup
+
+
 def _gain(race: Seconds, side: str) -> float:
-    return math.log(paired_speedup(race[PLAIN], _counted(race, side)).speedup)
+    return math.log(speedup(race, side, PLAIN))
 
 
 def _shown(found: Speedup) -> str:
@@ -71,7 +75,7 @@ def table(races: Mapping[str, Seconds], columns: Sequence[tuple[str, str]]) -> N
         return _shown(geomean_speedup([[math.log(a / b) for a, b in own] for own in pairs], seed=0))
 
     def median(side: str, over: str) -> float:
-        return statistics.median(paired_speedup(_counted(r, over), _counted(r, side)).speedup for r in races.values())
+        return statistics.median(speedup(race, side, over) for race in races.values())
 
     rows: list[list[object]] = [[name, *(cell(race, *column) for column in columns)] for name, race in races.items()]
     rows.append(["geomean", *(geomean(*column) for column in columns)])

@@ -1,9 +1,12 @@
-"""Starts the shipped knowledge base with random builds of the real programs that the figures do not tune."""
+"""Starts the shipped knowledge base with random builds of the training applications, and of the libraries that the
+figures do not tune.
+"""
 
 import random
 from collections.abc import Iterator
 
-from benchmarks.tuning.programs import TUNED, real_programs, set_up
+from benchmarks.tuning.programs import TUNED, real_programs, set_up, with_role
+from corpus.catalogue import APPLICATIONS
 from learning.tuning.space import Choices, terms
 from timing.cores import CORES
 from warehouse import locations
@@ -29,7 +32,7 @@ _COSTLY, _COSTLY_SHARE = ("level", "speculation"), 0.15
 def main() -> None:
     store = open_store(locations.home())
     tried = set(store.tables.read("trials")["program"])
-    for name, manifest in list(real_programs().items())[TUNED:]:
+    for name, manifest in [*with_role(APPLICATIONS, "train").items(), *list(real_programs().items())[TUNED:]]:
         if name in tried:
             continue
         with set_up(manifest, knowledge="others") as setup:

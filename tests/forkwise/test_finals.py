@@ -1,5 +1,7 @@
 """The end of a tuning, on programs that report times which follow from their flags."""
 
+import subprocess
+
 import pytest
 
 from tests.tuning import only, program, tune
@@ -30,3 +32,30 @@ def test_a_winner_of_the_training_workload_gives_way_if_the_usual_build_is_faste
     assert (found["speedup"], found["over_pgo_lto"]["speedup"]) == pytest.approx((2, 1))
     assert "-fno-pie" not in (session.folder / "out dir" / "flags").read_text()
     assert session.sql("SELECT DISTINCT unnest(candidate_seconds) AS seconds FROM tunings") == [{"seconds": 0.05}]
+
+
+def test_the_best_order_of_the_hot_functions_is_delivered_whatever_the_order_of_the_files(session):
+    body = r"""
+  int a(int), b(int), c(int), d(int);
+  for (int i = 0; i < 200000; i++) nanoseconds += a(i) + b(i) + c(i) + d(i);
+  char *volatile places[] = {(char *)c, (char *)a, (char *)d, (char *)b};
+  for (int i = 0; i < 4; i++)
+    for (int later = i + 1; later < 4; later++) nanoseconds -= 15000000 * (places[i] < places[later]);
+"""
+    manifest = program(session, body)
+    for name in "abcd":
+        text = (
+            f"volatile int in_{name};\n__attribute__((noinline)) int {name}(int i) {{ in_{name} = i; return 0 * i; }}"
+        )
+        manifest.with_name(f"{name}.c").write_text(text)
+    manifest.write_text(manifest.read_text().replace("main.c", "*.c"))
+    found, out = tune(session, manifest, *only("pgo", "layout"), "--without", "pgo=context"), session.folder / "out dir"
+    assert "layout" in [choice["choice"] for choice in found["choices"]]
+    assert found["over_pgo_lto"]["verdict"] == "faster"
+    (confirmed,) = session.sql("SELECT DISTINCT unnest(candidate_seconds) AS seconds FROM tunings")
+    sources = sorted(manifest.parent.glob("*.c"))
+    for files in (sources, sources[::-1]):
+        subprocess.run([out / "cc", *files], cwd=session.folder, check=True)
+        subprocess.run(["./a.out", "1"], cwd=session.folder, check=True)
+        assert int((session.folder / "times").read_text().split()[1]) == round(1e9 * confirmed["seconds"])
+    assert session.json("check", out)["fits"]
