@@ -46,8 +46,14 @@ def report(found: Mapping[str, Mapping[str, Any]]) -> None:
     summary.table(races, [*((side, OWN) for side in (CONTROL, USUAL, WINNER)), (WINNER, USUAL)])
     summary.table(races, [(WINNER, _NO_FORKS), (_OPENTUNER, OWN), (FIFTH, _OPENTUNER)])
     rows = (
-        [name, round(one["build_seconds"]), trials_of(tuning), len(tuning["choices"]), tuning["speedup"]]
-        + [tuning["code_size"]]
+        [
+            name,
+            round(one["build_seconds"]),
+            trials_of(tuning),
+            len(tuning["choices"]),
+            tuning["speedup"],
+            tuning["code_size"],
+        ]
         for name, one in found.items()
         for tuning in [one["tuning"]]
     )
