@@ -24,7 +24,7 @@ from compilers.native import BuildCache
 from corpus.errors import ProgramError
 from corpus.manifest import load_manifest
 from forkwise.output import print_table
-from learning.tuning.sites import FUNCTION_ACTIONS, LOOP_ACTIONS, kept_forks
+from learning.tuning.sites import FUNCTION_ACTIONS, GUARD, INLINE, LOOP_ACTIONS, kept_forks
 from learning.tuning.space import FORKS, PASSES, Choices, Space
 from timing import process
 from timing.tree import Tree
@@ -38,6 +38,8 @@ _ADAPTIVE = "adaptive"
 # How likely each option is to be chosen. With few choices, one cannot hide the fault of another.
 _SHARES = (0.15, 0.4, 0.7)
 _WITH_SITES, _ADAPTING = 0.5, 0.3
+# A guard must keep the results whatever it tests for.
+_OF_LOOPS, _INLINING = (*LOOP_ACTIONS, *(f"{GUARD}1+is{value}" for value in (0, 1))), 0.2
 _CODE = (
     *(f"benchmarks/daily/csmith{part}.py" for part in ("", "_programs", "_tuned")),
     *(f"compilers/llvm/{name}.py" for name in ("builds", "recipes", "wrappers")),
@@ -60,7 +62,8 @@ class Tuner:
         return space_of(self.offered, ())
 
     def every_choice(self) -> list[str]:
-        values = {**self.space.values, PASSES: self.space.passes, FORKS: (*LOOP_ACTIONS, *FUNCTION_ACTIONS, _ADAPTIVE)}
+        forks = (*_OF_LOOPS, *FUNCTION_ACTIONS, INLINE, _ADAPTIVE)
+        values = {**self.space.values, PASSES: self.space.passes, FORKS: forks}
         return [f"{name}={value}" for name, listed in values.items() for value in listed]
 
 
@@ -164,7 +167,9 @@ class _Trial:
         if choices.get(PGO) == IN_CONTEXT:
             recipe = replace(recipe, profile=self._profile(recipe, "context", "-fcs-profile-generate"))
         if chance.random() < _WITH_SITES:
-            recipe = replace(recipe, sites=_decisions(self._sites(recipe), chance))
+            loops = self._sites(recipe, Plan("count", actions=[*_OF_LOOPS, *FUNCTION_ACTIONS]))
+            calls = [call for call in self._sites(recipe, Plan("count calls")) if chance.random() < _INLINING]
+            recipe = replace(recipe, sites=[*_decisions(loops, chance), *map(_inlined, calls)])
         (log := self._top / "tuned" / "log").mkdir(parents=True)
         self._compare(self._compiled(recipe, "tuned", [], {"FORKWISE_TUNING_LOG": str(log)}), recipe.env)
         applied = {name for record in read_log(log.parent) for name in record["applied"]}
@@ -180,9 +185,9 @@ class _Trial:
             raise WrongResultError(f"the {label} program wrote no counts")
         return profile
 
-    def _sites(self, recipe: Recipe) -> list[dict[str, Any]]:
-        (folder := self._top / "counting").mkdir()
-        env = Plan("count", actions=[*LOOP_ACTIONS, *FUNCTION_ACTIONS]).write(folder, self._top)
+    def _sites(self, recipe: Recipe, plan: Plan) -> list[dict[str, Any]]:
+        (folder := self._top / plan.mode.replace(" ", "-")).mkdir()
+        env = plan.write(folder, self._top)
         self._compiled(recipe, folder.name, [f"-fpass-plugin={self._tuner.measuring_plugin}", "-emit-llvm"], env)
         return read_log(folder)
 
@@ -211,11 +216,18 @@ def _decisions(sites: Sequence[Mapping[str, Any]], chance: random.Random) -> lis
     for site in sites:
         features = dict(zip(loop_features(), map(float, site["features"]), strict=True))
         can_adapt = features["has_exact_trip_count"] and not features["num_calls"]
-        for shape, kind in ((site["shape"], LOOP_ACTIONS), ("", FUNCTION_ACTIONS)):
+        for shape, kind in ((site["shape"], _OF_LOOPS), ("", FUNCTION_ACTIONS)):
             if allowed := [action for action in site["actions"] if action in kind]:
                 drawn = chance.choices(allowed, [1 / allowing[action] for action in allowed], k=3)
                 actions = kept_forks(drawn) if shape and can_adapt and chance.random() < _ADAPTING else drawn[:1]
-                name = f"{site['symbol']}|{shape}"
-                found[name] = {"name": name, "unit": "main.c", "symbol": site["symbol"], "shape": shape}
-                found[name]["actions"] = list(actions)
+                if actions:
+                    found[site["symbol"], shape] = _decision(site["symbol"], shape, actions)
     return list(found.values())
+
+
+def _inlined(call: Mapping[str, Any]) -> dict[str, Any]:
+    return _decision(call["function"], call["shape"], [INLINE])
+
+
+def _decision(symbol: str, shape: str, actions: Sequence[str]) -> dict[str, Any]:
+    return {"name": f"{symbol}|{shape}", "unit": "main.c", "symbol": symbol, "shape": shape, "actions": list(actions)}

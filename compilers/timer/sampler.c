@@ -1,5 +1,6 @@
-/* Preloaded into a workload, it samples where the processor time goes. Each process appends a line to $FORKWISE_SAMPLES:
-   its samples in all, in the allocator and elsewhere in the system's libraries, and its peak resident kilobytes. */
+/* Preloaded into a workload, it samples where the processor time goes. Each process appends a line to
+   $FORKWISE_SAMPLES: its samples in all, in the allocator and elsewhere in the system's libraries, and its peak
+   resident kilobytes. */
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <signal.h>

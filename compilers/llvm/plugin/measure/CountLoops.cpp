@@ -29,9 +29,9 @@ static json::Object describeSite(const LoopSite &Site, std::string Shape, const 
     Line = Start->getLine();
   }
   json::Array Actions;
+  auto Fits = [&](const LoopAction &A) { return A.sizeAfter(*Site.L, X) && A.findsItsObject(*Site.L, FAM); };
   for (const NamedAction &Candidate : P.Actions)
-    if ((Candidate.OfFunction ? Candidate.OfFunction->Matters(F)
-                              : Candidate.Action.sizeAfter(*Site.L, X) && Candidate.Action.findsItsObject(*Site.L, FAM)) &&
+    if ((Candidate.OfFunction ? Candidate.OfFunction->Matters(F) : Fits(Candidate.Action)) &&
         (!Candidate.Version || canHaveVersion(F, *Candidate.Version, FAM)))
       Actions.push_back(Candidate.Name);
   return json::Object{{"site", hexId(P.siteId(F, Site.Ordinal))},
