@@ -58,7 +58,8 @@ def report(found: Mapping[str, Mapping[str, Any]]) -> None:
         for tuning in [one["tuning"]]
     )
     print_table(["application", "seconds to build", "trials", "choices", "stated speedup", "code"], rows)
-    size = statistics.geometric_mean(one["code"][WINNER] / one["code"]["-O3"] for one in found.values())
+    codes = [one["code"] for one in found.values()]
+    size = statistics.geometric_mean(code.get(WINNER, code[OWN]) / code["-O3"] for code in codes)
     print(f"Code over -O3's: {size:.3f}. Machines:", *{one["machine"] for one in found.values()})
 
 

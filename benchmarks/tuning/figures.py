@@ -14,6 +14,8 @@ from benchmarks.tuning.summary import CONTROL, EARLY, FIFTH, FOCUSED, MARKS, PLA
 from compilers.llvm.builds import Variant
 from compilers.llvm.linked import Linked
 from compilers.llvm.options import Setting
+from corpus.errors import ProgramError
+from forkwise.output import warn
 from learning.tuning.space import Site
 from timing.machine import machine
 from timing.outcome import Outcome
@@ -116,14 +118,25 @@ def timed(bench: Bench, sides: Mapping[Name, Linked], pairs: int, chance: random
 
 
 def by_hand(setup: Setup) -> Linked:
-    """PGO with LTO at -O3 as a user would have them, without the precautions that the tuner's own choices take."""
-    builder, folder = setup.bench.builder, setup.bench.builder.new_folder()
+    """PGO with LTO at -O3 as a user would have them, without the precautions that the tuner's own choices take.
+
+    Where the program does not build with LTO, the user would keep the profile.
+    """
+    builder = setup.bench.builder
     recipe = setup.race.builds.recipe(
         setup.race.space.of({"level": "O3", "pgo": "on"}), whole=True, counts_selects=True
     )
     level = [setting for setting in recipe.settings if setting.own_profile]
-    variant = replace(recipe, settings=[*level, Setting(["-flto"], needs_lld=True)]).write(folder)
-    return builder.build(folder, variant, None, whole=True)
+
+    def build(*more: Setting) -> Linked:
+        variant = replace(recipe, settings=[*level, *more]).write(folder := builder.new_folder())
+        return builder.build(folder, variant, None, whole=True)
+
+    try:
+        return build(Setting(["-flto"], needs_lld=True))
+    except ProgramError as error:
+        warn(f"{USUAL} is without LTO: {error}")
+        return build()
 
 
 def from_flags(setup: Setup, out: Path) -> Linked:

@@ -81,7 +81,7 @@ def search(searcher: Searcher, manifest: Path, budget: float) -> list[dict[str, 
                 batch = [found for _ in CORES if (found := guess())]
                 for (choices, report), built in zip(batch, in_parallel(build, (c for c, _ in batch)), strict=True):
                     try:
-                        seconds = bench.seconds(bench.run(built.candidate(1), "train"), "train") if built else math.inf
+                        seconds = bench.seconds(bench.run(built.candidate(), "train"), "train") if built else math.inf
                     except Rejection:
                         seconds = math.inf
                     report(seconds)

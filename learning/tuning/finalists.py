@@ -1,7 +1,7 @@
 """Picks the build to confirm. The search's leader is partly the luckiest, and carries choices that do nothing."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 
 import numpy as np
 
@@ -15,12 +15,12 @@ _LEAST_LOSS, _LOSS_SHARE = 0.003, 0.1
 _DEARER = 3
 
 
-def pruned(ranking: Ranking, over: Choices) -> Choices:
-    """The fewest of the leader's choices that are expected to keep its gain over that build."""
+def pruned(ranking: Ranking, over: Choices, fixed: Container[str] = ()) -> Choices:
+    """The fewest of the leader's choices that are expected to keep its gain over that build. The `fixed` ones stay."""
     score, kept = ranking.judge(None), ranking.leader.choices
     least = score(kept) - max(_LEAST_LOSS, _LOSS_SHARE * (score(kept) - score(over)))
-    while kept:
-        fewer = max((ranking.space.changed(kept, name, None) for name, _ in kept), key=score)
+    while loose := [name for name, _ in kept if name not in fixed]:
+        fewer = max((ranking.space.changed(kept, name, None) for name in loose), key=score)
         if score(fewer) < least:
             break
         kept = fewer

@@ -13,7 +13,7 @@ from learning.verdict import FASTER, NO_DIFFERENCE, SLOWER, Comparison
 from reports import progress
 from workflows.tuning import confirm
 from workflows.tuning.bench import Candidate, Rejection
-from workflows.tuning.placing import placed
+from workflows.tuning.placing import can_place, placed
 from workflows.tuning.race import Race
 
 # Further sides of a confirmation: for a portable tuning the best build with the plugin, and PGO with LTO.
@@ -59,7 +59,7 @@ def finalists(race: Race, pgo_lto: Choices, plan: FinalsPlan) -> list[Trial]:
     best = {t.choices: t.strategy for t in (ranking.leader, *ranking.rivals(plan.builds + 1)) if race.could_win(t)}
     if clock.was_interrupted:
         best = dict(islice(best.items(), 1))
-    elif is_for_speed and (fewest := pruned(ranking, pgo_lto)):
+    elif is_for_speed and (plan.rounds or not race.bench.is_long) and (fewest := _pruned(race, pgo_lto)):
         known = race.journal.trials.get(fewest)
         best = {fewest: "pruned"} | best if not known or race.could_win(known) else best
     left_out = [choices for choices in best if choices != pgo_lto][plan.builds :]
@@ -76,7 +76,7 @@ def finalists(race: Race, pgo_lto: Choices, plan: FinalsPlan) -> list[Trial]:
             rounds.append(race.round(running, as_delivered=True))
     chosen = best_first(race.ranking, ready(running), rounds)
     with clock.phase(plan.run_by):
-        if chosen and plan.orders and race.built[chosen[0].choices].linked.shuffles_quickly:
+        if chosen and plan.orders and can_place(chosen[0].choices):
             found = placed(race, chosen[0], plan.orders)
             if ordered := race.build({found: LAYOUT} if found else {}, whole=True):
                 chosen = [*ordered, *chosen]
@@ -84,6 +84,13 @@ def finalists(race: Race, pgo_lto: Choices, plan: FinalsPlan) -> list[Trial]:
     # If time ran out before the first builds were run, the confirmation may still judge one.
     every = ready([*chosen, *race.ranking.ranked, *race.journal.own])
     return list({trial.choices: trial for trial in every}.values())
+
+
+def _pruned(race: Race, pgo_lto: Choices) -> Choices:
+    """A lean tuning has no time for the new profile that a build without some choices would need."""
+    offered, leader = race.builds.offered, race.ranking.leader.choices
+    counted = {name for name, value in leader if name in offered and offered[name].values[value].own_profile}
+    return pruned(race.ranking, pgo_lto, counted if race.builds.is_lean else ())
 
 
 def confirmed(race: Race, candidates: Sequence[Trial], full: Choices, pgo_lto: Choices) -> Confirmed | None:

@@ -13,6 +13,7 @@ from learning.tuning.trials import Trial
 from timing.outcome import Outcome
 from timing.process import in_parallel
 from workflows.tuning.bench import Candidate
+from workflows.tuning.builds import PGO
 from workflows.tuning.race import Race
 
 LEAST_ORDERS, MOST_ORDERS = 3, 16
@@ -27,6 +28,12 @@ _AS_IT_IS = -1
 class _Order:
     text: str
     candidate: Candidate
+
+
+def can_place(choices: Choices) -> bool:
+    """ThinLTO would optimise again for each order, and an earlier tuning's order would override them all."""
+    chosen = dict(choices)
+    return PGO in chosen and chosen.get("lto") != "thin" and LAYOUT not in chosen
 
 
 def placed(race: Race, trial: Trial, count: int) -> Choices | None:

@@ -30,8 +30,8 @@ _CALLS_AT, _CALLS_SHARE = 0.3, 0.55
 _FORKING_BUILDS, _FORKED_SLOWDOWN = 4, 1.5
 # The most finalists beside PGO with LTO and the most rounds of them, and the shares of the budget for each.
 _FINALISTS, _FINAL_ROUNDS, _FINAL_BUILDS_SHARE, _FINAL_ROUNDS_SHARE = 3, 8, 0.06, 0.08
-# The share of the budget for orders of the hot functions, with a whole build of the best one.
-_PLACING_SHARE = 0.12
+# The share of the budget for orders of the hot functions. It includes one more LTO, and a whole build of the best one.
+_PLACING_SHARE, _PLACING_BUILDS = 0.15, 1.7
 # Builds are made this many a core at a time, if they are quick.
 _BATCH, _QUICK_SHARE = 2, 0.01
 # In a lean tuning, only one in so many proposals compiles. The others link the leader's objects in another way.
@@ -137,8 +137,8 @@ class Search:
 
     def finals_plan(self) -> FinalsPlan:
         end, builds, rounds = self._clock.end, self._finalists, self._final_rounds
-        built_by, run_by = end - self._least_confirming_seconds, end - self._confirming_seconds
-        return FinalsPlan(builds, rounds, self._orders, built_by, run_by)
+        built_by = end - self._least_confirming_seconds - confirm.LEAST_PAIRS * self._rival_seconds
+        return FinalsPlan(builds, rounds, self._orders, built_by, end - self._confirming_seconds)
 
     @property
     def _least_confirming_seconds(self) -> float:
@@ -148,10 +148,14 @@ class Search:
     def _confirming_seconds(self) -> float:
         # Where builds are slow, a narrower interval would cost most of the trials.
         budget = self._clock.budget / (2 if self._race.builds.is_lean else 1)
+        pair_seconds = self._pair_seconds + self._rival_seconds
+        return confirm.reserved_seconds(pair_seconds, budget) + self._race.bench.wall("train")
+
+    @property
+    def _rival_seconds(self) -> float:
+        """For PGO with LTO in each round of the confirmation. A long workload leaves few trials as it is."""
         bench = self._race.bench
-        # A long workload leaves little time for trials as it is.
-        rival_seconds = bench.wall("validate") * (bool(self._pgo_lto()) and not bench.is_long)
-        return confirm.reserved_seconds(self._pair_seconds + rival_seconds, budget) + bench.wall("train")
+        return bench.wall("validate") * (bool(self._pgo_lto()) and not bench.is_long)
 
     @property
     def _final_seconds(self) -> float:
@@ -188,7 +192,7 @@ class Search:
         race = self._race
         if not (self._places and race.bench.builder.plain.shuffles and PGO in dict(self._pgo_lto())):
             return 0
-        seconds = _PLACING_SHARE * self._clock.budget - self._whole_seconds
+        seconds = _PLACING_SHARE * self._clock.budget - _PLACING_BUILDS * self._whole_seconds
         count = min(placing.MOST_ORDERS, int(seconds / placing.RUNS_AN_ORDER / race.bench.wall("train")))
         return count if count >= placing.LEAST_ORDERS else 0
 
@@ -196,7 +200,8 @@ class Search:
     def _end(self) -> float:
         finals = self._finalists * self._final_seconds + self._final_rounds * self._final_round_seconds
         if orders := self._orders:
-            finals += orders * placing.RUNS_AN_ORDER * self._race.bench.wall("train") + self._whole_seconds
+            finals += orders * placing.RUNS_AN_ORDER * self._race.bench.wall("train")
+            finals += _PLACING_BUILDS * self._whole_seconds
         return self._share * (self._clock.end - self._confirming_seconds - finals)
 
     @property

@@ -75,8 +75,9 @@ std::vector<std::string> applyLocals(Module &M, const Decisions &D, FunctionPass
     SmallVector<const Local *> Wanted = BySymbol.lookup(F.getName());
     if (Wanted.empty() || F.isDeclaration() || F.hasOptNone())
       continue;
+    markCalls(F, Wanted);
     Processor Best = applyToLoops(F, Wanted, D, Applied, FAM);
-    if (inlineCalls(F, Wanted, Applied, FAM))
+    if (inlineCalls(F, Applied, FAM))
       Simplify.run(F, FAM);
     for (const Local *Decision : Wanted)
       if (Decision->Shape.empty()) {

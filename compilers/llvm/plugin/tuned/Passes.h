@@ -18,9 +18,11 @@ void addVersions(llvm::Module &M, llvm::StringRef Instructions, llvm::ModuleAnal
 std::vector<std::string> applyLocals(llvm::Module &M, const Decisions &D, llvm::FunctionPassManager &Simplify,
                                      llvm::FunctionAnalysisManager &FAM);
 
-/// Carries out those of the decisions that are about the function's calls, and returns whether it inlined any.
-bool inlineCalls(llvm::Function &F, llvm::ArrayRef<const Local *> Wanted, std::vector<std::string> &Applied,
-                 llvm::FunctionAnalysisManager &FAM);
+/// Marks the calls that the decisions name. It comes before loops are copied, which would number their calls anew.
+void markCalls(llvm::Function &F, llvm::ArrayRef<const Local *> Wanted);
+
+/// Inlines the marked calls and their copies, and returns whether there were any.
+bool inlineCalls(llvm::Function &F, std::vector<std::string> &Applied, llvm::FunctionAnalysisManager &FAM);
 
 /// Keeps a fork of the loop for each action, between which the program chooses as it runs.
 void makeAdaptive(llvm::BasicBlock &Header, llvm::StringRef Label, llvm::ArrayRef<std::string> Actions,
