@@ -10,6 +10,7 @@ from pathlib import Path
 
 from benchmarks.tuning.programs import kept, set_up, with_role
 from compilers.llvm.options import Setting
+from compilers.timer.timings import TimingsError
 from corpus.catalogue import APPLICATIONS
 from corpus.errors import ProgramError
 from forkwise.output import print_table, warn
@@ -17,14 +18,14 @@ from learning.tuning.space import FORKS, LAYOUT, Choices
 from timing.outcome import Outcome
 from timing.process import in_parallel
 from warehouse import locations
-from workflows.tuning.bench import Candidate
+from workflows.tuning.bench import Candidate, Rejection
 from workflows.tuning.forked_builds import ForkedBuilds
 from workflows.tuning.forks import Forks
 from workflows.tuning.placing import MOST_ORDERS, placed
 from workflows.tuning.setup import Setup
 
-_ROUNDS, _BASE, _CONTROL = 6, "base", "A/A"
-_OFFERED = {"splitting": "cold", "specialise": "more", "heap": "mimalloc"}
+_ROUNDS, _BASE, _CONTROL, _WHOLE = 8, "base", "A/A", "all files"
+_OFFERED = ("splitting=cold", "specialise=more", "heap=huge", "heap=mimalloc")
 # These are not in the space.
 _OTHERS = {
     "interprocedural registers": Setting(llvm=["-enable-ipra"]),
@@ -43,7 +44,7 @@ def main() -> None:
         name: kept(folder / f"{name}.json", partial(_speedups, path))
         for name, path in with_role(APPLICATIONS, "train").items()
     }
-    columns = [_CONTROL, *_OFFERED, *_OTHERS, FORKS, LAYOUT]
+    columns = [_CONTROL, _WHOLE, *_OFFERED, *_OTHERS, FORKS, LAYOUT]
     rows = [[name, *(one.get(column, "") for column in columns)] for name, one in found.items()]
     for name, mean in (("geomean", statistics.geometric_mean), ("median", statistics.median)):
         rows.append([name, *(mean([one[column] for one in found.values() if column in one]) for column in columns)])
@@ -51,7 +52,7 @@ def main() -> None:
 
 
 def _speedups(manifest: Path) -> dict[str, float]:
-    """On fresh runs of the training workload, as the search times them. A build that fails has none."""
+    """On fresh runs of the training workload, built and timed as in the search. A build that fails has none."""
     with set_up(manifest, allow=["heap=mimalloc"]) as setup:
         setup.profile()
         setup.describe()
@@ -61,26 +62,34 @@ def _speedups(manifest: Path) -> dict[str, float]:
             **{n: replace(setup.offered["level"], values={"on": s}) for n, s in _OTHERS.items()},
         }
         wanted: dict[str, Callable[[], Choices]] = {
-            **{name: partial(race.space.changed, base, name, value) for name, value in _OFFERED.items()},
+            **{name: partial(race.space.changed, base, *name.split("=")) for name in _OFFERED},
+            **dict.fromkeys((_BASE, _WHOLE), lambda: base),
             **{name: partial(tuple, [*base, (name, "on")]) for name in _OTHERS},
             FORKS: partial(_forked, setup),
             LAYOUT: lambda: placed(race, race.build({base: "usual"}, whole=True)[0], MOST_ORDERS) or base,
         }
-        choices = {_BASE: base, _CONTROL: base} | {name: make() for name, make in wanted.items()}
 
         def build(name: str) -> Candidate | None:
             try:
-                return (race.built.get(choices[name]) or race.builds.build(choices[name], whole=True)).candidate()
-            except ProgramError as error:
+                choices = wanted[name]()
+                if name in _OFFERED and choices == base:
+                    return None
+                is_whole = name in (_WHOLE, LAYOUT)
+                known = race.built.get(choices) if is_whole else None
+                return (known or race.builds.build(choices, whole=is_whole)).candidate()
+            except (ProgramError, Rejection, TimingsError) as error:
                 warn(f"{name}: {error}")
                 return None
 
-        sides = {name: side for name, side in zip(choices, in_parallel(build, choices), strict=True) if side}
+        # These two take timings of their own.
+        built = {name: build(name) for name in (FORKS, LAYOUT, _BASE)}
+        built |= zip(rest := [name for name in wanted if name not in built], in_parallel(build, rest), strict=True)
+        sides = {name: side for name, side in (built | {_CONTROL: built[_BASE]}).items() if side}
         logs: dict[str, list[float]] = {name: [] for name in sides}
         for outcomes in setup.bench.paired(sides, sides.__getitem__, "train", _ROUNDS, random.Random(0)):
             seconds = {n: setup.bench.seconds(o, "train") for n, o in outcomes.items() if isinstance(o, Outcome)}
             for name, own in seconds.items():
-                logs[name].append(math.log(seconds[_BASE] / own))
+                logs[name].append(math.log(seconds[_WHOLE if name == LAYOUT else _BASE] / own))
         return {name: math.exp(statistics.median(own)) for name, own in logs.items() if len(own) == _ROUNDS}
 
 

@@ -21,7 +21,7 @@ from warehouse import locations
 
 SECONDS, _PAIRS = 300, 16
 _NO_FORKS, _OPENTUNER = "without forks", RIVALS[0]
-_TUNINGS = {WINNER: (SECONDS,), _NO_FORKS: (SECONDS, "--without", "forks"), FIFTH: (SECONDS // 5,)}
+_TUNINGS = {WINNER: (SECONDS, ""), _NO_FORKS: (SECONDS, "--without forks"), FIFTH: (SECONDS // 5, "")}
 
 
 def main() -> None:
@@ -32,8 +32,8 @@ def main() -> None:
 
 def _measured(manifest: Path, folder: Path) -> dict[str, Any]:
     def tune(side: str) -> dict[str, Any]:
-        budget, *words = _TUNINGS[side]
-        return tuned_afresh(manifest, budget, folder / side, *words)[0]
+        budget, words = _TUNINGS[side]
+        return tuned_afresh(manifest, budget, folder / side, *words.split())[0]
 
     tunings = {side: kept(folder / f"{side}.json", partial(tune, side)) for side in _TUNINGS}
     history = kept(folder / f"{_OPENTUNER}.json", partial(rivals.search, rivals.opentuner, manifest, SECONDS))

@@ -83,12 +83,15 @@ class Program:
         exe, _ = self._built(folder, flags, plan.write(folder, self._folder))
         return [record for record in read_log(folder) if record.get("unit", "f.c") == "f.c"], exe
 
-    def decided(self, shape, action, *flags):
-        """The program, the remarks and the machine code."""
+    def decided(self, shape, action, *flags, others=()):
+        """The remarks and the machine code."""
         parts = Parts(plugins.measuring_plugin(self._toolchain, self._cache, "tuned"), self._folder, {})
-        site = {"name": "site", "unit": "f.c", "symbol": "f", "shape": shape, "actions": [action]}
+        sites = [
+            {"name": f"site{number}", "unit": "f.c", "symbol": "f", "shape": shape, "actions": [action]}
+            for number, (shape, action) in enumerate([(shape, action), *others])
+        ]
         folder = self._new_folder()
-        own = Recipe("app", parts, sites=[site]).write(folder).flags
+        own = Recipe("app", parts, sites=sites).write(folder).flags
         exe, remarks = self._built(folder, [*own, "-Rpass=forkwise", "-Rpass-missed=forkwise", *flags])
         code = subprocess.check_output([self._toolchain.tool("llvm-objdump"), "-d", exe], text=True)
         assert output(exe) == output(self._built(self._new_folder(), [])[0])
@@ -172,10 +175,21 @@ def test_a_nest_is_reordered_in_a_version_of_its_function_alone(program):
     assert re.findall(r"<(\w+\.avx2)>:", code) == ["f.avx2"]
 
 
+STEPS = "".join(f"x = x % {1009 + 2 * step} * {step + 3} + y;" for step in range(40))
+MIX = f"long mix(long x, long y) {{ {STEPS} return x; }}"
+
+
+def test_a_call_is_inlined_in_every_copy_of_its_loop(program):
+    app = program(f"{EACH} t = mix(t, at[i] % by);", MIX)
+    (site,), _ = app.measured(Plan("count"))
+    guarded = site["shape"], "guard1+is7"
+    assert len(re.findall(r"call.*<mix>", app.decided(*guarded)[1])) > 1
+    assert not re.findall(r"call.*<mix>", app.decided("call 1 of mix", "inline", others=[guarded])[1])
+
+
 def test_one_call_is_inlined_and_noinline_is_kept(program):
-    steps = "".join(f"x = x % {1009 + 2 * step} * {step + 3} + y;" for step in range(40))
-    callees = f"long mix(long x, long y) {{ {steps} return x; }} __attribute__((noinline)) long kept(long x) {{ "
-    app = program("t = mix(n, s); t = mix(t, by); t = kept(t);", callees + "return x % 77; }")
+    callees = MIX + "__attribute__((noinline)) long kept(long x) { return x % 77; }"
+    app = program("t = mix(n, s); t = mix(t, by); t = kept(t);", callees)
     calls, _ = app.measured(Plan("count calls"))
     assert [call["shape"] for call in calls] == ["call 1 of mix", "call 2 of mix"]
     assert len(re.findall(r"call.*<mix>", app.decided("call 2 of mix", "inline")[1])) == 1
