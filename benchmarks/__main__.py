@@ -3,7 +3,7 @@ from typing import Annotated
 import typer
 
 from benchmarks import decisions, fresh_run, graal_probes, throughput, timer_cost
-from benchmarks.applications import choices, releases, seeds, speed, starting
+from benchmarks.applications import bolt, choices, releases, seeds, speed, starting
 from benchmarks.daily import aarch64, csmith, csmith_tuned, faults, projects, scale, together, wrapper
 from benchmarks.models import learning, size
 from benchmarks.models import speed as models
@@ -22,7 +22,7 @@ BENCHMARKS = {
 # These are long, so they run only by name. All but the last two go on where they were stopped.
 LONG = {"survey": survey.main, "tuning": figures.main, "csmith": csmith.main, "together": together.main}
 LONG |= {"init": starting.main, "applications": speed.main}
-LONG |= {"choices": choices.main, "seeds": seeds.main, "releases": releases.main}
+LONG |= {"choices": choices.main, "bolt": bolt.main, "seeds": seeds.main, "releases": releases.main}
 LONG |= {"models": models.main, "size": size.main, "curve": learning.main, "aarch64": aarch64.main}
 LONG |= {"csmith-tuned": csmith_tuned.main, "accuracy": accuracy.main, "faults": faults.main, "scale": scale.main}
 EVERY = BENCHMARKS | LONG

@@ -82,5 +82,6 @@ def race(manifest: Path, folders: Mapping[str, Path], others: Mapping[str, Mappi
                 warn(f"{side}: {error}")
         code = {side: linked.code_bytes for side, linked in (sides | {"-O3": chosen({"level": "O3"})}).items()}
         unbuilt = {side: [math.nan] * _PAIRS for side in wanted if side not in sides}
-        seconds = timed(bench, sides, _PAIRS, random.Random(manifest.parent.name)) | unbuilt
+        exes = {side: linked.exe for side, linked in sides.items()}
+        seconds = timed(bench, exes, _PAIRS, random.Random(manifest.parent.name)) | unbuilt
         return {"machine": machine(), "seconds": seconds, "code": code, "build_seconds": bench.build_seconds}

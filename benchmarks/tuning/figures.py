@@ -93,7 +93,7 @@ def _race(
         sides |= zip(distinct, built, strict=True)
         sides |= zip(outs, in_parallel(lambda out: from_flags(setup, out), outs.values()), strict=True)
         sides |= {USUAL: by_hand(setup)} if outs else {}
-        seconds = timed(bench, sides, pairs, chance)
+        seconds = timed(bench, {side: linked.exe for side, linked in sides.items()}, pairs, chance)
         keys = {name: name for name in (PLAIN, CONTROL, *outs, *[USUAL] * bool(outs))} | {
             n: race.space.of(c) or CONTROL for n, c in wanted.items()
         }
@@ -104,11 +104,11 @@ def _race(
         }
 
 
-def timed(bench: Bench, sides: Mapping[Name, Linked], pairs: int, chance: random.Random) -> dict[Name, list[float]]:
+def timed(bench: Bench, sides: Mapping[Name, Path], pairs: int, chance: random.Random) -> dict[Name, list[float]]:
     """Each side's seconds in each round of the validation workload, or NaN where it was rejected."""
 
     def delivered(side: Name) -> Candidate:
-        return Candidate(sides[side].exe, is_plain=sides[side] is bench.builder.plain)
+        return Candidate(sides[side], is_plain=sides[side] == bench.builder.plain.exe)
 
     rounds = list(bench.paired(sides, delivered, "validate", pairs, chance))
     return {
@@ -117,7 +117,7 @@ def timed(bench: Bench, sides: Mapping[Name, Linked], pairs: int, chance: random
     }
 
 
-def by_hand(setup: Setup) -> Linked:
+def by_hand(setup: Setup, *link_flags: str) -> Linked:
     """PGO with LTO at -O3 as a user would have them, without the precautions that the tuner's own choices take.
 
     Where the program does not build with LTO, the user would keep the profile.
@@ -129,7 +129,9 @@ def by_hand(setup: Setup) -> Linked:
     level = [setting for setting in recipe.settings if setting.own_profile]
 
     def build(*more: Setting) -> Linked:
-        variant = replace(recipe, settings=[*level, *more]).write(folder := builder.new_folder())
+        variant = replace(recipe, settings=[*level, Setting(link=link_flags), *more]).write(
+            folder := builder.new_folder()
+        )
         return builder.build(folder, variant, None, whole=True)
 
     try:

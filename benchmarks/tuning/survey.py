@@ -1,5 +1,5 @@
-"""Starts the shipped knowledge base with random builds of the training applications, and of the libraries that the
-figures do not tune.
+"""Starts the shipped knowledge base with random builds of the training applications, and of as many libraries that
+the figures do not tune.
 """
 
 import random
@@ -15,14 +15,15 @@ from workflows.tuning import knowledge
 from workflows.tuning.builds import IN_CONTEXT, PGO
 from workflows.tuning.setup import Setup
 
-_TRIALS, _SECONDS = 30, 45
+_TRIALS, _SECONDS = 24, 100
 # A build costs far more than a run, so each has many choices, and runs several times.
 _SHARE, _RUNS, _ROUND_SIZE = 0.3, 2, 7
 _HARM = -0.004
 # The broad choices are in most builds that win.
 _BROAD = {
     PGO: (0.85, ["on"]),
-    "lto": (0.4, ["full", "thin"]),
+    "lto": (0.6, ["full", "thin"]),
+    "heap": (0.25, ["mimalloc"]),
     "versions": (0.4, ["avx2", "avx512"]),
 }
 # These need a profile of their own, which doubles the cost of a build.
@@ -32,10 +33,11 @@ _COSTLY, _COSTLY_SHARE = ("level", "speculation"), 0.15
 def main() -> None:
     store = open_store(locations.home())
     tried = set(store.tables.read("trials")["program"])
-    for name, manifest in [*with_role(APPLICATIONS, "train").items(), *list(real_programs().items())[TUNED:]]:
+    applications = list(with_role(APPLICATIONS, "train").items())
+    for name, manifest in [*applications, *list(real_programs().items())[TUNED : TUNED + len(applications)]]:
         if name in tried:
             continue
-        with set_up(manifest, knowledge="others") as setup:
+        with set_up(manifest, knowledge="others", allow=["heap=mimalloc"]) as setup:
             setup.profile()
             setup.describe()
             race, started = setup.race, setup.race.clock.now

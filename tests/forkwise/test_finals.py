@@ -59,3 +59,9 @@ def test_the_best_order_of_the_hot_functions_is_delivered_whatever_the_order_of_
         subprocess.run(["./a.out", "1"], cwd=session.folder, check=True)
         assert int((session.folder / "times").read_text().split()[1]) == round(1e9 * confirmed["seconds"])
     assert session.json("check", out)["fits"]
+
+
+def test_a_program_that_lives_in_malloc_is_told_of_the_other_allocator(session):
+    body = "for (int i = 0; i < 20000000; i++) { void *volatile block = malloc(24); free(block); }"
+    found = tune(session, program(session, body), *only("heap"), budget="0")
+    assert any("--allow heap=mimalloc" in warning for warning in found["warnings"])

@@ -39,6 +39,7 @@ _NEIGHBOURS = 2
 _AMPLE_BUILDS, _SLOW_BUILD_SECONDS = 60, 3
 # They are so seldom tried for speed that one lucky trial would otherwise recommend them.
 _SLOW_LEVELS = {"level=Os": Belief(-0.1, 0.05), "level=Oz": Belief(-0.25, 0.1)}
+_MUCH_ALLOCATING = 0.08
 _SETTLED_BELIEF = Belief(0.003, 0.005)
 
 
@@ -118,6 +119,7 @@ class Setup:
             # Only a whole build shows whether the command allows these, and can be delivered if no later one is ready.
             race.pinned |= {trial.choices for trial in race.build({self.usual(): "usual"}, whole=True)}
         characterise.store_description(bench, self.description)
+        self._suggest_allocator()
         self._focus.cache_clear()
         race.offer({})
         if not race.goal.needs_sizes:
@@ -131,6 +133,14 @@ class Setup:
                 self.without.append(CALLS)
                 race.narrow(lambda name, _: name != CALLS)
                 self.warnings.append("the search of inlining decisions is left out, since it cannot use a cluster.")
+
+    def _suggest_allocator(self) -> None:
+        share = self.description.features.get("allocator_share", 0) ** 2
+        is_open = "heap" in self.race.space.values and "mimalloc" not in self.offered["heap"].values
+        if share >= _MUCH_ALLOCATING and is_open and self.race.goal.objective == "time" and not self._request.portable:
+            self.warnings.append(
+                f"{share:.0%} of the time goes into malloc and free. --allow heap=mimalloc tries another allocator."
+            )
 
     def _keep_rounding(self, cause: str) -> None:
         def keeps(name: str, _: str) -> bool:
