@@ -25,9 +25,11 @@ from workflows.tuning.placing import MOST_ORDERS, placed
 from workflows.tuning.setup import Setup
 
 _ROUNDS, _BASE, _CONTROL, _WHOLE = 8, "base", "A/A", "all files"
-_OFFERED = ("splitting=cold", "specialise=more", "heap=huge", "heap=mimalloc")
+_OFFERED = ("heap=huge", "heap=mimalloc")
 # These are not in the space.
 _OTHERS = {
+    "splitting": Setting(llvm=["-enable-split-machine-functions"]),
+    "specialisation": Setting(link=["-Wl,-plugin-opt=-funcspec-min-function-size=40,-plugin-opt=-funcspec-on-address"]),
     "interprocedural registers": Setting(llvm=["-enable-ipra"]),
     "vtable profiles": Setting(
         ["-flto", "-fwhole-program-vtables"],

@@ -138,18 +138,6 @@ OPTIONS = {
         "specialise for counted lengths or callees", _llvm(lengths="-disable-icp", callees="-disable-memop-opt"), "pgo"
     ),
     "merge-branches": Option("test several biased branches at once", _llvm(off="-enable-chr=false"), "pgo"),
-    "splitting": Option(
-        "move the blocks that never ran out of their functions",
-        _codegen(cold="-enable-split-machine-functions"),
-        "pgo",
-        settled_by="-f(no-)?split-machine-functions",
-        x86=True,
-    ),
-    "specialise": Option(
-        "copy smaller functions too for their constant arguments",
-        {"more": Setting(link=["-Wl,-plugin-opt=-funcspec-min-function-size=40,-plugin-opt=-funcspec-on-address"])},
-        "lto",
-    ),
     "block-order": Option(
         "how blocks are laid out",
         _codegen(tsp="-enable-ext-tsp-block-placement", rotated="-force-precise-rotation-cost"),
