@@ -25,7 +25,7 @@ from workflows.tuning.placing import MOST_ORDERS, placed
 from workflows.tuning.setup import Setup
 
 _ROUNDS, _BASE, _CONTROL, _WHOLE = 8, "base", "A/A", "all files"
-_OFFERED = ("heap=huge", "heap=mimalloc")
+_OFFERED = ("heap=huge", "heap=mimalloc", "library-calls=shortened", "strings=compiled")
 # These are not in the space.
 _OTHERS = {
     "splitting": Setting(llvm=["-enable-split-machine-functions"]),
@@ -100,7 +100,7 @@ def _forked(setup: Setup) -> Choices:
     race, base = setup.race, setup.pgo_lto()
     recipe = race.builds.recipe(race.space.changed(base, "lto", None), whole=False)
     forks = Forks(ForkedBuilds(setup.bench, recipe), race.space.values.get("versions", ()))
-    found = forks.of_loops(adapt=False, settled={}) | forks.of_calls()
+    found = [{}, *forks.of_loops(adapt=False, settled={})][-1] | forks.of_calls()
     print(*(f"  {name} {action} {share:.3f}" for (name, action), share in found.items()), sep="\n")
     race.offer(dict(list(found)))
     return race.space.of(dict([*base, *found]))

@@ -15,15 +15,17 @@ from workflows.tuning import knowledge
 from workflows.tuning.builds import IN_CONTEXT, PGO
 from workflows.tuning.setup import Setup
 
-_TRIALS, _SECONDS = 24, 100
+_TRIALS, _SECONDS, _RUNNING_SECONDS = 24, 75, 35
 # A build costs far more than a run, so each has many choices, and runs several times.
-_SHARE, _RUNS, _ROUND_SIZE = 0.3, 2, 7
+_SHARE, _LEAST_RUNS, _MOST_RUNS, _ROUND_SIZE = 0.3, 2, 6, 7
 _HARM = -0.004
 # The broad choices are in most builds that win.
 _BROAD = {
     PGO: (0.85, ["on"]),
     "lto": (0.6, ["full", "thin"]),
-    "heap": (0.25, ["mimalloc"]),
+    "heap": (0.15, ["mimalloc"]),
+    "library-calls": (0.4, ["shortened"]),
+    "strings": (0.4, ["compiled"]),
     "versions": (0.4, ["avx2", "avx512"]),
 }
 # These need a profile of their own, which doubles the cost of a build.
@@ -45,7 +47,8 @@ def main() -> None:
             while len(race.journal.own) < _TRIALS and race.clock.now < started + _SECONDS:
                 race.build({next(builds): "survey" for _ in CORES})
             running = list({trial.binary: trial for trial in race.journal.own if trial.choices}.values())
-            for _ in range(_RUNS):
+            runs = int(_RUNNING_SECONDS / (len(running) + 1) / setup.bench.wall("train"))
+            for _ in range(min(max(runs, _LEAST_RUNS), _MOST_RUNS)):
                 chance.shuffle(running)
                 for start in range(0, len(running), _ROUND_SIZE):
                     race.round([*running[start : start + _ROUND_SIZE], race.ranking.plain])

@@ -23,6 +23,8 @@ class Setting:
     models: Sequence[str] = ()
     needs_runtime: bool = False
     needs_mimalloc: bool = False
+    # The text of a header that stands before libstdc++'s own bits/c++config.h.
+    library_config: str = ""
     # It changes the code that a profile counts, so it needs a profile of its own.
     own_profile: bool = False
     needs_lld: bool = False
@@ -39,11 +41,13 @@ class Setting:
     @property
     def only_relinks(self) -> bool:
         """Whether a build with LTO can keep its objects."""
-        return self.is_for_codegen or not (self.flags or self.llvm or self.decisions or self.models)
+        return self.is_for_codegen or not (
+            self.flags or self.llvm or self.decisions or self.models or self.library_config
+        )
 
     @property
     def is_portable(self) -> bool:
-        """Whether a stock clang builds it from flags and a profile alone."""
+        """Whether a stock clang builds it without a plugin or a library of Forkwise's."""
         return not (self.decisions or self.models or self.needs_runtime or self.needs_mimalloc)
 
 
@@ -98,6 +102,15 @@ _MIMALLOC = (
 _SECRETS = "code that was written to take constant time may branch on its secrets"
 _LAYOUT = "assembly that counts on the length of its own instructions, such as a table of jumps, may go wrong"
 _THIS_PROCESSOR = "the program may not run on other processors"
+# Before C++20, libstdc++ keeps the code of std::string in its shared library. Its own _GLIBCXX_ASSERTIONS uses this
+# value too. With 0 the streams would follow, whose facets must exist only once in a process.
+_OWN_STRINGS = """\
+#include_next <bits/c++config.h>
+#if defined _GLIBCXX_EXTERN_TEMPLATE && _GLIBCXX_EXTERN_TEMPLATE > 0
+#undef _GLIBCXX_EXTERN_TEMPLATE
+#define _GLIBCXX_EXTERN_TEMPLATE -1
+#endif
+"""
 # Without the second option, lld drops entries that the program finds between __start_ and __stop_ symbols.
 _COLLECTING = "-Wl,--gc-sections,-z,nostart-stop-gc"
 # Once a mask from another file is inlined into a loop, these two passes would turn it into a branch on its secret.
@@ -241,6 +254,15 @@ OPTIONS = {
             name: Setting(llvm=_FOLDING.format(*limits).split(), own_profile=True)
             for name, limits in (("less", (1, 0)), ("more", (12, 6)))
         },
+    ),
+    "library-calls": Option(
+        "inline code for the usual case of strcmp, memcmp, getc, putc and their kin",
+        {"shortened": Setting(decisions={"everywhere": ["shortcuts"]})},
+    ),
+    "strings": Option(
+        "the code of libstdc++'s std::string is compiled with the program, so that it can be inlined",
+        {"compiled": Setting(library_config=_OWN_STRINGS, own_profile=True)},
+        symbol="_ZNSt7__cxx1112basic_string",
     ),
     "jump-tables": Option("tables for switches", _flags(off="-fno-jump-tables")),
     "threading": Option("jump threading", _llvm(more="-jump-threading-threshold=30")),

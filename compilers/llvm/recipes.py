@@ -20,6 +20,7 @@ _PROFILE_NAMES = ("-mllvm", "-static-func-full-module-prefix=false")
 # LLVM turns a select that it knows to be biased into a branch, also in code that must take constant time.
 _UNCOUNTED_SELECTS = ("-mllvm", "-pgo-instr-select=false")
 PROFILE_OPTIONS = (*_PROFILE_NAMES, *_UNCOUNTED_SELECTS)
+LIBRARY_CONFIG = "bits/c++config.h"
 _ADAPT_SYMBOL = "forkwise_adapt_end"
 
 
@@ -74,7 +75,7 @@ class Recipe:
         flags = replace(self, settings=[s for s in self.settings if not (self._is_lto and s.is_for_codegen)])._flags()
         return digest(
             repr([flags, self._exe_flags(), self._decisions(own), models, self.profile, self.counts_selects]),
-            self.answers or "",
+            (self.answers or "") + self._library_config,
         )
 
     def write(self, folder: Path, *, copies: bool = False, with_plugin: bool = False) -> Variant:
@@ -92,6 +93,11 @@ class Recipe:
             return target
 
         flags = self._flags()
+        if self._library_config:
+            headers = folder / f"headers-{digest(self._library_config)}"
+            (headers / LIBRARY_CONFIG).parent.mkdir(parents=True, exist_ok=True)
+            (headers / LIBRARY_CONFIG).write_text(self._library_config)
+            flags.append(f"-isystem{headers}")
         if self.profile:
             flags += pgo.using_flags(place(self.profile, f"profile-{digest(self.profile)}.profdata"))
             flags += self.profile_options
@@ -133,6 +139,10 @@ class Recipe:
             exe_link_flags=exe_link,
             needs_lld=bool(self.order) or any(setting.needs_lld for setting in self.settings),
         )
+
+    @property
+    def _library_config(self) -> str:
+        return "".join(setting.library_config for setting in self.settings)
 
     @property
     def _is_lto(self) -> bool:

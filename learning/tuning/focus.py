@@ -19,7 +19,7 @@ STATIC, DYNAMIC = "static_", "dynamic_"
 _NEIGHBOURS, _COMPONENTS, _POOLING_PASSES = 6, 6, 3
 # Programs that a term needs before a regression is fitted for it.
 _LEAST_PROGRAMS = 6
-_BROAD_OPTIONS = ("level", "pgo", "lto", "march", "floats", "versions", "threads", "schedule")
+_BROAD_OPTIONS = ("level", "pgo", "lto", "march", "floats", "versions", "strings", "threads", "schedule")
 
 
 @dataclass(frozen=True)

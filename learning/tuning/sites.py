@@ -23,7 +23,10 @@ NEST_ACTIONS = ("jam2", "jam4", "jam8", "tile16", "interchange")
 VERSION_ACTIONS = (*VERSION.actions, "jam4+avx2", "tile16+avx2", "interchange+avx2")
 # A site's own guards are such as "guard2+is8", and a call's only action is to be inlined.
 GUARD, INLINE = "guard", "inline"
-FUNCTION_ACTIONS = ("unprofiled", "branchless", "small", "notables", "vectors128", "vectors256", "vectors512")
+FUNCTION_ACTIONS = (
+    *("unprofiled", "branchless", "small", "notables", "shortcuts"),
+    *(f"vectors{bits}" for bits in (128, 256, 512)),
+)
 # At one length of a loop there are few samples, so only a lead of this much counts.
 _CLEAR = 0.05
 _LEAST_SAMPLES = 20
@@ -32,6 +35,8 @@ _ADAPTIVE_FORKS = 4
 _ADAPTIVE_WORK = 1000
 _LEAST_SHARE = 0.01
 _SITES = 10
+# With fewer instructions in an entry, the timer's probes take about as long as the work.
+_LEAST_WORK = 400
 # The share of a loop's entries that surely had the value, and the largest that the plugin counts.
 _USUAL_SHARE, _LARGEST_GUARDED = 0.6, 2**31 - 1
 _GUARDS = 2
@@ -59,7 +64,7 @@ def guards(values: Sequence[str], entries: int, counts: Mapping[str, Mapping[str
 def plan_forks(sites: pl.DataFrame) -> dict[str, dict[str, list[str]]]:
     """For each scope, the forks of each site. `sites` is what `choose_scopes` takes, with `actions`."""
     least = int(_LEAST_SHARE * sites.select((pl.col("iterations") * pl.col("instructions")).sum()).item())
-    limits = Hotness(least, min_entries=60, max_sites=_SITES, max_function_size=2500, min_share_of_function=0)
+    limits = Hotness(least, 60, _LEAST_WORK, max_sites=_SITES, max_function_size=2500, min_share_of_function=0)
     plans: dict[str, dict[str, list[str]]] = {scope: {} for scope in SCOPES}
     for site, scopes, actions in choose_scopes(sites, "auto", limits).select("site", "scopes", "actions").rows():
         for scope in scopes:

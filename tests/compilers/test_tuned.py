@@ -90,7 +90,7 @@ def output(exe, *words, env=None):
 
 def test_every_choice_builds_without_a_warning_and_keeps_the_output(clang, toolchain, parts):
     offered = offering.offered(toolchain, [options.NATIVE, *OPTIONS], STRICT, set())
-    assert set(OPTIONS) - set(offered) <= {"floats", "threads", "schedule", "affinity", "versions"}
+    assert set(OPTIONS) - set(offered) <= {"floats", "threads", "schedule", "affinity", "versions", "strings"}
     assert all(offered[name].values == OPTIONS[name].values for name in set(offered) - {"level", "tune", "versions"})
     columns = ([s for s in option.values.values() if not (s.models or s.needs_mimalloc)] for option in offered.values())
     recipes = [Recipe("app", parts, list(filter(None, row))) for row in itertools.zip_longest(*columns)]

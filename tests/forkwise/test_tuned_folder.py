@@ -38,8 +38,8 @@ def edit(manifest, old, new, name="main.c"):
     file.write_text(file.read_text().replace(old, new))
 
 
-def nanoseconds_of(command, folder):
-    subprocess.run([*command, "main.c", "-o", "../built"], cwd=folder, check=True)
+def nanoseconds_of(command, folder, source="main.c"):
+    subprocess.run([*command, source, "-o", "../built"], cwd=folder, check=True)
     subprocess.run(["./built"], cwd=folder.parent, check=True)
     return int((folder.parent / "times").read_text().split()[1])
 
@@ -64,6 +64,23 @@ def test_a_folder_with_every_kind_of_file_builds_after_it_is_moved(session, tool
     manifest.with_name("library.c").write_text("int calls; int count(void) { return calls++; }")
     subprocess.run([moved / "cc", "-fPIC", "-shared", "library.c", "-o", "l.so"], cwd=manifest.parent, check=True)
     assert b"mallopt" not in manifest.with_name("l.so").read_bytes()
+
+
+def test_the_header_for_strings_moves_with_the_folder_and_goes_with_its_choice(session, toolchain):
+    manifest = program(session, "nanoseconds /= _GLIBCXX_EXTERN_TEMPLATE < 0 ? 2 : 1; name.append(argv[0]);")
+    source = manifest.with_name("main.c").rename(manifest.with_name("main.cpp"))
+    source.write_text(f"#include <string>\nstd::string name;\n{source.read_text()}")
+    edit(manifest, "main.c", "main.cpp", manifest.name)
+    result = tune(session, manifest, *only("strings"), out="out")
+    assert [choice["choice"] for choice in result["choices"]] == ["strings"]
+    moved = (session.folder / "out").rename(session.folder / "it's moved")
+    for command in ([moved / "c++"], [toolchain.clang, "--driver-mode=g++", f"--config={moved}/clang.cfg"]):
+        assert nanoseconds_of(command, manifest.parent, "main.cpp") == 50000000
+    assert session.json("check", moved)["fits"]
+
+    edit(manifest, "? 2 : 1", "? 1 : 1", "main.cpp")
+    assert tune(session, manifest, *only("strings"), out=moved.name)["winner"] == "baseline"
+    assert not list(moved.glob("headers-*"))
 
 
 def test_check_follows_a_clone_through_edits(session):

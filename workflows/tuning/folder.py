@@ -5,11 +5,13 @@ import os
 import re
 import shlex
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from compilers.llvm.compiler import COMPILER
 from compilers.llvm.delivery import COMPILERS, CONFIG, FLAGS
+from compilers.llvm.recipes import LIBRARY_CONFIG
 from compilers.llvm.wrappers import ARCHIVERS
 from corpus.errors import ProgramError
 from corpus.fetch import file_sha256
@@ -27,6 +29,7 @@ _IGNORE, _UNIGNORED = ".gitignore", "!runtime-*.a\n!decisions-*\n!order-*\n!fork
 # It keeps the folder out of the program's files, if it lies among them.
 _MARKER = ".forkwise-tuning"
 _HASHED = re.compile(r"(decisions|order|profile|runtime|forkwise-llvm[\d.]+)-[0-9a-f]{20}\.(so|json|txt|profdata|a)")
+_HEADERS = f"headers-{'[0-9a-f]' * 20}/{LIBRARY_CONFIG}"
 _FIGURES = (
     *("speedup", "ci_low", "ci_high", "p_value", "control", "outputs_match"),
     *("not_surely_better", "portable_cost", "over_pgo_lto"),
@@ -70,7 +73,7 @@ class Folder:
 
     def claim(self) -> None:
         """Creates it, and checks that nothing of the user's would be overwritten."""
-        ours = self.own_names - set(self.altered())
+        ours = {Path(name).parts[0] for name in self.own_names - set(self.altered())}
         if taken := [name for name in (RESULT, *_NAMES) if os.path.lexists(self.path / name) and name not in ours]:
             what = "was edited since the last tuning" if taken[0] in self.own_names else "is not from a tuning"
             raise ProgramError(
@@ -107,6 +110,8 @@ class Folder:
         self.claim()
         before, texts = self.own_names, dict(deliver())
         placed = [p.name for p in self.path.iterdir() if _HASHED.fullmatch(p.name) and p.stem in texts[FLAGS]]
+        headers = [path.relative_to(self.path) for path in self.path.glob(_HEADERS)]
+        placed += [str(header) for header in headers if header.parts[0] in texts[FLAGS]]
         texts[_ENVIRONMENT] = "".join(f"export {name}={shlex.quote(value)}\n" for name, value in env.items())
         texts[_INPUTS] = json.dumps(inputs.model_dump(), indent=1) + "\n"
         if not os.path.lexists(self.path / _IGNORE) or _IGNORE in before - set(self.altered()):
@@ -119,6 +124,10 @@ class Folder:
         for name in before - set(files):
             if _HASHED.fullmatch(name) or name in ARCHIVERS:
                 (self.path / name).unlink(missing_ok=True)
+            elif Path(name) in headers:
+                (self.path / name).unlink()
+                with suppress(OSError):
+                    os.removedirs((self.path / name).parent)
         return stored
 
     def _read(self) -> dict[str, Any] | None:

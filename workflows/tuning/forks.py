@@ -1,6 +1,6 @@
 """Forks the hot loops, functions and calls of one build, which tests all their decisions in the same few runs."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -46,39 +46,46 @@ class Forks:
         self._forked, self._bench = forked, forked.bench
         self._versions = [a for a in VERSION_ACTIONS if a.rpartition("+")[2] in versions and a in runnable_forks()]
 
-    def of_loops(self, *, adapt: bool, settled: Mapping[str, str]) -> dict[tuple[str, str], float]:
-        """Each choice that won, and the share of the run that it would save. Raises ProgramError and Rejection."""
+    def of_loops(self, *, adapt: bool, settled: Mapping[str, str]) -> Iterator[dict[tuple[str, str], float]]:
+        """After each scope, the choices that have won so far and the share of the run that each would save.
+
+        Raises ProgramError and Rejection.
+        """
         sites = self._count()
         if sites.is_empty():
-            return {}
+            return
         planned = plan_forks(sites)
         plans = [Plan(scope, sites=planned[scope]) for scope in SCOPES if scope in planned]
         by_id = sites.rows_by_key("site", named=True, unique=True)
         builds = in_parallel(lambda plan: self._forked.build(plan, {by_id[site]["unit"] for site in plan.sites}), plans)
         found: list[Finding] = []
         by_length: dict[str, list[str]] = {}
+        seconds = self._bench.reference["train"].finished.cpu_seconds
+
+        def chosen() -> dict[tuple[str, str], float]:
+            actions = {}
+            # Where several scopes have a winner for one loop, the best comes last.
+            for finding in sorted(found, key=lambda finding: finding.seconds):
+                site = _site(by_id[finding.site], is_loop=finding.action not in FUNCTION_ACTIONS)
+                actions[site.name] = finding.action, finding.seconds / seconds
+            for site_id, record in by_id.items() if adapt else ():
+                name = _site(record, is_loop=True).name
+                action, share = actions.get(name, (None, 0.0))
+                best = [*filter(None, [settled.get(name), action]), *by_length.get(site_id, ())]
+                if can_adapt(record) and (kept := kept_forks(best)):
+                    actions[name] = ",".join(kept), share
+            return {(name, action): share for name, (action, share) in actions.items()}
+
+        yield chosen()
         for plan, linked in zip(plans, builds, strict=True):
             forks = _forks(plan, linked, by_id)
             runs = [self._forked.run(linked, run) for run in range(RUNS)]
             found += winners(pl.concat(_costs(forks, times, run) for run, times in enumerate(runs)), sites)
             by_length = by_trip_count(pl.concat(times.cells for times in runs), forks) | by_length
-
-        seconds = self._bench.reference["train"].finished.cpu_seconds
-        chosen = {}
-        # Where several scopes have a winner for one loop, the best comes last.
-        for finding in sorted(found, key=lambda finding: finding.seconds):
-            site = _site(by_id[finding.site], is_loop=finding.action not in FUNCTION_ACTIONS)
-            chosen[site.name] = finding.action, finding.seconds / seconds
-        for site_id, record in by_id.items() if adapt else ():
-            name = _site(record, is_loop=True).name
-            action, share = chosen.get(name, (None, 0.0))
-            best = [*filter(None, [settled.get(name), action]), *by_length.get(site_id, ())]
-            if can_adapt(record) and (kept := kept_forks(best)):
-                chosen[name] = ",".join(kept), share
-        return {(name, action): share for name, (action, share) in chosen.items()}
+            yield chosen()
 
     def of_calls(self) -> dict[tuple[str, str], float]:
-        """Likewise."""
+        """The calls that won, and their shares. Raises ProgramError and Rejection."""
         if (calls := fork_calls(self._forked)).is_empty():
             return {}
         won = calls.filter(pl.col("share") > _LEAST_SHARE)["unit", "function", "shape", "share"].rows()

@@ -1,4 +1,4 @@
-"""Builds proposals, and times them against the leader. Losers run once; close ones run until they part."""
+"""Builds proposals, and times them against the leader. Close ones run again until they part."""
 
 import random
 import threading
@@ -21,7 +21,9 @@ from workflows.tuning.journal import Journal
 from workflows.tuning.remote_rounds import ROUNDS, BuildSettings, run_rounds
 
 _LAYOUTS = 8
-_RIVALS, _RIVAL_CHANCE, _MOST_RUNS = 2, 0.25, 6
+_RIVALS, _RIVAL_CHANCE, _MOST_RUNS = 2, 0.25, 8
+# A new build runs until that has taken this share of the time that it took to build, but at most so often.
+_RUNNING_SHARE, _MOST_FIRST_RUNS = 0.25, 4
 # The plain build joins every so many rounds, so that speedups stay anchored to it.
 _PLAIN_EVERY = 6
 _KEPT_BUILDS = 24
@@ -169,7 +171,7 @@ class Race:
     def attempt(
         self, proposals: Mapping[Choices, str], *, whole: bool = False, rounds: int = 2, coming: Iterable[Choices] = ()
     ) -> None:
-        """After each new build has run once, those that may be the best run in as many more `rounds`.
+        """After the new builds' first runs, those that may be the best run in as many more `rounds`.
 
         The `coming` builds are made meanwhile.
         """
@@ -185,9 +187,12 @@ class Race:
         self._tidy()
 
     def _time(self, fresh: Sequence[Trial], leader: Trial, rounds: int) -> None:
-        if fresh:
-            self.round([*fresh, *[leader] * (self.goal.objective == "time")])
-        for _ in range(rounds * (self.goal.objective == "time")):
+        is_for_speed = self.goal.objective == "time"
+        building = min((trial.build_seconds for trial in fresh), default=0) * is_for_speed
+        first_runs = min(max(round(_RUNNING_SHARE * building / self.bench.wall("train")), 1), _MOST_FIRST_RUNS)
+        for _ in range(first_runs * bool(fresh)):
+            self.round([*fresh, *[leader] * is_for_speed])
+        for _ in range(rounds * is_for_speed):
             ranking = self.ranking
             close = [ranking.leader, *ranking.rivals(_RIVALS, _RIVAL_CHANCE)]
             unsure = [t for t in close if t.binary in ranking.times and ranking.times[t.binary].runs < _MOST_RUNS]

@@ -23,15 +23,15 @@ from workflows.tuning.race import Race
 Proposals = Iterable[tuple[Choices, str]]
 
 # Shares of the time for searching: when forking starts, the most that it gets, and the most for dropping choices.
-_FORKS_AT, _FORKS_SHARE, _SIMPLIFYING_SHARE = 0.55, 0.2, 0.2
+_FORKS_AT, _FORKS_SHARE, _SIMPLIFYING_SHARE = 0.45, 0.3, 0.15
 # The same for the search of the inliner's answers, which takes the place of forks where size counts.
 _CALLS_AT, _CALLS_SHARE = 0.3, 0.55
 # What forking costs, in ordinary builds and as a multiple of a run.
-_FORKING_BUILDS, _FORKED_SLOWDOWN = 4, 1.5
+_FORKING_BUILDS, _FORKED_SLOWDOWN = 3, 1.5
 # The most finalists beside PGO with LTO and the most rounds of them, and the shares of the budget for each.
-_FINALISTS, _FINAL_ROUNDS, _FINAL_BUILDS_SHARE, _FINAL_ROUNDS_SHARE = 3, 8, 0.06, 0.08
+_FINALISTS, _FINAL_ROUNDS, _FINAL_BUILDS_SHARE, _FINAL_ROUNDS_SHARE = 3, 8, 0.08, 0.08
 # The share of the budget for orders of the hot functions. It includes one more LTO, and a whole build of the best one.
-_PLACING_SHARE, _PLACING_BUILDS = 0.15, 1.7
+_PLACING_SHARE, _PLACING_BUILDS = 0.09, 1.7
 # Builds are made this many a core at a time, if they are quick.
 _BATCH, _QUICK_SHARE = 2, 0.01
 # In a lean tuning, only one in so many proposals compiles. The others link the leader's objects in another way.
@@ -262,12 +262,13 @@ class Search:
             self.work([(race.space.changed(base, CALLS, key), CALLS)], lambda: self._end)
 
     def _fork(self, adapt: bool, settled: Mapping[str, str]) -> None:
-        race, found = self._race, None
+        race, found = self._race, dict[tuple[str, str], float]()
         allowed = min(_FORKS_SHARE * self._seconds, self._end - self._clock.now - self._trial_seconds)
         least = _FORKING_BUILDS * self._build_seconds
         least += (1 + 2 * forks.RUNS) * _FORKED_SLOWDOWN * race.bench.wall("train")
         # The models' own decisions would hide their loops from the forks.
         base = race.space.of({n: v for n, v in race.ranking.leader.choices if n != "models" and not Site.named(n)})
+        has_ended = False
         if adapt or least < allowed:
             with self._clock.phase(self._end if adapt else self._clock.now + allowed):
                 try:
@@ -277,20 +278,18 @@ class Search:
                         () if {"versions", "march"} & dict(base).keys() else race.space.values.get("versions", ())
                     )
                     forking, started = forks.Forks(ForkedBuilds(race.bench, recipe), versions), self._clock.now
-                    found = forking.of_loops(adapt=adapt, settled=settled)
+                    for so_far in forking.of_loops(adapt=adapt, settled=settled):
+                        found = so_far
+                    has_ended = True
                     # Calls take about half as long as loops.
                     if 1.5 * (self._clock.now - started) < allowed:
                         found |= forking.of_calls()
                 except (ProgramError, Rejection, TimingsError) as error:
-                    what = "loop or function" if found is None else "call"
+                    what = "call" if has_ended else "further loop or function" if found else "loop or function"
                     race.warnings.append(f"no {what} was tuned, because forking failed: {error}")
-                    found = found or {}
-        if found is None:
-            if not self._clock.stopping:
-                race.warnings.append(
-                    "the budget was too short to fork loops and functions. A longer --budget tunes them."
-                )
-            return
+                    has_ended = True
+        if not (found or has_ended or self._clock.stopping):
+            race.warnings.append("the budget was too short to fork loops and functions. A longer --budget tunes them.")
         for choice, share in found.items():
             # A fork lies in a function of its own, between timers, so about half of its gain carries over.
             self._local[terms((choice,))[0]] = Belief(share / 2, share / 2 + 0.001)

@@ -1,5 +1,6 @@
 #include "FunctionAction.h"
 
+#include "Shortcuts.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Instructions.h"
 #include "llvm/IR/MDBuilder.h"
@@ -36,6 +37,7 @@ static const FunctionAction Actions[] = {
     {"small", [](const Function &F) { return !F.hasOptSize(); },
      [](Function &F) { F.addFnAttr(Attribute::OptimizeForSize); }},
     {"notables", contains<SwitchInst>, [](Function &F) { F.addFnAttr("no-jump-tables", "true"); }},
+    {"shortcuts", hasShortcuts, addShortcuts},
     {"vectors128", [](const Function &F) { return hasFeature(F, "+avx2"); },
      [](Function &F) { F.addFnAttr("prefer-vector-width", "128"); }},
     {"vectors256", [](const Function &F) { return hasFeature(F, "+avx512f"); },
