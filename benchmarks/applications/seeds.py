@@ -5,10 +5,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from benchmarks.applications.speed import SECONDS, race
+from benchmarks.applications.speed import SECONDS, folder_of, race, tuning
 from benchmarks.tuning import summary
 from benchmarks.tuning.programs import in_hash_order, kept, tested, tuned_afresh
-from benchmarks.tuning.summary import CONTROL, OWN, USUAL
+from benchmarks.tuning.summary import CONTROL, OWN, USUAL, WINNER
 from corpus.catalogue import APPLICATIONS
 from forkwise.output import print_table
 from warehouse import locations
@@ -21,9 +21,12 @@ def main() -> None:
     rows = []
     for name, manifest in programs:
         folder = locations.home() / "benchmarks" / "seeds" / name
-        outs = {side: folder / str(seed) for seed, side in enumerate(_SEEDS)}
-        for seed, out in enumerate(outs.values()):
-            kept(folder / f"{seed}.json", partial(_tuning, manifest, out, seed))
+        # The default seed's is that of the benchmark `applications`.
+        tuning(manifest)
+        outs = {_SEEDS[0]: folder_of(manifest) / WINNER}
+        for seed, side in enumerate(_SEEDS[1:], 1):
+            outs[side] = folder / str(seed)
+            kept(folder / f"{seed}.json", partial(_tuning, manifest, outs[side], seed))
         seconds = kept(folder / "race.json", partial(race, manifest, outs, {}))["seconds"]
         each = [summary.speedup(seconds, side, USUAL) for side in _SEEDS]
         rows.append(

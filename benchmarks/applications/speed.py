@@ -19,23 +19,29 @@ from forkwise.output import print_table, warn
 from timing.machine import machine
 from warehouse import locations
 
-SECONDS, _PAIRS = 300, 16
+SECONDS = 300
+# The sides are timed in as many rounds as fit into these seconds, within these limits.
+_RACE_SECONDS, _LEAST_PAIRS, _MOST_PAIRS = 240, 16, 60
 _NO_FORKS, _OPENTUNER = "without forks", RIVALS[0]
 _TUNINGS = {WINNER: (SECONDS, ""), _NO_FORKS: (SECONDS, "--without forks"), FIFTH: (SECONDS // 5, "")}
 
 
 def main() -> None:
-    folder = locations.home() / "benchmarks" / "applications"
-    found = {name: _measured(manifest, folder / name) for name, manifest in tested(APPLICATIONS).items()}
-    report(found)
+    report({name: _measured(manifest) for name, manifest in tested(APPLICATIONS).items()})
 
 
-def _measured(manifest: Path, folder: Path) -> dict[str, Any]:
-    def tune(side: str) -> dict[str, Any]:
-        budget, words = _TUNINGS[side]
-        return tuned_afresh(manifest, budget, folder / side, *words.split())[0]
+def folder_of(manifest: Path) -> Path:
+    return locations.home() / "benchmarks" / "applications" / manifest.parent.name
 
-    tunings = {side: kept(folder / f"{side}.json", partial(tune, side)) for side in _TUNINGS}
+
+def tuning(manifest: Path, side: str = WINNER) -> dict[str, Any]:
+    """Its result. The tuned folder has the side's name."""
+    (budget, words), out = _TUNINGS[side], folder_of(manifest) / side
+    return dict(kept(out.with_suffix(".json"), lambda: tuned_afresh(manifest, budget, out, *words.split())[0]))
+
+
+def _measured(manifest: Path) -> dict[str, Any]:
+    folder, tunings = folder_of(manifest), {side: tuning(manifest, side) for side in _TUNINGS}
     history = kept(folder / f"{_OPENTUNER}.json", partial(rivals.search, rivals.opentuner, manifest, SECONDS))
     outs, others = {side: folder / side for side in _TUNINGS}, {_OPENTUNER: history[-1]["leader"]}
     return {"tuning": tunings[WINNER], **kept(folder / "race.json", partial(race, manifest, outs, others))}
@@ -49,15 +55,16 @@ def report(found: Mapping[str, Mapping[str, Any]]) -> None:
         [
             name,
             round(one["build_seconds"]),
-            trials_of(tuning),
-            len(tuning["choices"]),
-            tuning["speedup"],
-            tuning["code_size"],
+            len(one["seconds"][OWN]),
+            trials_of(result),
+            len(result["choices"]),
+            result["speedup"],
+            result["code_size"],
         ]
         for name, one in found.items()
-        for tuning in [one["tuning"]]
+        for result in [one["tuning"]]
     )
-    print_table(["application", "seconds to build", "trials", "choices", "stated speedup", "code"], rows)
+    print_table(["application", "seconds to build", "rounds", "trials", "choices", "stated speedup", "code"], rows)
     codes = [one["code"] for one in found.values()]
     size = statistics.geometric_mean(code.get(WINNER, code[OWN]) / code["-O3"] for code in codes)
     print(f"Code over -O3's: {size:.3f}. Machines:", *{one["machine"] for one in found.values()})
@@ -81,7 +88,8 @@ def race(manifest: Path, folders: Mapping[str, Path], others: Mapping[str, Mappi
             except ProgramError as error:
                 warn(f"{side}: {error}")
         code = {side: linked.code_bytes for side, linked in (sides | {"-O3": chosen({"level": "O3"})}).items()}
-        unbuilt = {side: [math.nan] * _PAIRS for side in wanted if side not in sides}
+        pairs = min(max(int(_RACE_SECONDS / len(sides) / bench.wall("validate")), _LEAST_PAIRS), _MOST_PAIRS)
+        unbuilt = {side: [math.nan] * pairs for side in wanted if side not in sides}
         exes = {side: linked.exe for side, linked in sides.items()}
-        seconds = timed(bench, exes, _PAIRS, random.Random(manifest.parent.name)) | unbuilt
+        seconds = timed(bench, exes, pairs, random.Random(manifest.parent.name)) | unbuilt
         return {"machine": machine(), "seconds": seconds, "code": code, "build_seconds": bench.build_seconds}
