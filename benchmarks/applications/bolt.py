@@ -21,7 +21,9 @@ _OPTIMISING = "-reorder-blocks=ext-tsp -reorder-functions=cdsort -split-function
 
 def main() -> None:
     if not (shutil.which("llvm-bolt") and shutil.which("merge-fdata")):
-        raise SystemExit("llvm-bolt and merge-fdata are not on the PATH. Debian has them in bolt-22.")
+        raise SystemExit(
+            "llvm-bolt and merge-fdata are not on the PATH. Debian's bolt-22 with libbolt-22-dev has them."
+        )
     folder, manifests = locations.home() / "benchmarks" / "bolt", find_manifests(APPLICATIONS)
     races = {name: kept(folder / f"{name}.json", partial(_race, manifests[name])) for name in _LARGE}
     summary.table(races, [(CONTROL, USUAL), (_BOLT, USUAL)])

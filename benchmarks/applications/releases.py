@@ -1,4 +1,4 @@
-"""How much of its gain a tuned folder keeps on the program's next release, and what `forkwise check` says there."""
+"""How much of its gain over the program's own build a folder keeps on the next release, and what `check` says."""
 
 import json
 import math
@@ -9,8 +9,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from benchmarks.applications.speed import SECONDS
+from benchmarks.applications.speed import SECONDS, folder_of, tuning
 from benchmarks.tuning.programs import kept, run_forkwise, tuned_afresh
+from benchmarks.tuning.summary import WINNER
 from corpus.catalogue import APPLICATIONS
 from forkwise.output import print_table
 from learning.verdict import shown
@@ -39,7 +40,8 @@ _SOURCE = re.compile(r"(?<=\[source\]\n).*\nsha256 = .*")
 def main() -> None:
     rows = []
     for name in _RELEASES:
-        found = kept(locations.home() / "benchmarks" / "releases" / f"{name}.json", partial(_measured, name))
+        folder = locations.home() / "benchmarks" / "releases" / name
+        found = kept(folder / "check.json", partial(_measured, name, folder))
         before, after = found["tuning"], found["check"]
         timing = after["timing"]
         share = math.log(timing["speedup"]) / math.log(before["speedup"]) if timing and before["choices"] else None
@@ -48,17 +50,26 @@ def main() -> None:
     print_table(["application", "tuned", "next release", "gain kept", "profile", "decisions", "check"], rows)
 
 
-def _measured(name: str) -> dict[str, Any]:
-    with tempfile.TemporaryDirectory(prefix="forkwise-") as scratch:
-        for folder in (name, "common"):
-            shutil.copytree(APPLICATIONS / folder, Path(scratch, folder))
-        manifest, out = Path(scratch, name, "program.toml"), Path(scratch, "tuned")
-        pinned = manifest.read_text()
-        earlier, later = (_SOURCE.sub(source, pinned) if source else pinned for source in _RELEASES[name])
-        manifest.write_text(earlier)
-        tuning, _ = tuned_afresh(manifest, SECONDS, out)
-        manifest.write_text(later)
-        done = run_forkwise(Path(scratch, "home"), "check", out, "--time", "--min-share", 0.9)
-        if done.returncode > 1:
-            raise SystemExit(done.stderr)
-        return {"tuning": tuning, "check": json.loads(done.stdout)}
+def _measured(name: str, folder: Path) -> dict[str, Any]:
+    earlier, later = (_release(name, source, folder / str(number)) for number, source in enumerate(_RELEASES[name]))
+    if earlier.is_relative_to(APPLICATIONS):
+        result, out = tuning(earlier), folder_of(earlier) / WINNER
+    else:
+        out = folder / WINNER
+        result = kept(out.with_suffix(".json"), lambda: tuned_afresh(earlier, SECONDS, out)[0])
+    with tempfile.TemporaryDirectory(prefix="forkwise-") as home:
+        done = run_forkwise(Path(home), "check", out, "--manifest", later, "--time", "--min-share", 0.9)
+    if not done.stdout:
+        raise SystemExit(done.stderr)
+    return {"tuning": result, "check": json.loads(done.stdout)}
+
+
+def _release(name: str, source: str | None, folder: Path) -> Path:
+    """Its manifest."""
+    if not source:
+        return APPLICATIONS / name / "program.toml"
+    for part in (name, "common"):
+        shutil.copytree(APPLICATIONS / part, folder / part, dirs_exist_ok=True)
+    manifest = folder / name / "program.toml"
+    manifest.write_text(_SOURCE.sub(source, manifest.read_text()))
+    return manifest

@@ -1,5 +1,6 @@
 """How much the result of a tuning depends on its seed."""
 
+import math
 import statistics
 from functools import partial
 from pathlib import Path
@@ -10,7 +11,7 @@ from benchmarks.tuning import summary
 from benchmarks.tuning.programs import in_hash_order, kept, tested, tuned_afresh
 from benchmarks.tuning.summary import CONTROL, OWN, USUAL, WINNER
 from corpus.catalogue import APPLICATIONS
-from forkwise.output import print_table
+from forkwise.output import print_table, warn
 from warehouse import locations
 
 _PROGRAMS, _SEEDS = 5, [f"seed {seed}" for seed in range(5)]
@@ -28,6 +29,9 @@ def main() -> None:
             outs[side] = folder / str(seed)
             kept(folder / f"{seed}.json", partial(_tuning, manifest, outs[side], seed))
         seconds = kept(folder / "race.json", partial(race, manifest, outs, {}))["seconds"]
+        if any(map(math.isnan, seconds[USUAL])):
+            warn(f"{name} is left out, since {USUAL} failed.")
+            continue
         each = [summary.speedup(seconds, side, USUAL) for side in _SEEDS]
         rows.append(
             [name, summary.speedup(seconds, CONTROL, OWN), *each, statistics.median(each), max(each) / min(each)]

@@ -16,6 +16,7 @@ from compilers.llvm.linked import Linked
 from corpus.catalogue import APPLICATIONS
 from corpus.errors import ProgramError
 from forkwise.output import print_table, warn
+from learning.tuning.space import Site
 from timing.machine import machine
 from warehouse import locations
 
@@ -58,13 +59,16 @@ def report(found: Mapping[str, Mapping[str, Any]]) -> None:
             len(one["seconds"][OWN]),
             trials_of(result),
             len(result["choices"]),
+            sum(bool(Site.named(choice["choice"])) for choice in result["choices"]),
             result["speedup"],
             result["code_size"],
         ]
         for name, one in found.items()
         for result in [one["tuning"]]
     )
-    print_table(["application", "seconds to build", "rounds", "trials", "choices", "stated speedup", "code"], rows)
+    head = ["application", "seconds to build", "rounds", "trials", "choices", "from forks", "stated speedup", "code"]
+    print_table(head, rows)
+    print(f"{USUAL} has no LTO for:", *(name for name, one in found.items() if not one["has_lto"]))
     codes = [one["code"] for one in found.values()]
     size = statistics.geometric_mean(code.get(WINNER, code[OWN]) / code["-O3"] for code in codes)
     print(f"Code over -O3's: {size:.3f}. Machines:", *{one["machine"] for one in found.values()})
@@ -92,4 +96,6 @@ def race(manifest: Path, folders: Mapping[str, Path], others: Mapping[str, Mappi
         unbuilt = {side: [math.nan] * pairs for side in wanted if side not in sides}
         exes = {side: linked.exe for side, linked in sides.items()}
         seconds = timed(bench, exes, pairs, random.Random(manifest.parent.name)) | unbuilt
-        return {"machine": machine(), "seconds": seconds, "code": code, "build_seconds": bench.build_seconds}
+        about = {"machine": machine(), "build_seconds": bench.build_seconds}
+        has_lto = USUAL in sides and "-flto" in sides[USUAL].build.variant.flags
+        return about | {"seconds": seconds, "code": code, "has_lto": has_lto}

@@ -70,12 +70,16 @@ def table(races: Mapping[str, Seconds], columns: Sequence[tuple[str, str]]) -> N
     def cell(race: Seconds, side: str, over: str) -> str:
         return _shown(paired_speedup(race[over], race[side])) if _is_right([*race[side], *race[over]]) else "failed"
 
+    def comparable(over: str) -> list[Seconds]:
+        """Where PGO with LTO failed, the control in its place would flatter the other side."""
+        return [race for race in races.values() if over != USUAL or _is_right(race[over])]
+
     def geomean(side: str, over: str) -> str:
-        pairs = (zip(_counted(r, over), _counted(r, side), strict=True) for r in races.values())
+        pairs = (zip(_counted(r, over), _counted(r, side), strict=True) for r in comparable(over))
         return _shown(geomean_speedup([[math.log(a / b) for a, b in own] for own in pairs], seed=0))
 
     def median(side: str, over: str) -> float:
-        return statistics.median(speedup(race, side, over) for race in races.values())
+        return statistics.median(speedup(race, side, over) for race in comparable(over))
 
     rows: list[list[object]] = [[name, *(cell(race, *column) for column in columns)] for name, race in races.items()]
     rows.append(["geomean", *(geomean(*column) for column in columns)])

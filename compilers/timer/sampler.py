@@ -9,6 +9,8 @@ from compilers.llvm.toolchain import Toolchain
 from compilers.native import BuildCache
 from compilers.timer.tools import tool
 
+_LEAST_SAMPLES = 10
+
 
 @dataclass(frozen=True)
 class Sampled:
@@ -22,7 +24,7 @@ class Sampled:
 def sampled(
     toolchain: Toolchain, build_cache: BuildCache, run: Callable[[Mapping[str, str]], object]
 ) -> Sampled | None:
-    """`run` gets the environment. A program that is linked statically, or that is killed, gives nothing."""
+    """`run` gets the environment. A program that is linked statically, is killed or hardly runs gives nothing."""
     library = tool(toolchain, build_cache, "sampler", "-O2", "-shared", "-fPIC", "-fno-builtin", "-lrt", "-ldl")
     with tempfile.TemporaryDirectory(prefix="forkwise-") as scratch:
         # The loader splits LD_PRELOAD at spaces, which the cache's path may have.
@@ -30,7 +32,7 @@ def sampled(
         (file := Path(scratch, "samples")).touch()
         run({"LD_PRELOAD": str(link), "FORKWISE_SAMPLES": str(file)})
         rows = [[int(word) for word in line.split()] for line in file.read_text().splitlines()]
-    if not (total := sum(row[0] for row in rows)):
+    if (total := sum(row[0] for row in rows)) < _LEAST_SAMPLES:
         return None
     _, allocator, libraries, peaks = zip(*rows, strict=True)
     return Sampled(sum(allocator) / total, sum(libraries) / total, 1024 * max(peaks))

@@ -118,6 +118,13 @@ def test_streams_use_their_buffer_inline_until_there_is_a_second_thread(counted,
     assert counted("library-calls", STREAMS, *flags, words=["threads"]) == (expected, fewer + 400000)
 
 
+def test_a_stream_that_the_program_never_closes_loses_nothing(built, tmp_path):
+    puts = "putc('a', f); putc('b', f); fflush(NULL); putc('c', f); putc('d', f);"
+    source = f'#include <stdio.h>\nint main(void) {{ FILE *f = fopen("written", "w"); {puts} }}'
+    subprocess.run([built("library-calls", source, "-flto", "-fuse-ld=lld")], cwd=tmp_path, check=True)
+    assert (tmp_path / "written").read_text() == "abcd"
+
+
 @pytest.mark.parametrize("flags", [["-std=c++11"], ["-std=c++17"], ["-D_GLIBCXX_USE_CXX11_ABI=0"]])
 def test_strings_are_compiled_with_the_program_and_streams_are_not(built, toolchain, flags):
     def imports_and_output(option):

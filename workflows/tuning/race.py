@@ -22,8 +22,8 @@ from workflows.tuning.remote_rounds import ROUNDS, BuildSettings, run_rounds
 
 _LAYOUTS = 8
 _RIVALS, _RIVAL_CHANCE, _MOST_RUNS = 2, 0.25, 8
-# A new build runs until that has taken this share of the time that it took to build, but at most so often.
-_RUNNING_SHARE, _MOST_FIRST_RUNS = 0.25, 4
+# New builds run for this share of the time that they took to build, but at most so often, and not once so far behind.
+_RUNNING_SHARE, _MOST_FIRST_RUNS, _FAR_BEHIND = 0.35, 4, 1.1
 # The plain build joins every so many rounds, so that speedups stay anchored to it.
 _PLAIN_EVERY = 6
 _KEPT_BUILDS = 24
@@ -188,10 +188,12 @@ class Race:
 
     def _time(self, fresh: Sequence[Trial], leader: Trial, rounds: int) -> None:
         is_for_speed = self.goal.objective == "time"
-        building = min((trial.build_seconds for trial in fresh), default=0) * is_for_speed
-        first_runs = min(max(round(_RUNNING_SHARE * building / self.bench.wall("train")), 1), _MOST_FIRST_RUNS)
-        for _ in range(first_runs * bool(fresh)):
-            self.round([*fresh, *[leader] * is_for_speed])
+        spare = _RUNNING_SHARE * sum(trial.build_seconds for trial in fresh) * is_for_speed
+        first_runs = round(spare / (len(fresh) + 1) / self.bench.wall("train"))
+        for _ in range(min(max(first_runs, 1), _MOST_FIRST_RUNS)):
+            seconds = self.round([*fresh, *[leader] * is_for_speed]) if fresh else {}
+            limit = _FAR_BEHIND * seconds.get(leader.choices, 0)
+            fresh = [trial for trial in fresh if seconds.get(trial.choices, limit) < limit]
         for _ in range(rounds * is_for_speed):
             ranking = self.ranking
             close = [ranking.leader, *ranking.rivals(_RIVALS, _RIVAL_CHANCE)]

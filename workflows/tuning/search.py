@@ -39,7 +39,7 @@ _COMPILING_EVERY = 3
 # A finalist's build over the first optimised one.
 _FINAL_BUILDS = 1.3
 # A first guess of a trial's runs, with those of the leader.
-_RUNS_A_TRIAL = 3
+_RUNS_A_TRIAL = 4
 
 
 class Search:

@@ -17,11 +17,13 @@ enum class Kind { None, Compare, Get, Put };
 // The places of these pointers in glibc's FILE are part of its ABI, since getc_unlocked and putc_unlocked are inline.
 // The end of the buffer follows each.
 constexpr unsigned ReadPointer = 1, WritePointer = 5;
+constexpr char ShortenedMark[] = "forkwise-shortened";
 
 Kind kindOf(const Instruction &I) {
   const auto *Call = dyn_cast<CallInst>(&I);
   const Function *Callee = Call ? Call->getCalledFunction() : nullptr;
-  if (!Callee || !Callee->isDeclaration() || Call->isNoBuiltin() || Call->isMustTailCall())
+  if (!Callee || !Callee->isDeclaration() || Call->isNoBuiltin() || Call->isMustTailCall() ||
+      Call->hasFnAttr(ShortenedMark))
     return Kind::None;
   const Module &M = *I.getModule();
   if (I.getFunction()->hasFnAttribute("no-builtins") ||
@@ -88,14 +90,16 @@ public:
       Single = new GlobalVariable(M, getInt8Ty(), false, GlobalValue::ExternalWeakLinkage, nullptr, Name);
     require(CreateIsNotNull(Single));
     require(CreateIsNotNull(CreateLoad(getInt8Ty(), Single)));
-    Value *Place = CreateConstGEP1_32(getPtrTy(), Stream, Field), *Now = CreateLoad(getPtrTy(), Place);
-    require(CreateICmpULT(Now, CreateLoad(getPtrTy(), CreateConstGEP1_32(getPtrTy(), Stream, Field + 1))));
-    CreateStore(CreateConstGEP1_32(getInt8Ty(), Now, 1), Place);
+    // Volatile, since LLVM takes what fopen returns for private memory, though exit and fflush(NULL) reach it.
+    Value *Place = CreateConstGEP1_32(getPtrTy(), Stream, Field), *Now = CreateLoad(getPtrTy(), Place, true);
+    require(CreateICmpULT(Now, CreateLoad(getPtrTy(), CreateConstGEP1_32(getPtrTy(), Place, 1), true)));
+    CreateStore(CreateConstGEP1_32(getInt8Ty(), Now, 1), Place, true);
     return Now;
   }
 };
 
 void shorten(CallInst &Call, Kind Found) {
+  Call.addFnAttr(Attribute::get(Call.getContext(), ShortenedMark));
   Shortcut Build(Call);
   if (Found == Kind::Compare) {
     if (Call.arg_size() == 3)
@@ -116,7 +120,11 @@ void shorten(CallInst &Call, Kind Found) {
 
 bool hasShortcuts(const Function &F) {
   auto Entries = F.getEntryCount();
-  return !F.hasOptSize() && !(Entries && !Entries->getCount()) &&
+  // A sanitizer checks the whole range in the library's function.
+  auto Sanitizers = {Attribute::SanitizeAddress, Attribute::SanitizeHWAddress, Attribute::SanitizeMemory,
+                     Attribute::SanitizeThread};
+  return none_of(Sanitizers, [&](Attribute::AttrKind Kind) { return F.hasFnAttribute(Kind); }) && !F.hasOptSize() &&
+         !(Entries && !Entries->getCount()) &&
          any_of(instructions(F), [](const Instruction &I) { return kindOf(I) != Kind::None; });
 }
 
