@@ -13,7 +13,7 @@ from warehouse import locations
 from warehouse.store import open_store
 from workflows.tuning import knowledge
 from workflows.tuning.builds import IN_CONTEXT, PGO
-from workflows.tuning.setup import Setup
+from workflows.tuning.setup import SLOW_BUILD_SECONDS, Setup
 
 _TRIALS, _SECONDS, _RUNNING_SECONDS = 24, 75, 35
 # A build costs far more than a run, so each has many choices, and runs several times.
@@ -40,6 +40,7 @@ def main() -> None:
         if name in tried:
             continue
         with set_up(manifest, knowledge="others", allow=["heap=mimalloc"]) as setup:
+            setup.race.builds.is_lean = setup.bench.build_seconds >= SLOW_BUILD_SECONDS
             setup.profile()
             setup.describe()
             race, started = setup.race, setup.race.clock.now

@@ -36,7 +36,7 @@ _USUAL: dict[Objective, dict[str, str]] = {
 }
 _NEIGHBOURS = 2
 # A tuning is lean if its budget holds fewer plain builds than this, and one takes at least so long.
-_AMPLE_BUILDS, _SLOW_BUILD_SECONDS = 60, 3
+_AMPLE_BUILDS, SLOW_BUILD_SECONDS = 60, 3
 # They are so seldom tried for speed that one lucky trial would otherwise recommend them.
 _SLOW_LEVELS = {"level=Os": Belief(-0.1, 0.05), "level=Oz": Belief(-0.25, 0.1)}
 _MUCH_ALLOCATING = 0.08
@@ -72,7 +72,7 @@ class Setup:
         priors: dict[Objective, Prior] = {name: functools.partial(self.prior, name) for name in _USUAL}
         space = space_of(self.offered, self.without)
         self.race = Race(bench, Builds(bench, parts, self.offered), clock, goal, space, priors)
-        is_slow = bench.build_seconds >= max(_SLOW_BUILD_SECONDS, clock.budget / _AMPLE_BUILDS)
+        is_slow = bench.build_seconds >= max(SLOW_BUILD_SECONDS, clock.budget / _AMPLE_BUILDS)
         self.race.builds.is_lean = is_slow and not goal.needs_sizes and clock.budget > 0
         self.plan: dict[str, float] | None = None
         self.own_build = offering.own_build(bench.builder.units, bench.builder.flags)
