@@ -6,6 +6,7 @@ import platform
 import re
 import subprocess
 
+import polars as pl
 import pytest
 
 from compilers.llvm import offering, options, pgo, wrappers
@@ -121,7 +122,9 @@ def test_withdrawn_choices_are_not_searched_but_may_still_be_named(toolchain):
     for withdrawn in options.WITHDRAWN:
         name, _, value = withdrawn.rpartition("=")
         assert not space.of({name or PASSES: value})
-    stored = knowledge.known_programs(read_knowledge(knowledge.SHIPPED_FILE), "time")
+    base = read_knowledge(knowledge.SHIPPED_FILE)
+    old = base["trials"].with_columns(pl.col("choices").replace('{"lto": "full", "pgo": "on"}', '{"slp": "eager"}'))
+    stored = knowledge.known_programs(base | {"trials": old}, "time")
     assert any(("slp", "eager") in sample.choices for program in stored for sample in program.samples)
 
 
