@@ -6,11 +6,13 @@ from collections.abc import Container, Mapping, Sequence
 import numpy as np
 
 from learning.tuning.ranking import Ranking
-from learning.tuning.space import Choices
+from learning.tuning.space import Choices, Site
 from learning.tuning.trials import Trial
 
 # What pruning may be expected to lose: this much, or this share of the gain if that is more.
 _LEAST_LOSS, _LOSS_SHARE = 0.003, 0.1
+# A choice that is expected to gain less than this goes, unless its gain is this sure or forks have shown it.
+_SMALL_GAIN, _SURE = 0.01, 0.9
 # A choice is dearer here than in the search, since each one that is delivered may hurt on other inputs.
 _DEARER = 3
 
@@ -24,6 +26,10 @@ def pruned(ranking: Ranking, over: Choices, fixed: Container[str] = ()) -> Choic
         if score(fewer) < least:
             break
         kept = fewer
+    for name in [choice[0] for choice in kept if not (choice[0] in fixed or choice in over or Site.named(choice[0]))]:
+        gain = ranking.effects.gain(kept, fewer := ranking.space.changed(kept, name, None))
+        if gain.mean < _SMALL_GAIN and gain.chance_above() < _SURE:
+            kept = fewer
     return kept
 
 
