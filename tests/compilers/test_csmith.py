@@ -17,12 +17,16 @@ def test_random_programs_print_the_same_with_forks_and_with_the_models():
 
 def test_larger_programs_print_the_same_at_random_points_of_the_tuners_space(tmp_path):
     tuner = csmith_tuned.new_tuner(tmp_path)
-    results = list(filter(None, (csmith_tuned.check(tuner, seed) for seed in range(1, 8))))
-    assert [result.problem for result in results] == [None] * len(results)
-    covered = {choice for result in results for choice in result.covered}
+    covered, decisions = set(), 0
+    # What a seed draws depends on the space, and so on the processor.
+    for result in filter(None, (csmith_tuned.check(tuner, seed) for seed in range(1, 30))):
+        assert result.problem is None
+        covered, decisions = covered | set(result.covered), decisions + result.decisions
+        if len(covered) > 20 and decisions:
+            break
     assert covered <= set(tuner.every_choice())
     assert len(covered) > 20
-    assert sum(result.decisions for result in results) > 0
+    assert decisions > 0
 
 
 def test_a_tuned_build_that_prints_something_else_counts_as_a_difference(tmp_path, monkeypatch):
