@@ -27,6 +27,8 @@ class Setting:
     library_config: str = ""
     # It changes the code that a profile counts, so it needs a profile of its own.
     own_profile: bool = False
+    # Its profile says how often each select is true.
+    counts_selects: bool = False
     needs_lld: bool = False
     # Its flags stay out of shared libraries and of their objects.
     executables_only: bool = False
@@ -240,6 +242,13 @@ OPTIONS = {
         "conditional moves or branches",
         {
             "moves": Setting(llvm=[_KEEP_MOVES], decisions={"everywhere": ["branchless"]}),
+            "stock": Setting(
+                llvm=["-x86-cmov-converter=true"],
+                own_profile=True,
+                counts_selects=True,
+                price=_SECRETS,
+                needs_allow=True,
+            ),
             "branches": Setting(
                 llvm=["-x86-cmov-converter=true", "-x86-cmov-converter-force-all"],
                 price=_SECRETS,

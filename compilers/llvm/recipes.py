@@ -61,7 +61,8 @@ class Recipe:
     @property
     def profile_options(self) -> tuple[str, ...]:
         """What both the build that counts and the build that uses the counts need."""
-        return _PROFILE_NAMES if self.counts_selects else PROFILE_OPTIONS
+        counts_selects = self.counts_selects or any(setting.counts_selects for setting in self.settings)
+        return _PROFILE_NAMES if counts_selects else PROFILE_OPTIONS
 
     @property
     def env(self) -> dict[str, str]:

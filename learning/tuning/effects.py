@@ -84,6 +84,12 @@ class Effects:
         variance = float(step @ self._covariance @ step) + untried * _REST**2
         return Belief(float(step @ self._mean), math.sqrt(max(0.0, variance)))
 
+    def contribution(self, choices: Choices, without: Choices) -> Belief:
+        """What the choices add that `without` lacks. Unless that was measured, a build's rest is no one choice's."""
+        if without in self._binary:
+            return self.gain(choices, without)
+        return self.of(*sorted(set(terms(choices)) - set(terms(without))))
+
     def draw(self, rng: np.random.Generator | None) -> Callable[[Choices], float]:
         """One way that the program might be, as the gain that it gives any build. Without `rng`, the likeliest."""
         count = len(self.terms)

@@ -1,12 +1,12 @@
 """Picks the build to confirm. The search's leader is partly the luckiest, and carries choices that do nothing."""
 
 import math
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 
 import numpy as np
 
 from learning.tuning.ranking import Ranking
-from learning.tuning.space import Choices, Site
+from learning.tuning.space import PLAIN, Choices, Site
 from learning.tuning.trials import Trial
 
 # What pruning may be expected to lose: this much, or this share of the gain if that is more.
@@ -15,6 +15,36 @@ _LEAST_LOSS, _LOSS_SHARE = 0.003, 0.1
 _SMALL_GAIN, _SURE = 0.01, 0.9
 # A choice is dearer here than in the search, since each one that is delivered may hurt on other inputs.
 _DEARER = 3
+# What a choice must gain beyond its price in the search: in a finalist, and under one draw of the effects.
+_LEAST_GAIN, _LEAST_DRAWN_GAIN = 0.002, 0.004
+
+
+def thinned(ranking: Ranking, choices: Choices, fixed: Container[str], rng: np.random.Generator | None) -> Choices:
+    """Without those that gain little, under one draw of the effects or, without `rng`, under the likeliest.
+
+    Choices that were only tried together share their gain in the model. Each draw gives it to others of them, so the
+    builds that are thinned by a few draws show where it lies.
+    """
+    score, least = ranking.judge(rng), _LEAST_DRAWN_GAIN if rng else _LEAST_GAIN
+    while loose := [name for name, _ in choices if name not in fixed]:
+        fewer = max((ranking.space.changed(choices, name, None) for name in loose), key=score)
+        if score(choices) - score(fewer) > least:
+            break
+        choices = fewer
+    return choices
+
+
+def shortlist(ranking: Ranking, trials: Sequence[Trial], over: Choices, fixed: Container[str]) -> Iterator[Choices]:
+    """The pruned leader, and then these trials without their idle choices, the best at a finalist's prices first."""
+    yield pruned(ranking, over, fixed)
+
+    def worth(trial: Trial) -> float:
+        gain = ranking.speed.gain(trial.choices, PLAIN).mean - ranking.times[trial.binary].error / 2
+        return gain - _DEARER * ranking.goal.price(trial.choices)
+
+    for trial in sorted(trials, key=worth, reverse=True):
+        kept = {name for name, value in trial.choices if name in fixed or (name, value) in over}
+        yield thinned(ranking, trial.choices, kept, None)
 
 
 def pruned(ranking: Ranking, over: Choices, fixed: Container[str] = ()) -> Choices:
@@ -27,7 +57,7 @@ def pruned(ranking: Ranking, over: Choices, fixed: Container[str] = ()) -> Choic
             break
         kept = fewer
     for name in [choice[0] for choice in kept if not (choice[0] in fixed or choice in over or Site.named(choice[0]))]:
-        gain = ranking.effects.gain(kept, fewer := ranking.space.changed(kept, name, None))
+        gain = ranking.effects.contribution(kept, fewer := ranking.space.changed(kept, name, None))
         if gain.mean < _SMALL_GAIN and gain.chance_above() < _SURE:
             kept = fewer
     return kept

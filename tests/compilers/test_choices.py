@@ -245,6 +245,14 @@ def test_no_default_choice_turns_a_mask_into_a_branch(cc, machine_code, toolchai
     assert branches(["selects=branches"])
 
 
+def test_stock_selects_use_a_profile_that_counts_them(cc, machine_code, toolchain, build_cache, tmp_path):
+    counting = cc([], "-fprofile-generate", mask=MASK, users=MASK_USERS)
+    output(counting, env=pgo.environment(tmp_path))
+    profile = pgo.merged(toolchain, build_cache, tmp_path)
+    stock = cc(["pgo=on", "selects=stock"], "-c", "-fno-lto", mask=MASK, profile=profile)
+    assert re.search(r"\tj(?!mp)", machine_code(stock))
+
+
 @pytest.mark.parametrize("lto", ["lto=full", "lto=thin"])
 def test_a_mask_that_the_linker_inlines_into_a_loop_stays_a_mask(cc, machine_code, biased_profile, lto):
     def branches(choices, *words, profile=None):
@@ -255,6 +263,7 @@ def test_a_mask_that_the_linker_inlines_into_a_loop_stays_a_mask(cc, machine_cod
     assert not branches([lto, "pgo=on"], profile=biased_profile)
     assert branches([], *OPTIONS["lto"].values[lto.removeprefix("lto=")].flags)
     assert branches([lto, "selects=branches"])
+    assert branches([lto, "selects=stock"])
 
 
 @pytest.mark.parametrize("value", OPTIONS["pgo"].values)

@@ -10,7 +10,7 @@ import pytest
 
 from learning.tuning.effects import Belief, Effects, Sample
 from learning.tuning.evaluation import leave_one_out
-from learning.tuning.finalists import best_first, pruned
+from learning.tuning.finalists import best_first, pruned, shortlist, thinned
 from learning.tuning.focus import Focus, Known, uninformed
 from learning.tuning.proposals import pass_sequence, prediction, propose
 from learning.tuning.ranking import Goal, Ranking
@@ -149,6 +149,30 @@ def test_pruning_keeps_the_choices_that_gain_and_drops_the_idle_ones():
     ranking = Ranking([*trials, trial(lucky, [math.exp(-0.16)] * 6)], SPACE, Goal(), PRIORS)
     assert ranking.leader.choices == lucky
     assert dict(pruned(ranking, (("pgo", "on"),))) == needed
+
+
+def test_thinned_builds_find_the_one_choice_that_gains_among_many_that_were_tried_together():
+    truth, rng = {"knob5=a": 0.06}, np.random.default_rng(0)
+    every = SPACE.of({f"knob{index}": "a" for index in range(12)})
+    trials = {c: trial(c, [math.exp(-gain(truth, c))] * 6) for c in (PLAIN, every)}
+
+    def ranking():
+        return Ranking(list(trials.values()), SPACE, Goal(), PRIORS)
+
+    assert len(thinned(ranking(), every, (), None)) == len(every)
+    for _ in range(6):
+        fewer = thinned(ranking(), ranking().leader.choices, (), rng)
+        trials[fewer] = trial(fewer, [math.exp(-gain(truth, fewer))] * 6)
+    first = next(shortlist(ranking(), ranking().ranked, PLAIN, ()))
+    assert ("knob5", "a") in first
+    assert len(first) <= 4
+
+
+def test_the_luck_of_a_build_is_not_the_contribution_of_each_of_its_choices():
+    every = SPACE.of({f"knob{index}": "a" for index in range(12)})
+    effects = Effects([Sample(PLAIN, "x", 0, 0.001), Sample(every, "y", 0.1, 0.001)], lambda _: Belief(0, 0.002))
+    each = [effects.contribution(every, SPACE.changed(every, name, None)).mean for name, _ in every]
+    assert 0 < sum(each) < 0.1
 
 
 def test_fresh_runs_alone_choose_among_finalists_and_a_tie_goes_to_fewer_choices():

@@ -192,7 +192,7 @@ def _contribution(setup: Setup, winner: Trial, name: str, value: str) -> dict[st
     """The winner against itself without the choice. If that was not built, the other trials give an estimate."""
     race = setup.race
     without = race.space.changed(winner.choices, name, None)
-    gain = race.ranking.effects.gain(winner.choices, without)
+    gain = race.ranking.effects.contribution(winner.choices, without)
     low, high = (math.exp(gain.mean + sign * _Z * gain.spread) for sign in (-1, 1))
     return {
         **{"choice": name, "value": value, "label": label(name)},

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
 
-from learning.tuning.finalists import best_first, pruned
+from learning.tuning.finalists import best_first, shortlist
 from learning.tuning.space import LAYOUT, Choices
 from learning.tuning.trials import Trial
 from learning.verdict import FASTER, NO_DIFFERENCE, SLOWER, Comparison
@@ -18,7 +18,7 @@ from workflows.tuning.race import Race
 
 # Further sides of a confirmation: for a portable tuning the best build with the plugin, and PGO with LTO.
 FULL, PGO_LTO = "full", "pgo_lto"
-_HURRIED_PAIRS = 10
+_HURRIED_PAIRS, _SHORTLIST = 10, 6
 
 
 @dataclass(frozen=True)
@@ -59,9 +59,8 @@ def finalists(race: Race, pgo_lto: Choices, plan: FinalsPlan) -> list[Trial]:
     best = {t.choices: t.strategy for t in (ranking.leader, *ranking.rivals(plan.builds + 1)) if race.could_win(t)}
     if clock.was_interrupted:
         best = dict(islice(best.items(), 1))
-    elif is_for_speed and (plan.rounds or not race.bench.is_long) and (fewest := _pruned(race, pgo_lto)):
-        known = race.journal.trials.get(fewest)
-        best = {fewest: "pruned"} | best if not known or race.could_win(known) else best
+    elif is_for_speed and (plan.rounds or not race.bench.is_long):
+        best = dict.fromkeys(_pruned(race, pgo_lto), "pruned") or best
     left_out = [choices for choices in best if choices != pgo_lto][plan.builds :]
     wanted = {c: by for c, by in best.items() if c not in left_out} | ({pgo_lto: "usual"} if pgo_lto else {})
     clock.insist(plan.built_by, lambda: race.build(wanted, whole=True))
@@ -86,11 +85,14 @@ def finalists(race: Race, pgo_lto: Choices, plan: FinalsPlan) -> list[Trial]:
     return list({trial.choices: trial for trial in every}.values())
 
 
-def _pruned(race: Race, pgo_lto: Choices) -> Choices:
+def _pruned(race: Race, pgo_lto: Choices) -> list[Choices]:
     """A lean tuning has no time for the new profile that a build without some choices would need."""
-    offered, leader = race.builds.offered, race.ranking.leader.choices
-    counted = {name for name, value in leader if name in offered and offered[name].values[value].own_profile}
-    return pruned(race.ranking, pgo_lto, counted if race.builds.is_lean else ())
+    ranking, offered, known = race.ranking, race.builds.offered, race.journal.trials
+    best = [trial for trial in (ranking.leader, *ranking.rivals(_SHORTLIST)) if race.could_win(trial)]
+    chosen = (choice for trial in best for choice in trial.choices if choice[0] in offered)
+    counted = {name for name, value in chosen if race.builds.is_lean and offered[name].values[value].own_profile}
+    found = shortlist(ranking, best, pgo_lto, counted)
+    return [choices for choices in found if choices and (choices not in known or race.could_win(known[choices]))]
 
 
 def confirmed(race: Race, candidates: Sequence[Trial], full: Choices, pgo_lto: Choices) -> Confirmed | None:

@@ -10,6 +10,7 @@ from compilers.llvm.inlining import answers_text
 from compilers.timer.timings import TimingsError
 from corpus.errors import ProgramError
 from learning.tuning.effects import Belief
+from learning.tuning.finalists import thinned
 from learning.tuning.proposals import EARLY_TRIALS, propose
 from learning.tuning.space import CALLS, LAYOUT, Choices, Site, Space, terms
 from timing.cores import CORES
@@ -23,7 +24,9 @@ from workflows.tuning.race import Race
 Proposals = Iterable[tuple[Choices, str]]
 
 # Shares of the time for searching: when forking starts, the most that it gets, and the most for dropping choices.
-_FORKS_AT, _FORKS_SHARE, _SIMPLIFYING_SHARE = 0.45, 0.3, 0.15
+_FORKS_AT, _FORKS_SHARE, _SIMPLIFYING_SHARE = 0.45, 0.3, 0.25
+# So many builds leave out several of the leader's choices at once.
+_THINNED = 6
 # The same for the search of the inliner's answers, which takes the place of forks where size counts.
 _CALLS_AT, _CALLS_SHARE = 0.3, 0.55
 # What forking costs, in ordinary builds and as a multiple of a run.
@@ -234,8 +237,14 @@ class Search:
         return space.narrowed(lambda name, value: (name, value) != (PGO, IN_CONTEXT))
 
     def _simplifying(self) -> Iterator[tuple[Choices, str]]:
-        """The leader without each of its choices, the most doubtful first. That also measures what each contributes."""
+        """The leader without groups of its choices, and then without each, which measures what it contributes."""
         race, proposed = self._race, set[Choices]()
+        for _ in range(_THINNED * (race.goal.objective == "time")):
+            leader = race.ranking.leader.choices
+            fixed = {name for name, _ in set(leader) & set(self._pgo_lto())}
+            if (choices := thinned(race.ranking, leader, fixed, self._rng)) not in proposed:
+                proposed.add(choices)
+                yield choices, "simplified"
         is_ample = race.goal.objective == "time" and not race.builds.is_lean
         if dict(race.ranking.leader.choices).get(PGO) == "on" and is_ample:
             yield race.space.changed(race.ranking.leader.choices, PGO, IN_CONTEXT), "in context"

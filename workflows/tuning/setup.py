@@ -29,9 +29,9 @@ from workflows.tuning.race import Race
 from workflows.tuning.remote_rounds import BuildSettings
 from workflows.tuning.request import Request, is_portable, space_of
 
-# What an engineer would try first.
+# What an engineer would try first, as far as the space has it.
 _USUAL: dict[Objective, dict[str, str]] = {
-    "time": {"level": "O3", PGO: "on", "lto": "full"},
+    "time": {"level": "O3", PGO: "on", "lto": "full", "selects": "stock"},
     "size": {"level": "Oz", "lto": "full", "dead-code": "folded"},
 }
 _NEIGHBOURS = 2
