@@ -13,6 +13,8 @@ from corpus.tree import files_of, is_built, settings
 from corpus.units import SOURCE_SUFFIXES
 from timing.machine import machine
 
+_SOURCE = "source"
+
 
 class Inputs(BaseModel):
     """`manifest` is the way to it from the tuned folder. `code` is a hash of the plain program's machine code.
@@ -31,15 +33,16 @@ class Inputs(BaseModel):
     code: str | None = None
 
     def changed_files(self, now: "Inputs") -> list[str]:
-        """A new file counts if it could be compiled."""
+        """A new file counts if it could be compiled. Another release in [source] is an edit like any other."""
         new = [name for name in now.files if name not in self.files and Path(name).suffix in SOURCE_SUFFIXES]
+        new += [f"[{_SOURCE}]"] * (self.build.get(_SOURCE) != now.build.get(_SOURCE))
         return sorted([*new, *(name for name, digest in self.files.items() if now.files.get(name) != digest)])
 
     def changed_libraries(self, now: "Inputs") -> list[str]:
         return sorted(name for name, digest in self.built.items() if now.built.get(name, digest) != digest)
 
     def changed_settings(self, now: "Inputs") -> list[str]:
-        return sorted(key for key in {*self.build, *now.build} if self.build.get(key) != now.build.get(key))
+        return sorted(key for key in {*self.build, *now.build} - {_SOURCE} if self.build.get(key) != now.build.get(key))
 
     def is_same_state(self, now: "Inputs") -> bool:
         same = all(getattr(self, name) == getattr(now, name) for name in ("build", "run", "compiler", "machine"))
@@ -56,7 +59,7 @@ def inputs_of(manifest: Manifest, toolchain: Toolchain, folder: Path, ours: set[
     return Inputs(
         manifest=os.path.relpath(manifest.path, folder.resolve()),
         tuned_manifest=str(manifest.path),
-        build={**stated["build"], "source": stated["source"]},
+        build={**stated["build"], _SOURCE: stated[_SOURCE]},
         run=stated["run"],
         files={name: digest for name, digest in hashes.items() if name not in built},
         built={name: digest for name, digest in hashes.items() if name in built},
