@@ -1,12 +1,12 @@
 """Picks the build to confirm. The search's leader is partly the luckiest, and carries choices that do nothing."""
 
 import math
-from collections.abc import Container, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 
 import numpy as np
 
 from learning.tuning.ranking import Ranking
-from learning.tuning.space import PLAIN, Choices, Site
+from learning.tuning.space import Choices, Site
 from learning.tuning.trials import Trial
 
 # What pruning may be expected to lose: this much, or this share of the gain if that is more.
@@ -19,6 +19,14 @@ _DEARER = 3
 _LEAST_GAIN, _LEAST_DRAWN_GAIN = 0.002, 0.004
 
 
+def _dropping(
+    ranking: Ranking, choices: Choices, fixed: Container[str], score: Callable[[Choices], float]
+) -> Iterator[Choices]:
+    """Each build lacks one more choice, the one that is missed least."""
+    while loose := [name for name, _ in choices if name not in fixed]:
+        yield (choices := max((ranking.space.changed(choices, name, None) for name in loose), key=score))
+
+
 def thinned(ranking: Ranking, choices: Choices, fixed: Container[str], rng: np.random.Generator | None) -> Choices:
     """Without those that gain little, under one draw of the effects or, without `rng`, under the likeliest.
 
@@ -26,8 +34,7 @@ def thinned(ranking: Ranking, choices: Choices, fixed: Container[str], rng: np.r
     builds that are thinned by a few draws show where it lies.
     """
     score, least = ranking.judge(rng), _LEAST_DRAWN_GAIN if rng else _LEAST_GAIN
-    while loose := [name for name, _ in choices if name not in fixed]:
-        fewer = max((ranking.space.changed(choices, name, None) for name in loose), key=score)
+    for fewer in _dropping(ranking, choices, fixed, score):
         if score(choices) - score(fewer) > least:
             break
         choices = fewer
@@ -39,8 +46,7 @@ def shortlist(ranking: Ranking, trials: Sequence[Trial], over: Choices, fixed: C
     yield pruned(ranking, over, fixed)
 
     def worth(trial: Trial) -> float:
-        gain = ranking.speed.gain(trial.choices, PLAIN).mean - ranking.times[trial.binary].error / 2
-        return gain - _DEARER * ranking.goal.price(trial.choices)
+        return ranking.cautious_gain(trial) - _DEARER * ranking.goal.price(trial.choices)
 
     for trial in sorted(trials, key=worth, reverse=True):
         kept = {name for name, value in trial.choices if name in fixed or (name, value) in over}
@@ -51,8 +57,7 @@ def pruned(ranking: Ranking, over: Choices, fixed: Container[str] = ()) -> Choic
     """The fewest of the leader's choices that are expected to keep its gain over that build. The `fixed` ones stay."""
     score, kept = ranking.judge(None), ranking.leader.choices
     least = score(kept) - max(_LEAST_LOSS, _LOSS_SHARE * (score(kept) - score(over)))
-    while loose := [name for name, _ in kept if name not in fixed]:
-        fewer = max((ranking.space.changed(kept, name, None) for name in loose), key=score)
+    for fewer in _dropping(ranking, kept, fixed, score):
         if score(fewer) < least:
             break
         kept = fewer

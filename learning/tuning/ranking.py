@@ -105,6 +105,10 @@ class Ranking:
         kept = {sample.choices: sample for sample in (*samples[:1], *best, *samples[-_FITTED_TRIALS:])}
         return Effects(list(kept.values()), self._priors[objective], self.space.terms())
 
+    def cautious_gain(self, trial: Trial) -> float:
+        """Of many builds that ran once, the fastest was lucky."""
+        return self.speed.gain(trial.choices, PLAIN).mean - self.times[trial.binary].error / 2
+
     @cached_property
     def ranked(self) -> list[Trial]:
         """The builds that could be the winner, the best first."""
@@ -113,8 +117,7 @@ class Ranking:
             if self.goal.objective == "size":
                 return -math.log(trial.code_bytes) - self.goal.price(trial.choices)
             price = self.goal.price(trial.choices) + self.goal.price_of_code(-self.size.gain(trial.choices, PLAIN).mean)
-            # Of many builds that ran once, the fastest was lucky.
-            return self.speed.gain(trial.choices, PLAIN).mean - self.times[trial.binary].error / 2 - price
+            return self.cautious_gain(trial) - price
 
         possible = [t for t in self.trials if self.goal.admits(t) and t.binary in self.times]
         ranked = sorted((t for t in possible if self.space.holds(t.choices)), key=score, reverse=True)
