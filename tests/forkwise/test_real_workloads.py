@@ -107,7 +107,7 @@ def test_a_build_with_lto_that_only_generates_other_code_keeps_its_objects(sessi
 
 def test_a_lean_tuning_starts_with_a_whole_build_that_it_could_deliver(session):
     command = "$CC $CFLAGS -c *.c && $CC $CFLAGS $LDFLAGS *.o -o app"
-    main = "unsigned work(unsigned); int main(void) { work(9000000); }"
+    main = "unsigned work(unsigned); int main(void) { work(90000000); }"
     manifest = built_by(session.program("app", main), command, work_c=WORK, cold_c=COLD)
     with patch.dict(os.environ, session.env), set_up(manifest) as setup:
         setup.race.builds.is_lean = True
