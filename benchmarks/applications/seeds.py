@@ -6,38 +6,38 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from benchmarks.applications.speed import SECONDS, folder_of, race, tuning
+from benchmarks.applications.speed import race
 from benchmarks.tuning import summary
-from benchmarks.tuning.programs import in_hash_order, kept, tested, tuned_afresh
-from benchmarks.tuning.summary import CONTROL, OWN, USUAL, WINNER
+from benchmarks.tuning.programs import kept, tested, trials_of, tuned_afresh
+from benchmarks.tuning.summary import CONTROL, OWN, USUAL
 from corpus.catalogue import APPLICATIONS
 from forkwise.output import print_table, warn
 from warehouse import locations
 
-_PROGRAMS, _SEEDS = 5, [f"seed {seed}" for seed in range(5)]
+# The test applications that build fastest. The others get too few trials for a seed to matter.
+_PROGRAMS = ("potrace", "tidy", "voro", "regex", "nasm")
+_SECONDS, _SEEDS = 180, [f"seed {seed}" for seed in range(5)]
 
 
 def main() -> None:
-    programs = list(in_hash_order(tested(APPLICATIONS)).items())[:_PROGRAMS]
-    rows = []
-    for name, manifest in programs:
-        folder = locations.home() / "benchmarks" / "seeds" / name
-        # The default seed's is that of the benchmark `applications`.
-        tuning(manifest)
-        outs = {_SEEDS[0]: folder_of(manifest) / WINNER}
-        for seed, side in enumerate(_SEEDS[1:], 1):
-            outs[side] = folder / str(seed)
-            kept(folder / f"{seed}.json", partial(_tuning, manifest, outs[side], seed))
-        seconds = kept(folder / "race.json", partial(race, manifest, outs, {}))["seconds"]
+    manifests, races, rows = tested(APPLICATIONS), {}, []
+    for name in _PROGRAMS:
+        manifest, folder = manifests[name], locations.home() / "benchmarks" / "seeds" / name
+        outs = {side: folder / str(seed) for seed, side in enumerate(_SEEDS)}
+        results = [
+            kept(out.with_suffix(".json"), partial(_tuning, manifest, out, seed))
+            for seed, out in enumerate(outs.values())
+        ]
+        seconds = races[name] = kept(folder / "race.json", partial(race, manifest, outs, {}))["seconds"]
         if any(map(math.isnan, seconds[USUAL])):
             warn(f"{name} is left out, since {USUAL} failed.")
             continue
         each = [summary.speedup(seconds, side, USUAL) for side in _SEEDS]
-        rows.append(
-            [name, summary.speedup(seconds, CONTROL, OWN), *each, statistics.median(each), max(each) / min(each)]
-        )
-    print_table([f"over {USUAL}", CONTROL, *_SEEDS, "median", "best over worst"], rows)
+        searches = (f"{trials_of(result)}, {len(result['choices'])}" for result in results)
+        rows.append([name, *searches, statistics.median(each), max(each) / min(each)])
+    summary.table(races, [(CONTROL, OWN), *((side, USUAL) for side in _SEEDS)])
+    print_table(["trials, choices", *_SEEDS, f"median over {USUAL}", "best over worst"], rows)
 
 
 def _tuning(manifest: Path, out: Path, seed: int) -> dict[str, Any]:
-    return tuned_afresh(manifest, SECONDS, out, "--seed", seed)[0]
+    return tuned_afresh(manifest, _SECONDS, out, "--seed", seed)[0]
