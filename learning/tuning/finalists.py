@@ -42,11 +42,10 @@ def thinned(ranking: Ranking, choices: Choices, fixed: Container[str], rng: np.r
 
 
 def shortlist(ranking: Ranking, trials: Sequence[Trial], over: Choices, fixed: Container[str]) -> Iterator[Choices]:
-    """The pruned leader, and then these trials without their idle choices, the best at a finalist's prices first."""
-    yield pruned(ranking, over, fixed)
+    """These trials without their idle choices, the best at a finalist's prices first."""
 
-    def worth(trial: Trial) -> float:
-        return ranking.cautious_gain(trial) - _DEARER * ranking.goal.price(trial.choices)
+    def worth(trial: Trial) -> tuple[bool, float]:
+        return ranking.loss(trial) == 0, ranking.worth(trial) - (_DEARER - 1) * ranking.goal.price(trial.choices)
 
     for trial in sorted(trials, key=worth, reverse=True):
         kept = {name for name, value in trial.choices if name in fixed or (name, value) in over}

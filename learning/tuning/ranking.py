@@ -105,9 +105,10 @@ class Ranking:
         kept = {sample.choices: sample for sample in (*samples[:1], *best, *samples[-_FITTED_TRIALS:])}
         return Effects(list(kept.values()), self._priors[objective], self.space.terms())
 
-    def cautious_gain(self, trial: Trial) -> float:
-        """Of many builds that ran once, the fastest was lucky."""
-        return self.speed.gain(trial.choices, PLAIN).mean - self.times[trial.binary].error / 2
+    def worth(self, trial: Trial) -> float:
+        """A cautious gain in speed, less the prices. Of many builds that ran once, the fastest was lucky."""
+        price = self.goal.price(trial.choices) + self.goal.price_of_code(-self.size.gain(trial.choices, PLAIN).mean)
+        return self.speed.gain(trial.choices, PLAIN).mean - self.times[trial.binary].error / 2 - price
 
     @cached_property
     def ranked(self) -> list[Trial]:
@@ -116,8 +117,7 @@ class Ranking:
         def score(trial: Trial) -> float:
             if self.goal.objective == "size":
                 return -math.log(trial.code_bytes) - self.goal.price(trial.choices)
-            price = self.goal.price(trial.choices) + self.goal.price_of_code(-self.size.gain(trial.choices, PLAIN).mean)
-            return self.cautious_gain(trial) - price
+            return self.worth(trial)
 
         possible = [t for t in self.trials if self.goal.admits(t) and t.binary in self.times]
         ranked = sorted((t for t in possible if self.space.holds(t.choices)), key=score, reverse=True)

@@ -163,9 +163,9 @@ def test_thinned_builds_find_the_one_choice_that_gains_among_many_that_were_trie
     for _ in range(6):
         fewer = thinned(ranking(), ranking().leader.choices, (), rng)
         trials[fewer] = trial(fewer, [math.exp(-gain(truth, fewer))] * 6)
-    first = next(shortlist(ranking(), ranking().ranked, PLAIN, ()))
-    assert ("knob5", "a") in first
-    assert len(first) <= 4
+    for first in pruned(ranking(), PLAIN), next(shortlist(ranking(), ranking().ranked, PLAIN, ())):
+        assert ("knob5", "a") in first
+        assert len(first) <= 4
 
 
 def test_the_luck_of_a_build_is_not_the_contribution_of_each_of_its_choices():

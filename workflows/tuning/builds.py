@@ -120,6 +120,12 @@ class Builds:
             return set()
         return {name for name, option in self.offered.items() if all(s.only_relinks for s in option.values.values())}
 
+    def with_own_profile(self, choices: Choices) -> set[str]:
+        """Those without which a build needs another profile."""
+        return {
+            name for name, value in choices if name in self.offered and self.offered[name].values[value].own_profile
+        }
+
     def recipe(self, choices: Choices, *, whole: bool, counts_selects: bool = False) -> Recipe:
         recipe = replace(self._recipe(choices), counts_selects=counts_selects)
         if PGO not in dict(choices):

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
 
-from learning.tuning.finalists import best_first, shortlist
+from learning.tuning.finalists import best_first, pruned, shortlist
 from learning.tuning.space import LAYOUT, Choices
 from learning.tuning.trials import Trial
 from learning.verdict import FASTER, NO_DIFFERENCE, SLOWER, Comparison
@@ -86,12 +86,15 @@ def finalists(race: Race, pgo_lto: Choices, plan: FinalsPlan) -> list[Trial]:
 
 
 def _pruned(race: Race, pgo_lto: Choices) -> list[Choices]:
-    """A lean tuning has no time for the new profile that a build without some choices would need."""
-    ranking, offered, known = race.ranking, race.builds.offered, race.journal.trials
-    best = [trial for trial in (ranking.leader, *ranking.rivals(_SHORTLIST)) if race.could_win(trial)]
-    chosen = (choice for trial in best for choice in trial.choices if choice[0] in offered)
-    counted = {name for name, value in chosen if race.builds.is_lean and offered[name].values[value].own_profile}
-    found = shortlist(ranking, best, pgo_lto, counted)
+    """The leader also runs whole, which shows if pruning has lost its gain.
+
+    A build without some choices needs a new profile. There is time for one such build, and for none in a lean tuning.
+    """
+    ranking, known = race.ranking, race.journal.trials
+    best = [t for t in (ranking.leader, *ranking.rivals(_SHORTLIST)) if race.could_win(t) and t.binary in ranking.times]
+    counted = {name for trial in best for name in race.builds.with_own_profile(trial.choices)}
+    first = pruned(ranking, pgo_lto, counted if race.builds.is_lean else ())
+    found = first, ranking.leader.choices, *shortlist(ranking, best, pgo_lto, counted)
     return [choices for choices in found if choices and (choices not in known or race.could_win(known[choices]))]
 
 

@@ -239,15 +239,16 @@ class Search:
     def _simplifying(self) -> Iterator[tuple[Choices, str]]:
         """The leader without groups of its choices, and then without each, which measures what it contributes."""
         race, proposed = self._race, set[Choices]()
-        for _ in range(_THINNED * (race.goal.objective == "time")):
-            leader = race.ranking.leader.choices
-            fixed = {name for name, _ in set(leader) & set(self._pgo_lto())}
-            if (choices := thinned(race.ranking, leader, fixed, self._rng)) not in proposed:
-                proposed.add(choices)
-                yield choices, "simplified"
         is_ample = race.goal.objective == "time" and not race.builds.is_lean
         if dict(race.ranking.leader.choices).get(PGO) == "on" and is_ample:
             yield race.space.changed(race.ranking.leader.choices, PGO, IN_CONTEXT), "in context"
+        for _ in range(_THINNED * (race.goal.objective == "time")):
+            leader = race.ranking.leader.choices
+            fixed = {name for name, _ in set(leader) & set(self._pgo_lto())}
+            fixed |= race.builds.with_own_profile(leader) if race.builds.is_lean else set()
+            if (choices := thinned(race.ranking, leader, fixed, self._rng)) not in proposed:
+                proposed.add(choices)
+                yield choices, "simplified"
         while True:
             leader, effects = race.ranking.leader.choices, race.ranking.effects
             fewer = [race.space.changed(leader, name, None) for name, _ in leader]
