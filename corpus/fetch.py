@@ -1,10 +1,11 @@
 """Gets a program's pinned archive, from the cache if it is there."""
 
+import functools
 import hashlib
 import os
 import re
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from urllib.parse import quote
 
@@ -28,6 +29,7 @@ DEBIAN_ARCHIVES = "http://archive.debian.org/debian http://snapshot.debian.org/a
 DOWNLOAD_ATTEMPTS = 3
 MAX_DOWNLOAD_BYTES = 1_000_000_000
 TIMEOUT_SECONDS = 120
+_MAVEN_MIRROR = "FORKWISE_MAVEN_MIRROR"
 
 
 def file_sha256(path: Path) -> str:
@@ -41,26 +43,37 @@ def fetch_archive(manifest: Manifest, source: Source, downloads: Path) -> Path:
         local = manifest.path.parent / source.archive
         if not local.is_file():
             raise ProgramError(f"{manifest.path}: [source] archive {local} does not exist. Check the path.")
-        _check_hash(manifest, source, local)
+        _check_hash(manifest, source.archive, source.sha256, local)
         return local
-
+    if source.pypi:
+        urls = functools.partial(_pypi_urls, manifest, source)
+        return _fetch(manifest, source.pypi, downloads / source.sha256, urls, "PIP_INDEX_URL")
     cached = downloads / source.sha256
-    if cached.is_file() and file_sha256(cached) == source.sha256:
+    return _fetch(manifest, str(source.debian), cached, lambda _: _debian_urls(source), "FORKWISE_DEBIAN_MIRROR")
+
+
+def fetch_jar(manifest: Manifest, coordinates: str, sha256: str, downloads: Path) -> Path:
+    return _fetch(manifest, coordinates, downloads / sha256, lambda _: [_maven_url(coordinates)], _MAVEN_MIRROR)
+
+
+def _fetch(
+    manifest: Manifest, name: str, cached: Path, urls: Callable[[requests.Session], Sequence[str]], setting: str
+) -> Path:
+    """`cached` is named by the pinned hash, and `setting` chooses a mirror."""
+    if cached.is_file() and file_sha256(cached) == cached.name:
         return cached
-    downloads.mkdir(parents=True, exist_ok=True)
+    cached.parent.mkdir(parents=True, exist_ok=True)
     try:
-        with _session() as session, tempfile.TemporaryDirectory(dir=downloads, prefix="partial-") as scratch:
-            urls = [_pypi_url(manifest, source, session)] if source.pypi else _debian_urls(source)
+        with _session() as session, tempfile.TemporaryDirectory(dir=cached.parent, prefix="partial-") as scratch:
             partial = Path(scratch) / "archive"
-            _download_any(manifest, session, urls, partial)
-            _check_hash(manifest, source, partial)
+            _download_any(manifest, session, urls(session), partial)
+            _check_hash(manifest, name, cached.name, partial)
             partial.replace(cached)
     except (requests.RequestException, UnsupportedContentTypeError, UnsupportedRepoVersionError) as error:
-        setting = "PIP_INDEX_URL" if source.pypi else "FORKWISE_DEBIAN_MIRROR"
         # An index's address may hold a password, and this message is stored.
         cause = re.sub(r"//[^/\s]*@", "//", str(error))
         raise ProgramError(
-            f"{manifest.path}: cannot download {source.pypi or source.debian}: {cause}\n"
+            f"{manifest.path}: cannot download {name}: {cause}\n"
             f"  Check the network, set {setting} to a mirror, or save the archive as {cached}."
         ) from None
     return cached
@@ -75,7 +88,7 @@ def _session() -> requests.Session:
     return session
 
 
-def _pypi_url(manifest: Manifest, source: Source, session: requests.Session) -> str:
+def _pypi_urls(manifest: Manifest, source: Source, session: requests.Session) -> list[str]:
     project, _, version = str(source.pypi).partition("==")
     index = PyPISimple(os.environ.get("PIP_INDEX_URL") or PYPI_SIMPLE_ENDPOINT, session=session)
     try:
@@ -88,13 +101,21 @@ def _pypi_url(manifest: Manifest, source: Source, session: requests.Session) -> 
             f"{manifest.path}: the package index has no source archive of {source.pypi}. Check its name and version."
         )
     # A release can have both a tar and a zip archive.
-    return max(archives, key=lambda package: package.digests.get("sha256") == source.sha256).url
+    return [max(archives, key=lambda package: package.digests.get("sha256") == source.sha256).url]
 
 
 def _debian_urls(source: Source) -> list[str]:
     mirror = os.environ.get("FORKWISE_DEBIAN_MIRROR") or DEBIAN_MIRROR
     archives = os.environ.get("FORKWISE_DEBIAN_ARCHIVES", DEBIAN_ARCHIVES).split()
     return [f"{base.rstrip('/')}/pool/{quote(str(source.debian))}" for base in (mirror, *archives)]
+
+
+def _maven_url(coordinates: str) -> str:
+    from jgo.constants import MAVEN_CENTRAL_URL
+
+    group, artifact, version = coordinates.split(":")
+    mirror = (os.environ.get(_MAVEN_MIRROR) or MAVEN_CENTRAL_URL).rstrip("/")
+    return f"{mirror}/{group.replace('.', '/')}/{artifact}/{version}/{artifact}-{version}.jar"
 
 
 def _download_any(manifest: Manifest, session: requests.Session, urls: Sequence[str], target: Path) -> None:
@@ -139,10 +160,9 @@ def _save(manifest: Manifest, response: requests.Response, target: Path) -> None
                 )
 
 
-def _check_hash(manifest: Manifest, source: Source, archive: Path) -> None:
-    actual = file_sha256(archive)
-    if actual != source.sha256:
+def _check_hash(manifest: Manifest, name: str, sha256: str, archive: Path) -> None:
+    if (actual := file_sha256(archive)) != sha256:
         raise ProgramError(
-            f"{manifest.path}: {source.pypi or source.debian or source.archive} has sha256 {actual}, but [source] "
-            f"pins {source.sha256}. If you trust this archive, correct the pin."
+            f"{manifest.path}: {name} has sha256 {actual}, but [source] pins {sha256}."
+            " If you trust this archive, correct the pin."
         )

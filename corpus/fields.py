@@ -75,6 +75,12 @@ def _pool_path(value: str) -> str:
     return _inside(value).removeprefix("pool/")
 
 
+def _coordinates(value: str) -> str:
+    if not re.fullmatch(r"\w[\w-]*(\.[\w-]+)*(:\w[\w.+-]*){2}", value, re.ASCII):
+        raise ValueError(f'must be group:artifact:version, such as "org.jsoup:jsoup:1.15.3", not {value!r}')
+    return value
+
+
 def _pattern(value: str) -> str:
     try:
         re.compile(value.encode())
@@ -115,5 +121,6 @@ ClassName = Annotated[str, AfterValidator(_class_name)]
 Sha256 = Annotated[str, AfterValidator(_sha256)]
 Pin = Annotated[str, AfterValidator(_pin)]
 PoolPath = Annotated[str, AfterValidator(_pool_path)]
+Coordinates = Annotated[str, AfterValidator(_coordinates)]
 Patterns = Annotated[tuple[Annotated[Text, AfterValidator(_pattern)], ...], BeforeValidator(one_or_many)]
 Metric = Annotated[Text, AfterValidator(_metric)]

@@ -33,19 +33,31 @@ class _Table(BaseModel):
 
 
 class Source(_Table):
-    """A pinned archive, unpacked under `upstream/` without its top folder."""
+    """What goes under `upstream/`: a pinned archive without its top folder, or jars, each with its hash."""
 
     pypi: fields.Pin | None = None
     debian: fields.PoolPath | None = None
     archive: fields.Text | None = None
-    sha256: fields.Sha256
+    maven: dict[fields.Coordinates, fields.Sha256] = {}
+    sha256: fields.Sha256 = ""
     nested: fields.InsidePath | None = None
     include: fields.InsidePaths = ()
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        self._require_one_of("pypi", "debian", "archive")
+        self._require_one_of("pypi", "debian", "archive", "maven")
+        if not self.maven and not self.sha256:
+            raise ValueError("sha256 is missing. Add it")
+        if self.maven and (unused := self.model_fields_set - {"maven"}):
+            raise ValueError(f"has {min(unused)}, which maven does not use; each jar has its own hash, and stays whole")
+        if len(self.jars) < len(self.maven):
+            raise ValueError("maven names one artifact twice; keep one version of it")
         return self
+
+    @property
+    def jars(self) -> dict[str, str]:
+        """The coordinates of each file."""
+        return {f"{coordinates.split(':')[1]}.jar": coordinates for coordinates in self.maven}
 
 
 class Build(_Table):
@@ -217,7 +229,8 @@ class Manifest(_Table):
 
 
 _TABLES: dict[str, type[_Table]] = {"": Manifest, "source": Source, "build": Build, "run": Run, "learning": Learning}
-_EXPECTED = {"tuple_type": "a list of strings", "model_type": "a table", "string_type": "a string in quotes"}
+_EXPECTED = {"tuple_type": "a list of strings", "string_type": "a string in quotes"}
+_EXPECTED |= dict.fromkeys(("model_type", "dict_type"), "a table")
 
 
 def load_manifest(path: Path) -> Manifest:
@@ -271,7 +284,7 @@ def _unknown_key(table: str, key: str) -> str:
 
 
 def _explain(detail: ErrorDetails, document: dict[str, Any]) -> str:
-    names = [part for part in detail["loc"] if isinstance(part, str)]
+    names = [part for part in detail["loc"] if isinstance(part, str) and part != "[key]"]
     if not names:
         return f"{detail['ctx']['error']}."
     if detail["type"] == "extra_forbidden":

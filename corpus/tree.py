@@ -44,6 +44,8 @@ def settings(manifest: Manifest) -> dict[str, Any]:
     # A key that a manifest does not use must not change the keys under which its results are stored.
     if manifest.learning.action_share == 1:
         del stated["learning"]["action_share"]
+    if manifest.source and not manifest.source.maven:
+        del stated["source"]["maven"]
     java = () if manifest.build.is_java else _JAVA_KEYS
 
     def used(table: dict[str, Any]) -> dict[str, Any]:

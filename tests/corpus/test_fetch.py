@@ -1,3 +1,5 @@
+import hashlib
+
 import pytest
 
 from corpus import fetch
@@ -100,3 +102,34 @@ def test_a_download_that_breaks_off_is_tried_three_times(tmp_path, mirror, diges
     assert list((tmp_path / "downloads").iterdir()) == []
     mirror.breaks += [0, 20]
     assert get(origin, digest) == "int a;"
+
+
+def test_jars_come_from_maven_whole_and_once(mirror, program, write, tmp_path, monkeypatch):
+    monkeypatch.setenv("FORKWISE_MAVEN_MIRROR", f"http://{mirror.address}/")
+    write({"mirror/org/example/lib/1.0/lib-1.0.jar": "lib", "mirror/x/other-core/2/other-core-2.jar": "other"})
+    lib, other = (hashlib.sha256(text).hexdigest() for text in (b"lib", b"other"))
+    manifest = program(source=f'[source.maven]\n"org.example:lib:1.0" = "{lib}"\n"x:other-core:2" = "{other}"')
+    for copy in "first", "second":
+        mirror.requests.clear()
+        jars = (lay_out(manifest, tmp_path / copy, tmp_path / "downloads") / "upstream").iterdir()
+        assert {jar.name: jar.read_text() for jar in jars} == {"lib.jar": "lib", "other-core.jar": "other"}
+        assert len(mirror.requests) == (2 if copy == "first" else 0)
+    for version, cause in ("1.0", f"has sha256 {lib}"), ("2.0", "FORKWISE_MAVEN_MIRROR"):
+        manifest = program(source=f'maven = {{"org.example:lib:{version}" = "{"0" * 64}"}}')
+        with pytest.raises(ProgramError, match=cause):
+            lay_out(manifest, tmp_path / version, tmp_path / "downloads")
+
+
+@pytest.mark.parametrize(
+    ("source", "cause"),
+    [
+        ('maven = {"a:b" = "HASH"}', "must be group:artifact:version"),
+        ('maven = {"a:../b:1" = "HASH"}', "must be group:artifact:version"),
+        ('maven = {"a:b:1" = "HASH", "a:b:2" = "HASH"}', "one artifact twice"),
+        ('maven = {"a:b:1" = "HASH"}\nsha256 = "HASH"', "has sha256, which maven does not use"),
+        ('maven = "a:b:1"', r"\[source\] maven needs a table"),
+    ],
+)
+def test_a_bad_table_of_jars_is_refused(program, source, cause):
+    with pytest.raises(ProgramError, match=cause):
+        program(source=source.replace("HASH", "0" * 64))
