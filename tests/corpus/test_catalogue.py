@@ -47,12 +47,12 @@ def test_shipped_programs_are_pinned_and_have_two_workloads():
     ]
 
 
-def test_the_java_corpus_is_debians_libraries():
+def test_the_java_corpus_is_libraries_from_maven():
     manifests = [load_manifest(path) for path in find_manifests(SHIPPED_JAVA).values()]
-    assert len(manifests) >= 8
+    assert len(manifests) >= 20
     for manifest in manifests:
         assert (manifest.compiler, manifest.name) == ("graal", manifest.path.parent.name)
-        assert manifest.source.debian.endswith(".deb") and manifest.licence and manifest.run.calls
+        assert manifest.source.maven and manifest.licence and manifest.run.calls
         assert manifest.run.command("train") != manifest.run.command("validate")
     assert not find_manifests(SHIPPED).keys() & find_manifests(SHIPPED_JAVA).keys()
 
