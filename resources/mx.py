@@ -1,3 +1,4 @@
+import os
 import shlex
 import shutil
 from collections.abc import Sequence
@@ -17,7 +18,7 @@ class Mx(ConfigurableResource["Mx"]):
 
     executable: str = Field(default="mx", description="The mx to run, by its name on PATH or by its path.")
     directory: str = Field(default=".", description="The folder in which mx runs.")
-    env: dict[str, str] = Field(default={}, description="Environment variables to add for mx.")
+    env: dict[str, str] = Field(default={}, description="Environment variables to add for mx, such as MX_PYTHON.")
     options: list[str] = Field(default=[], description="Words that go before mx's command, such as --env and ni-ce.")
     timeout: float = Field(default=6 * 3600, description="The seconds after which a benchmark is stopped.")
 
@@ -33,6 +34,9 @@ class Mx(ConfigurableResource["Mx"]):
                 f"{self.executable} was not found. Forkwise does not install mx; name yours with --mx."
             )
         command = [str(Path(found).absolute()), *self.options, "benchmark", name, "--results-file", str(results)]
+        if not {**os.environ, **self.env}.get("GRAALVM_HOME"):
+            # mx would take an empty one for a folder.
+            command = ["/usr/bin/env", "--unset=GRAALVM_HOME", *command]
         with shared_cache().cores.all():
             finished = process.run(
                 [*command, "--", *arguments], cwd=Path(self.directory), env=self.env, timeout=self.timeout

@@ -54,3 +54,5 @@ def _print(rows: list[dict[str, Any]], as_json: bool) -> None:
         print_json(rows)
     else:
         print_table(_SHOWN, ([row[column] for column in _SHOWN] for row in rows))
+        if any(row["metric"] == "max-rss" for row in rows):
+            print("max-rss is the 99th percentile of mx's polls of the resident memory, and not its peak.")

@@ -1,4 +1,4 @@
-"""`forkwise mx`. No registry has mx, so a script stands in for it and answers with results that a real one wrote."""
+"""`forkwise mx`. Forkwise does not install mx, so a script stands in for it and answers with results that a real one wrote."""
 
 import json
 import re
@@ -19,7 +19,7 @@ from resources.mx import Mx
 RECORDED = Path(__file__).with_name("mx-bench-results.json")
 SCRIPT = f"""#!{sys.executable}
 import json, os, shutil, sys
-json.dump({{"words": sys.argv[1:], "java": os.environ.get("JAVA_HOME")}}, open("called.json", "w"))
+json.dump({{"words": sys.argv[1:], "env": dict(os.environ)}}, open("called.json", "w"))
 if "tiny:fails" in sys.argv:
     sys.exit("error: no such benchmark")
 if "tiny:silent" not in sys.argv:
@@ -37,12 +37,14 @@ def mx(tmp_path):
 def test_mx_runs_where_it_is_told_and_its_results_are_stored_once(session, mx):
     (folder := session.folder / "my suite").mkdir()
     options = "--mx", mx, "--dir", folder, "--env", "JAVA_HOME=/a b=c", "--options", "--env ni-ce"
-    done = session.forkwise("mx", "benchmark", "tiny:k", *options, "--json", "--", "-Dn=3; touch x")
+    env = {"MX_PYTHON": "python3.12", "GRAALVM_HOME": ""}
+    done = session.forkwise("mx", "benchmark", "tiny:k", *options, "--json", "--", "-Dn=3; touch x", env=env)
     called = json.loads((folder / "called.json").read_text())
-    assert called["java"] == "/a b=c"
+    assert [called["env"].get(name) for name in ("JAVA_HOME", *env)] == ["/a b=c", "python3.12", None]
     assert called["words"][:5] == ["--env", "ni-ce", "benchmark", "tiny:k", "--results-file"]
     assert called["words"][6:] == ["--", "-Dn=3; touch x"]
     assert session.json("mx", "load", RECORDED) == json.loads(done.stdout)
+    assert "percentile" in session.forkwise("mx", "load", RECORDED).stdout
     stored = session.sql("SELECT suite, benchmark, metric, value, unit FROM mx_results")
     assert len(stored) == len(json.loads(RECORDED.read_text())["queries"])
     assert {"suite": "tiny", "benchmark": "k", "metric": "time", "value": 1164, "unit": "ms"} in stored

@@ -27,6 +27,7 @@ int main(void) {
 MX = f"""#!{sys.executable}
 import http.client, json, os, sys
 assert sys.argv[1:4] == ["--env", "ni-ce", "benchmark"]
+assert sys.argv[-3:] == ["--", "--jvm=native-image", "--jvm-config=default-ce"]
 calls = [dict(estNodeSize=2, estNodeCycles=2, codeSize=size, maxStackSize=size % 7) for size in range(1, 400, 10)]
 try:
     server = http.client.HTTPConnection("127.0.0.1", int(os.environ["PORT"]))

@@ -22,7 +22,10 @@ from workflows.inlining.evaluator import Candidate, Run, has_failed
 from workflows.inlining.server import serving
 from workflows.mx import run_benchmark
 
-# For each figure: mx's metric, its object, and what turns its unit into ours.
+# Without these, mx runs the benchmark on a JVM.
+_NATIVE_IMAGE_VM = ("--jvm=native-image", "--jvm-config=default-ce")
+# For each figure: mx's metric, its object, and what turns its unit into ours. Despite its name, max-rss is the 99th
+# percentile of polls, so it can miss the peak.
 _METRICS = {
     "functions": ("analysis-stats", "reachable-methods", 1),
     "code_bytes": ("binary-size", None, 1),
@@ -52,7 +55,7 @@ class NativeImageEvaluator:
         adviser = Adviser([candidate.network]) if candidate.network else None
         with serving(adviser, self._port) if adviser else nullcontext():
             try:
-                rows = run_benchmark(self._store, self._mx, self._benchmark, [])
+                rows = run_benchmark(self._store, self._mx, self._benchmark, _NATIVE_IMAGE_VM)
             except ProgramError as error:
                 if not adviser:
                     raise
