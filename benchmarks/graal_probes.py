@@ -37,8 +37,8 @@ def main() -> None:
 
 def _measure(method: str, flags: list[str], classes: Path) -> tuple[float, int]:
     toolchain, build_cache = GRAAL.toolchain, shared_cache()
-    loading = plugin.jvm_flags(build_cache, plugin.plugin_jar(toolchain, build_cache))
-    forking = [*plugin.forking_flags(methods=method), *flags] if flags else []
+    loading = plugin.jvm_flags(toolchain, build_cache, plugin.plugin_jar(toolchain, build_cache))
+    forking = [*plugin.forking_flags(toolchain, methods=method), *flags] if flags else []
     # Otherwise main would inline the method, and its forks would not run.
     command = [str(toolchain.java), "-Xbatch", "-XX:-UseOnStackReplacement", *loading, *forking, "-cp", str(classes)]
     times = []

@@ -5,10 +5,11 @@ from compilers.graal.compiler import GraalCompiler
 
 
 class GraalVm(ConfigurableResource["GraalVm"], GraalCompiler):
-    """Builds and runs Java programs with stock GraalVM CE, and builds the plug-ins that it loads."""
+    """Builds and runs Java programs with stock Graal, and builds the plug-ins that it loads."""
 
     home: str | None = Field(
-        default=None, description="The folder of a GraalVM CE 23.0. By default GRAALVM_HOME, or one that is installed."
+        default=None,
+        description="The folder of a JDK 25 or a GraalVM CE 23.0. By default GRAALVM_HOME, or one that is installed.",
     )
 
     @property

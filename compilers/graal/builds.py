@@ -19,7 +19,11 @@ from timing.tree import Tree
 _BATCH = ("-Xbatch", "-XX:-UsePerfData", "-XX:+DisplayVMOutputToStderr")
 # Otherwise the VM compiles later while its queue is long, and Graal fills that queue with its own methods.
 _FIXED_THRESHOLDS = ("-XX:Tier3LoadFeedback=100000", "-XX:Tier4LoadFeedback=100000")
-MEASURING = (*_BATCH, *_FIXED_THRESHOLDS)
+# On JDK 25, a thread stops waiting for Graal when any other thread's wait ends. So those that clear references never wait.
+_UNWAITED = tuple(
+    f"-XX:CompileCommand=BackgroundCompilation,{name}.ref.*::*,true" for name in ("java.lang", "jdk.internal")
+)
+MEASURING = (plugin.UNLOCK, "-XX:CompileCommand=quiet", *_BATCH, *_UNWAITED, *_FIXED_THRESHOLDS)
 # A heap that grows during a run would be timed with it.
 _HEAP = ("-Xms192m", "-Xmn96m", "-XX:+AlwaysPreTouch")
 

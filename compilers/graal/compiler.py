@@ -1,4 +1,4 @@
-"""Stock GraalVM CE, and the plug-ins that are built for it."""
+"""Stock Graal, and the plug-ins that are built for it."""
 
 import os
 from pathlib import Path
@@ -44,11 +44,11 @@ class GraalCompiler(Compiler):
 
     @property
     def toolchain(self) -> GraalToolchain:
-        notice = "GRAALVM_HOME is not set, so GraalVM is being installed"
+        notice = "GRAALVM_HOME is not set, so a JDK with Graal is being installed"
         return found_or_installed(toolchain.find, toolchain.install, self._named(), notice)
 
     def _named(self) -> str | None:
-        return self.location or os.environ.get("GRAALVM_HOME")
+        return self.location or os.environ.get("GRAALVM_HOME") or None
 
     def diagnosis(self) -> dict[str, Any]:
         try:
@@ -86,7 +86,7 @@ class GraalCompiler(Compiler):
         return self.policy_plugin(policy_file) if policy_file else plugin.plugin_jar(self.toolchain, shared_cache())
 
     def flags(self, policy_file: Path | None = None) -> list[str]:
-        return plugin.jvm_flags(shared_cache(), self.plugin(policy_file))
+        return plugin.jvm_flags(self.toolchain, shared_cache(), self.plugin(policy_file))
 
     def policy_plugin(self, policy_file: Path) -> Path:
         return policy.policy_jar(self.toolchain, shared_cache(), policy_file)
@@ -99,7 +99,7 @@ class GraalCompiler(Compiler):
         jar = self.policy_plugin(policy_file)
         if networks:
             jar = policy.inlining_jar(self.toolchain, shared_cache(), jar, networks["jit"])
-        return plugin.jvm_flags(shared_cache(), jar)
+        return plugin.jvm_flags(self.toolchain, shared_cache(), jar)
 
     def driver(self) -> dict[str, Path]:
         return {"java": self.toolchain.java}

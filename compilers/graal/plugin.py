@@ -10,6 +10,7 @@ from pathlib import Path
 from compilers.errors import ToolchainError
 from compilers.graal.calls import CALL_FEATURES, NODE_TYPES
 from compilers.graal.features import loop_features
+from compilers.graal.releases import NEWEST, Release
 from compilers.graal.toolchain import GraalToolchain
 from compilers.native import BuildCache, digest, files_in
 from timing import process
@@ -17,26 +18,27 @@ from timing import process
 MODULE = "forkwise"
 SOURCES = Path(__file__).parent / "plugin" / MODULE
 WARNINGS = ("-Xlint:all", "-Werror")
+# A stock JDK needs it before any flag about JVMCI.
+UNLOCK = "-XX:+UnlockExperimentalVMOptions"
 # The compiler that the tools' own JVM would use takes longer to start than they run.
-QUICK_JVM = ("-XX:-UseJVMCICompiler", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData")
-_GRAAL, _JVMCI = "jdk.internal.vm.compiler", "jdk.internal.vm.ci"
-_OWNERS = {"org.graalvm.compiler.": _GRAAL, "jdk.vm.ci.": _JVMCI, "jdk.internal.misc": "java.base"}
+QUICK_JVM = (UNLOCK, "-XX:-UseJVMCICompiler", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData")
+_GRAAL, _JVMCI = f"{NEWEST.module}.", "jdk.internal.vm.ci"
 # Types of these packages are used without being named.
-_IMPLIED = tuple(
-    f"org.graalvm.compiler.{name}" for name in ("debug", "core.common.cfg", "core.common.util", "graph.iterators")
-)
+_IMPLIED = tuple(_GRAAL + name for name in ("debug", "core.common.cfg", "core.common.util", "graph.iterators"))
 _SERVICES = {
     "jdk.vm.ci.services.JVMCIServiceLocator": "Locator",
-    "org.graalvm.compiler.hotspot.CompilerConfigurationFactory": "Configuration",
+    f"{_GRAAL}hotspot.CompilerConfigurationFactory": "Configuration",
 }
 
 
 def code_key() -> str:
-    return digest(*files_in(SOURCES, suffixes=[".java"]), *loop_features(), *CALL_FEATURES, *NODE_TYPES, *_IMPLIED)
+    sources = *files_in(SOURCES, suffixes=[".java"]), Path(__file__).with_name("releases.py")
+    return digest(*sources, *loop_features(), *CALL_FEATURES, *NODE_TYPES, *_IMPLIED)
 
 
 def plugin_jar(toolchain: GraalToolchain, build_cache: BuildCache) -> Path:
     """Without models, so it forks or leaves every decision to Graal."""
+    release = toolchain.release
 
     def build(target: Path) -> None:
         with zipfile.ZipFile(target, "w") as jar:
@@ -44,9 +46,10 @@ def plugin_jar(toolchain: GraalToolchain, build_cache: BuildCache) -> Path:
             jar.writestr(f"{MODULE}/features.txt", "\n".join(loop_features()))
             jar.writestr(f"{MODULE}/calls.txt", "\n".join(map(" ".join, (CALL_FEATURES, NODE_TYPES))))
             for service, provider in _SERVICES.items():
-                jar.writestr(f"META-INF/services/{service}", f"{MODULE}.{provider}\n")
-            options = [f"--add-modules={_GRAAL},{_JVMCI}", *_exports("ALL-UNNAMED")]
-            _compile_into(jar, toolchain, build_cache, files_in(SOURCES, suffixes=[".java"]), options)
+                jar.writestr(f"META-INF/services/{release.ported(service)}", f"{MODULE}.{provider}\n")
+            sources = {path.name: release.ported(path.read_text()) for path in files_in(SOURCES, suffixes=[".java"])}
+            modules = *toolchain.graal_flags, f"--add-modules={release.module},{_JVMCI}"
+            _compile_into(jar, toolchain, build_cache, sources, [*modules, *_exports(release, "ALL-UNNAMED")])
 
     return build_cache.made(f"forkwise-graal-{digest(toolchain.identity, code_key())}.jar", build)
 
@@ -56,10 +59,8 @@ def extend_jar(
 ) -> None:
     """Write a plug-in with more classes, from the text of each file."""
     shutil.copyfile(plain, target)
-    with tempfile.TemporaryDirectory(prefix="forkwise-") as scratch, zipfile.ZipFile(target, "a") as jar:
-        for name, text in sources.items():
-            Path(scratch, name).write_text(text)
-        _compile_into(jar, toolchain, build_cache, [Path(scratch, name) for name in sources], ["-cp", str(plain)])
+    with zipfile.ZipFile(target, "a") as jar:
+        _compile_into(jar, toolchain, build_cache, sources, ["-cp", str(plain)])
 
 
 def module_flags(jar: Path) -> list[str]:
@@ -67,24 +68,25 @@ def module_flags(jar: Path) -> list[str]:
     return [f"--module-path={jar}", f"--add-modules={MODULE}"]
 
 
-def jvm_flags(build_cache: BuildCache, jar: Path) -> list[str]:
-    """With these the JVM either compiles through the plug-in or refuses to start."""
-    exports = "\n".join(_exports(MODULE))
+def jvm_flags(toolchain: GraalToolchain, build_cache: BuildCache, jar: Path) -> list[str]:
+    """With these the JVM either compiles through the plug-in or stops with an error."""
+    release = toolchain.release
+    exports = "\n".join([*_exports(release, MODULE), f"--add-exports=java.base/jdk.internal.misc={release.module}"])
 
     def write(target: Path) -> None:
         target.write_text(exports)
 
     listed = build_cache.made(f"exports-{digest(exports)}.args", write)
     # The native build of Graal cannot load Java classes.
-    switches = ["-XX:-UseJVMCINativeLibrary", "-XX:+EagerJVMCI", f"-Djvmci.Compiler={MODULE}"]
-    return [*module_flags(jar), f"@{listed}", *switches]
+    switches = [UNLOCK, "-XX:+EnableJVMCI", "-XX:+UseJVMCICompiler", "-XX:-UseJVMCINativeLibrary", "-XX:+EagerJVMCI"]
+    return [*module_flags(jar), f"@{listed}", *toolchain.graal_flags, *switches, f"-Djvmci.Compiler={MODULE}"]
 
 
-def forking_flags(*, methods: str = "", settle: int = 0) -> list[str]:
+def forking_flags(toolchain: GraalToolchain, *, methods: str = "", settle: int = 0) -> list[str]:
     """Sites are known by their place in the bytecode, which Graal keeps only on request."""
     settings = {"fork": "true", "methods": methods, "settle": settle}
     chosen = [f"-Dforkwise.{name}={value}" for name, value in settings.items() if value]
-    return [*chosen, "-Dgraal.TrackNodeSourcePosition=true"]
+    return [*chosen, toolchain.release.option("TrackNodeSourcePosition", "true")]
 
 
 def javac(toolchain: GraalToolchain, *words: str | Path, cwd: Path | None = None) -> process.Finished:
@@ -92,14 +94,15 @@ def javac(toolchain: GraalToolchain, *words: str | Path, cwd: Path | None = None
     return process.run([toolchain.javac, *options, *words], cwd=cwd)
 
 
-def _exports(to: str) -> list[str]:
+def _exports(release: Release, to: str) -> list[str]:
     """Graal's packages are concealed. Those that the sources import are opened."""
     text = "".join(path.read_text() for path in files_in(SOURCES, suffixes=[".java"]))
     packages = {*re.findall(r"^import (?:static )?([a-z0-9.]+)\.[A-Z]", text, re.MULTILINE), *_IMPLIED}
+    owners = {_GRAAL: release.module, "jdk.vm.ci.": _JVMCI, "jdk.internal.misc": "java.base"}
     return [
-        f"--add-exports={module}/{package}={to}"
+        f"--add-exports={module}/{release.ported(package)}={to}"
         for package in sorted(packages)
-        for prefix, module in _OWNERS.items()
+        for prefix, module in owners.items()
         if package.startswith(prefix)
     ]
 
@@ -108,16 +111,19 @@ def _compile_into(
     jar: zipfile.ZipFile,
     toolchain: GraalToolchain,
     build_cache: BuildCache,
-    files: Sequence[Path],
+    sources: Mapping[str, str],
     options: Sequence[str],
 ) -> None:
     with tempfile.TemporaryDirectory(prefix="forkwise-") as classes, build_cache.cores.one():
+        for name, text in sources.items():
+            Path(classes, name).write_text(text)
+        files = [Path(classes, name) for name in sources]
         # Linking a string concatenation at run time would add to every start of the JVM.
         finished = javac(toolchain, *WARNINGS, "-XDstringConcat=inline", *options, "-d", classes, *files)
         if not finished.ok:
             raise ToolchainError(
                 f"cannot build the Graal plug-in: javac {finished.ending()}.{finished.excerpt()}\n"
-                "  Unset GRAALVM_HOME to have a GraalVM installed that is known to work."
+                "  Unset GRAALVM_HOME to have a JDK installed that is known to work."
             )
         for path in sorted(Path(classes).rglob("*.class")):
             jar.write(path, path.relative_to(classes))

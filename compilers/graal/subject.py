@@ -157,7 +157,8 @@ class GraalSubject(Subject[GraalCompiler]):
         seed = self.timer.seed * 1000 + run
 
         def measure(folder: Path) -> None:
-            exe = self.executable([*self.compiler.flags(), *plugin.forking_flags(methods=self.program.function_prefix)])
+            forking = plugin.forking_flags(self.compiler.toolchain, methods=self.program.function_prefix)
+            exe = self.executable([*self.compiler.flags(), *forking])
             log, reference = folder / "timings", self.reference("train")
             spent = self.timer.time_forks(
                 reference, exe, log, seed, INSTRUMENTED_SLOWDOWN, "with forks", _FORKED_ADVICE

@@ -1,5 +1,6 @@
-"""Finds a GraalVM that can load our plug-in, or installs one without root."""
+"""Finds a JDK and a Graal that can load our plug-in, or installs them without root."""
 
+import os
 import platform
 import re
 from dataclasses import dataclass
@@ -7,20 +8,24 @@ from pathlib import Path
 
 from compilers import conda
 from compilers.errors import ToolchainError
+from compilers.graal.releases import GRAALVM_23, NEWEST, RELEASES, Release
+from corpus.errors import ProgramError
+from corpus.upstream import pinned
 
-# The plug-in uses Graal's internal classes, which change with every release.
-SUPPORTED = "23.0"
-_JAVA = "17"
-# conda-forge's only package with the JDK and the compiler. What it depends on is needed only by its Python.
-_PACKAGE = "graalpy ==23.0.0 0_graalvm_native"
-_WAY_OUT = f"Point GRAALVM_HOME at GraalVM CE {SUPPORTED} for Java {_JAVA}, or unset it to have one installed."
+_SUPPORTED = f"a JDK {NEWEST.java}, or at GraalVM CE {GRAALVM_23.name} for Java {GRAALVM_23.java}"
+_WAY_OUT = f"Point GRAALVM_HOME at {_SUPPORTED}, or unset it to have one installed."
+_PREFIXES = {NEWEST.name: "openjdk-25.0.2", GRAALVM_23.name: "graalvm-23.0.0"}
 
 
 @dataclass(frozen=True)
 class GraalToolchain:
+    """`jars` is the folder of Graal's modules, if the JDK does not have them."""
+
     home: Path
+    release: Release
     version: str
     java_version: str
+    jars: Path | None = None
 
     @property
     def java(self) -> Path:
@@ -32,14 +37,19 @@ class GraalToolchain:
 
     @property
     def name(self) -> str:
-        return f"GraalVM CE {self.version}"
+        return f"Graal {self.version} on JDK {self.java_version}" if self.jars else f"GraalVM CE {self.version}"
 
     @property
     def identity(self) -> str:
-        return f"{self.name} for Java {self.java_version}"
+        return self.name if self.jars else f"{self.name} for Java {self.java_version}"
+
+    @property
+    def graal_flags(self) -> list[str]:
+        """They let java and javac find Graal's modules."""
+        return [f"--upgrade-module-path={self.jars}"] if self.jars else []
 
 
-def inspect(home: Path) -> GraalToolchain:
+def inspect(home: Path, cache: Path) -> GraalToolchain:
     """`home` is the JDK's folder, or the prefix of a conda environment that holds it."""
     home = home / "lib" / "jvm" if (home / "lib" / "jvm" / "release").is_file() else home
     try:
@@ -47,17 +57,23 @@ def inspect(home: Path) -> GraalToolchain:
     except OSError as error:
         raise ToolchainError(f"{home} is not a JDK, since it has no file called release. {_WAY_OUT}") from error
     version, java, maker = (facts.get(key, "") for key in ("GRAALVM_VERSION", "JAVA_VERSION", "IMPLEMENTOR"))
-    if not version:
-        raise ToolchainError(f"{home} is Java {java} from {maker or 'an unknown maker'}, not a GraalVM. {_WAY_OUT}")
-    if not (version.startswith(f"{SUPPORTED}.") and java.partition(".")[0] == _JAVA and "Community" in maker):
+    major = java.partition(".")[0]
+    is_23 = major == GRAALVM_23.java and version.startswith(f"{GRAALVM_23.name}.") and "Community" in maker
+    if not (is_23 or major == NEWEST.java):
+        found = f"GraalVM {version} for Java {java}" if version else f"Java {java}"
         raise ToolchainError(
-            f"{home} is GraalVM {version} for Java {java} from {maker}, which Forkwise does not support: its plug-in"
+            f"{home} is {found} from {maker or 'an unknown maker'}, which Forkwise does not support: its plug-in"
             f" uses Graal's internal classes. {_WAY_OUT}"
         )
-    toolchain = GraalToolchain(home, version, java)
-    if missing := [tool for tool in (toolchain.java, toolchain.javac) if not tool.exists()]:
+    if missing := [tool for name in ("java", "javac") if not (tool := home / "bin" / name).exists()]:
         raise ToolchainError(f"{missing[0]} is missing. {_WAY_OUT}")
-    return toolchain
+    if is_23:
+        return GraalToolchain(home, GRAALVM_23, version, java)
+    try:
+        jars = pinned(Path(__file__), cache / "downloads", maven=NEWEST.jars)
+    except ProgramError as error:
+        raise ToolchainError(str(error)) from error
+    return GraalToolchain(home, NEWEST, next(iter(NEWEST.jars)).rpartition(":")[2], java, jars)
 
 
 def find(chosen: str | None, cache: Path) -> GraalToolchain | None:
@@ -66,22 +82,32 @@ def find(chosen: str | None, cache: Path) -> GraalToolchain | None:
         raise ToolchainError(f"the Graal plug-in needs an x86-64 processor, and this one is {platform.machine()}.")
     if chosen:
         try:
-            return inspect(Path(chosen).expanduser().absolute())
+            return inspect(Path(chosen).expanduser().absolute(), cache)
         except ToolchainError as error:
             raise ToolchainError(f"GRAALVM_HOME: {error}") from error
-    return inspect(_own_prefix(cache)) if conda.is_installed(_own_prefix(cache)) else None
+    prefix = _own_prefix(cache, _wanted())
+    return inspect(prefix, cache) if conda.is_installed(prefix) else None
 
 
-def install(cache: Path) -> GraalToolchain:
+def install(cache: Path, release: Release | None = None) -> GraalToolchain:
+    """By default, the release that FORKWISE_GRAAL names."""
+    prefix = _own_prefix(cache, release := release or _wanted())
     try:
-        conda.install(_own_prefix(cache), [_PACKAGE], cache, dependencies=False)
+        # What GraalVM's package depends on is needed only by its Python.
+        conda.install(prefix, [release.package], cache, dependencies=bool(release.jars))
     except Exception as error:
         raise ToolchainError(
-            f"installing GraalVM from conda-forge failed: {error}"
-            f"\n  Check the network, or point GRAALVM_HOME at GraalVM CE {SUPPORTED} for Java {_JAVA}."
+            f"installing a JDK from conda-forge failed: {error}"
+            f"\n  Check the network, or point GRAALVM_HOME at {_SUPPORTED}."
         ) from error
-    return inspect(_own_prefix(cache))
+    return inspect(prefix, cache)
 
 
-def _own_prefix(cache: Path) -> Path:
-    return cache / "toolchains" / "graalvm-23.0.0"
+def _wanted() -> Release:
+    if (name := os.environ.get("FORKWISE_GRAAL") or NEWEST.name) not in RELEASES:
+        raise ToolchainError(f"FORKWISE_GRAAL is {name!r}, but must be {' or '.join(RELEASES)}.")
+    return RELEASES[name]
+
+
+def _own_prefix(cache: Path, release: Release) -> Path:
+    return cache / "toolchains" / _PREFIXES[release.name]

@@ -42,7 +42,7 @@ def flags(
     if settle:
         from compilers.graal.plugin import forking_flags
 
-        found = {"flags": GRAAL.flags() + forking_flags(settle=settle), **GRAAL.driver()}
+        found = {"flags": GRAAL.flags() + forking_flags(GRAAL.toolchain, settle=settle), **GRAAL.driver()}
     else:
         chosen, own = policies.selected(compiler.value, model, enable or (), disable or ()), COMPILERS[compiler]
         # Even without a model, a plug-in would slow a JVM's warm-up.

@@ -14,20 +14,25 @@ from compilers.graal.builds import MEASURING
 from compilers.graal.features import loop_features
 from compilers.graal.log import read_log
 from compilers.graal.policy import SHIPPED, policy_jar
+from compilers.graal.releases import RELEASES
 from compilers.policy_file import POLICY_FILE, PolicyModel, read_policy, write_policy
 from compilers.timer import timings
 from learning.heuristics.graal import GRAAL_UNROLL
 from learning.models import Examples, Settings, fit
+from warehouse import locations
 
 NAMES = list(loop_features())
 # Each loop is then compiled in its own method, whatever the timing.
 APART = [
     *MEASURING,
     "-XX:-UseOnStackReplacement",
-    "-XX:CompileCommand=quiet",
     "-XX:CompileCommand=dontinline,*::fork_*",
 ]
-FORKING = plugin.forking_flags(methods="fork_")
+
+
+@pytest.fixture(scope="module", params=RELEASES)
+def graal(request):
+    return toolchain.install(locations.cache(), RELEASES[request.param])
 
 
 @pytest.fixture(scope="module")
@@ -43,7 +48,7 @@ def java(graal, build_cache, tmp_path_factory):
         if part not in expected:
             expected[part] = subprocess.check_output([graal.java, *program], text=True)
         jar = policy_jar(graal, build_cache, policy) if policy else plugin.plugin_jar(graal, build_cache)
-        command = [graal.java, *APART, *plugin.jvm_flags(build_cache, jar), *flags, *program]
+        command = [graal.java, *APART, *plugin.jvm_flags(graal, build_cache, jar), *flags, *program]
         env = os.environ | timings.environment(folder, 0)
         done = subprocess.run(command, env=env, cwd=folder.parent, capture_output=True, text=True)
         assert (done.returncode, done.stdout, done.stderr) == (0, expected[part], "")
@@ -53,9 +58,9 @@ def java(graal, build_cache, tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def forked(java):
+def forked(java, graal):
     # With Graal's own assertions, which verify the graph after every phase.
-    return java("all", *FORKING, "-esa", "-ea")
+    return java("all", *plugin.forking_flags(graal, methods="fork_"), "-esa", "-ea")
 
 
 def outcomes(log, method):
@@ -128,16 +133,16 @@ def test_features_come_from_the_graph_and_the_profile(forked):
     assert features("collected", "peel")["is_counted"] == 0
 
 
-def test_a_forked_compilation_that_fails_falls_back_and_is_counted(java):
-    log = java("sum", *FORKING, "-XX:+UnlockExperimentalVMOptions", "-XX:JVMCINMethodSizeLimit=3000")
+def test_a_forked_compilation_that_fails_falls_back_and_is_counted(java, graal):
+    log = java("sum", *plugin.forking_flags(graal, methods="fork_"), "-XX:JVMCINMethodSizeLimit=3000")
     (row,) = log.compilations.filter(function="Awkward.fork_sum").to_dicts()
     assert (row["outcome"], row["forks"]) == ("fell back", 0)
     assert row["code_bytes"] > 0
     assert "too large" in row["cause"]
 
 
-def test_a_method_with_enough_samples_is_compiled_again_without_forks(java):
-    log = java("settle", *plugin.forking_flags(methods="fork_", settle=200))
+def test_a_method_with_enough_samples_is_compiled_again_without_forks(java, graal):
+    log = java("settle", *plugin.forking_flags(graal, methods="fork_", settle=200))
     assert outcomes(log, "sum") == ["forked", "settled"]
 
 
@@ -167,9 +172,9 @@ def test_the_shipped_models_keep_the_results(java):
     assert set(java("all", policy=SHIPPED / POLICY_FILE).compilations["outcome"]) == {"plain", "decided"}
 
 
-def test_a_jvm_without_the_plugin_refuses_to_start(graal, build_cache):
-    flags = plugin.jvm_flags(build_cache, plugin.plugin_jar(graal, build_cache))
-    done = subprocess.run([graal.java, *flags[3:], "-version"], capture_output=True, text=True)
+def test_a_jvm_without_the_plugin_stops(graal, build_cache):
+    flags = plugin.jvm_flags(graal, build_cache, plugin.plugin_jar(graal, build_cache))
+    done = subprocess.run([graal.java, *flags[3:], "-Xcomp", "-version"], capture_output=True, text=True)
     assert done.returncode != 0
     assert "'forkwise' specified by jvmci.Compiler not found" in done.stdout
 
@@ -177,7 +182,8 @@ def test_a_jvm_without_the_plugin_refuses_to_start(graal, build_cache):
 @pytest.mark.parametrize(
     ("release", "cause"),
     [
-        ('IMPLEMENTOR="Debian"\nJAVA_VERSION="17.0.15"', "is Java 17.0.15 from Debian, not a GraalVM"),
+        ('IMPLEMENTOR="Debian"\nJAVA_VERSION="17.0.15"', "is Java 17.0.15 from Debian, which"),
+        ('IMPLEMENTOR="Debian"\nJAVA_VERSION="25"', "bin/java is missing"),
         ('IMPLEMENTOR="GraalVM Community"\nJAVA_VERSION="21"\nGRAALVM_VERSION="23.1.0"', "GraalVM 23.1.0 for Java 21"),
         ('IMPLEMENTOR="GraalVM Community"\nJAVA_VERSION="17.0.7"\nGRAALVM_VERSION="23.0.0"', "bin/java is missing"),
     ],
@@ -186,6 +192,14 @@ def test_another_jdk_is_refused_by_name(tmp_path, release, cause):
     (tmp_path / "release").write_text(release)
     with pytest.raises(ToolchainError, match=f"GRAALVM_HOME: .*{cause}"):
         toolchain.find(str(tmp_path), tmp_path)
+
+
+def test_an_empty_home_counts_as_unset_and_a_variable_chooses_the_release(graal, monkeypatch):
+    monkeypatch.setenv("FORKWISE_GRAAL", graal.release.name)
+    assert toolchain.find("", locations.cache()) == graal
+    monkeypatch.setenv("FORKWISE_GRAAL", "24")
+    with pytest.raises(ToolchainError, match="FORKWISE_GRAAL is '24', but must be"):
+        toolchain.find("", locations.cache())
 
 
 @pytest.mark.parametrize(("text", "cause"), [(None, "was not active"), ("forkwise-graal 1\nunit\t0", "cut short")])

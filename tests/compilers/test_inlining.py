@@ -162,7 +162,13 @@ def java(graal, build_cache, tmp_path_factory):
         """The plug-in's totals, the code of `step`, and the warnings."""
         jar = inlining_jar(graal, build_cache, plain, network) if network else plain
         env = os.environ | timings.environment(folder := tmp_path_factory.mktemp("run") / "log", 0)
-        command = [graal.java, *MEASURING, "-XX:-UseOnStackReplacement", *plugin.jvm_flags(build_cache, jar), *flags]
+        command = [
+            graal.java,
+            *MEASURING,
+            "-XX:-UseOnStackReplacement",
+            *plugin.jvm_flags(graal, build_cache, jar),
+            *flags,
+        ]
         expected = subprocess.check_output([graal.java, *program, *words], text=True)
         done = subprocess.run([*command, *program, *words], env=env, capture_output=True, text=True)
         assert (done.returncode, done.stdout) == (0, expected), done.stderr

@@ -97,7 +97,7 @@ def test_a_java_program_that_cannot_be_timed_says_why(session, body, flags, caus
     assert cause in session.forkwise("audit", manifest, status=1).stderr
 
 
-def test_a_real_library_from_debian_is_forked_with_the_same_output(session):
+def test_a_real_library_is_forked_with_the_same_output(session):
     audit = session.json("audit", SHIPPED_JAVA / "jzlib" / "program.toml", "--runs", 2)
     assert audit["outputs_match"]
     assert session.sql("SELECT count(*) AS n FROM compilations WHERE outcome = 'forked'")[0]["n"] >= 6
@@ -114,7 +114,7 @@ def test_the_corpus_compiles_without_warnings(graal, tmp_path):
         (top := tmp_path / str(index)).mkdir()
         tree = Tree(top, lay_out(manifest, top, locations.cache() / "downloads"))
         class_path = JavaBuild(graal, manifest, tree, top).class_path()
-        # Debian's jars name others that the drivers do not need.
+        # Some jars name others that the drivers do not need.
         options = *plugin.WARNINGS, "-Xlint:-path,-classfile", "-cp", class_path, "-d", top
         compiled = plugin.javac(graal, *options, *sorted(expand(manifest, "sources", tree.root)), cwd=tree.root)
         assert compiled.ok, compiled.output

@@ -62,7 +62,8 @@ class GraalEvaluator:
 
     def _flags(self, candidate: Candidate) -> list[str]:
         if not (network := candidate.network):
-            limit = [] if candidate.threshold is None else [f"-Dgraal.MaximumInliningSize={candidate.threshold}"]
+            option = self._subject.compiler.toolchain.release.option
+            limit = [] if candidate.threshold is None else [option("MaximumInliningSize", candidate.threshold)]
             return ["-Dforkwise.calls=count", *limit]
 
         def write(folder: Path) -> None:

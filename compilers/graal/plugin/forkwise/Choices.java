@@ -4,15 +4,15 @@ import java.util.ArrayList;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
-import org.graalvm.compiler.graph.Graph;
-import org.graalvm.compiler.graph.Node;
-import org.graalvm.compiler.nodes.LoopBeginNode;
-import org.graalvm.compiler.nodes.StructuredGraph;
-import org.graalvm.compiler.nodes.cfg.ControlFlowGraph;
-import org.graalvm.compiler.nodes.loop.DefaultLoopPolicies;
-import org.graalvm.compiler.nodes.loop.LoopEx;
-import org.graalvm.compiler.nodes.spi.CoreProviders;
-import org.graalvm.compiler.phases.BasePhase;
+import jdk.graal.compiler.graph.Graph;
+import jdk.graal.compiler.graph.Node;
+import jdk.graal.compiler.nodes.LoopBeginNode;
+import jdk.graal.compiler.nodes.StructuredGraph;
+import jdk.graal.compiler.nodes.cfg.ControlFlowGraph;
+import jdk.graal.compiler.nodes.loop.DefaultLoopPolicies;
+import jdk.graal.compiler.nodes.loop.Loop;
+import jdk.graal.compiler.nodes.spi.CoreProviders;
+import jdk.graal.compiler.phases.BasePhase;
 
 /** What one run of a loop phase is to do to some loops, and what it did to all. A count is of peelings or of copies. */
 final class Choices {
@@ -54,7 +54,7 @@ final class Choices {
     /** Graal's own policies, except for the loops that have a request. */
     static final class Policies extends DefaultLoopPolicies {
         @Override
-        public boolean shouldPeel(LoopEx loop, ControlFlowGraph cfg, CoreProviders providers, int done) {
+        public boolean shouldPeel(Loop loop, ControlFlowGraph cfg, CoreProviders providers, int done) {
             Choices choices = ACTIVE.get();
             Integer count = choices == null ? null : choices.requested.get(loop.loopBegin());
             boolean peels = count == null ? super.shouldPeel(loop, cfg, providers, done) : done < count;
@@ -65,7 +65,7 @@ final class Choices {
         }
 
         @Override
-        public boolean shouldPartiallyUnroll(LoopEx loop, CoreProviders providers) {
+        public boolean shouldPartiallyUnroll(Loop loop, CoreProviders providers) {
             Choices choices = ACTIVE.get();
             if (choices == null) {
                 return super.shouldPartiallyUnroll(loop, providers);

@@ -2,15 +2,15 @@ package forkwise;
 
 import java.util.List;
 import java.util.Map;
+import jdk.graal.compiler.hotspot.GraalHotSpotVMConfig;
+import jdk.graal.compiler.nodes.StructuredGraph;
+import jdk.graal.compiler.nodes.loop.LoopsData;
+import jdk.graal.compiler.nodes.spi.CoreProviders;
+import jdk.graal.compiler.phases.BasePhase;
+import jdk.graal.compiler.phases.common.inlining.InliningPhase;
+import jdk.graal.compiler.phases.schedule.SchedulePhase;
+import jdk.graal.compiler.phases.tiers.HighTierContext;
 import jdk.vm.ci.hotspot.HotSpotNmethod;
-import org.graalvm.compiler.hotspot.GraalHotSpotVMConfig;
-import org.graalvm.compiler.nodes.StructuredGraph;
-import org.graalvm.compiler.nodes.loop.LoopsData;
-import org.graalvm.compiler.nodes.spi.CoreProviders;
-import org.graalvm.compiler.phases.BasePhase;
-import org.graalvm.compiler.phases.common.inlining.InliningPhase;
-import org.graalvm.compiler.phases.schedule.SchedulePhase;
-import org.graalvm.compiler.phases.tiers.HighTierContext;
 
 /**
  * One method on its way through the phases. Its loops are decided by forks, by settled forks, by models or by Graal.
@@ -97,7 +97,7 @@ final class Compilation {
             decide(decision, phase, context);
             return;
         }
-        if (forks != null && phase instanceof SchedulePhase && forks.areWorthTiming()) {
+        if (forks != null && phase instanceof SchedulePhase.FinalSchedulePhase && forks.areWorthTiming()) {
             changed = true;
             unit = forks.recombine(vm);
             forks = null;

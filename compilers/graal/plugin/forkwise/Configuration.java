@@ -1,20 +1,20 @@
 package forkwise;
 
+import jdk.graal.compiler.core.Instrumentation;
+import jdk.graal.compiler.core.phases.CommunityCompilerConfiguration;
+import jdk.graal.compiler.core.phases.HighTier;
+import jdk.graal.compiler.core.phases.LowTier;
+import jdk.graal.compiler.core.phases.MidTier;
+import jdk.graal.compiler.hotspot.CompilerConfigurationFactory;
+import jdk.graal.compiler.hotspot.DefaultInstrumentation;
+import jdk.graal.compiler.nodes.StructuredGraph;
+import jdk.graal.compiler.nodes.loop.LoopPolicies;
+import jdk.graal.compiler.options.OptionValues;
+import jdk.graal.compiler.phases.tiers.CompilerConfiguration;
+import jdk.graal.compiler.phases.tiers.HighTierContext;
+import jdk.graal.compiler.phases.tiers.LowTierContext;
+import jdk.graal.compiler.phases.tiers.MidTierContext;
 import jdk.vm.ci.code.Architecture;
-import org.graalvm.compiler.core.Instrumentation;
-import org.graalvm.compiler.core.phases.CommunityCompilerConfiguration;
-import org.graalvm.compiler.core.phases.HighTier;
-import org.graalvm.compiler.core.phases.LowTier;
-import org.graalvm.compiler.core.phases.MidTier;
-import org.graalvm.compiler.hotspot.CompilerConfigurationFactory;
-import org.graalvm.compiler.hotspot.DefaultInstrumentation;
-import org.graalvm.compiler.nodes.StructuredGraph;
-import org.graalvm.compiler.nodes.loop.LoopPolicies;
-import org.graalvm.compiler.options.OptionValues;
-import org.graalvm.compiler.phases.tiers.CompilerConfiguration;
-import org.graalvm.compiler.phases.tiers.HighTierContext;
-import org.graalvm.compiler.phases.tiers.LowTierContext;
-import org.graalvm.compiler.phases.tiers.MidTierContext;
 
 /** The community edition's phases, unchanged and in their order, but run by {@link Compilation}. */
 public final class Configuration extends CompilerConfigurationFactory {

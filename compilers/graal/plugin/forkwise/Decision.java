@@ -2,29 +2,29 @@ package forkwise;
 
 import java.util.ArrayList;
 import java.util.List;
-import org.graalvm.compiler.core.common.GraalOptions;
-import org.graalvm.compiler.graph.Node;
-import org.graalvm.compiler.loop.phases.LoopPartialUnrollPhase;
-import org.graalvm.compiler.loop.phases.LoopPeelingPhase;
-import org.graalvm.compiler.loop.phases.LoopTransformations;
-import org.graalvm.compiler.nodes.Invoke;
-import org.graalvm.compiler.nodes.StructuredGraph;
-import org.graalvm.compiler.nodes.debug.ControlFlowAnchorNode;
-import org.graalvm.compiler.nodes.extended.ForeignCall;
-import org.graalvm.compiler.nodes.loop.LoopEx;
-import org.graalvm.compiler.phases.BasePhase;
+import jdk.graal.compiler.core.common.GraalOptions;
+import jdk.graal.compiler.graph.Node;
+import jdk.graal.compiler.loop.phases.LoopPartialUnrollPhase;
+import jdk.graal.compiler.loop.phases.LoopPeelingPhase;
+import jdk.graal.compiler.loop.phases.LoopTransformations;
+import jdk.graal.compiler.nodes.Invoke;
+import jdk.graal.compiler.nodes.StructuredGraph;
+import jdk.graal.compiler.nodes.debug.ControlFlowAnchorNode;
+import jdk.graal.compiler.nodes.extended.ForeignCall;
+import jdk.graal.compiler.nodes.loop.Loop;
+import jdk.graal.compiler.phases.BasePhase;
 
 /** A heuristic. Its actions are its name with a count, such as peel0 or unroll8. */
 enum Decision {
     PEEL("peel", 0) {
         @Override
-        List<Integer> counts(LoopEx loop) {
+        List<Integer> counts(Loop loop) {
             return LoopPeelingPhase.canPeel(loop) && fits(loop, 1) ? List.of(0, 1) : List.of();
         }
     },
     UNROLL("unroll", 1) {
         @Override
-        List<Integer> counts(LoopEx loop) {
+        List<Integer> counts(Loop loop) {
             List<Integer> counts = new ArrayList<>();
             if (!loop.loopBegin().isSimpleLoop() || !LoopTransformations.isUnrollableLoop(loop)) {
                 return counts;
@@ -60,13 +60,13 @@ enum Decision {
     }
 
     /** The counts that are legal for this loop, and within the limits of size. */
-    abstract List<Integer> counts(LoopEx loop);
+    abstract List<Integer> counts(Loop loop);
 
     String action(int count) {
         return heuristic + count;
     }
 
-    private static boolean fits(LoopEx loop, int copies) {
+    private static boolean fits(Loop loop, int copies) {
         StructuredGraph graph = loop.loopBegin().graph();
         int added = copies * loop.size();
         return added <= MAX_ADDED_NODES

@@ -7,37 +7,37 @@ import java.nio.charset.StandardCharsets;
 import java.util.HashMap;
 import java.util.IdentityHashMap;
 import java.util.Map;
-import org.graalvm.compiler.core.common.type.AbstractPointerStamp;
-import org.graalvm.compiler.core.common.type.FloatStamp;
-import org.graalvm.compiler.core.common.type.IntegerStamp;
-import org.graalvm.compiler.core.common.type.Stamp;
-import org.graalvm.compiler.graph.Node;
-import org.graalvm.compiler.graph.NodeBitMap;
-import org.graalvm.compiler.graph.Position;
-import org.graalvm.compiler.nodeinfo.InputType;
-import org.graalvm.compiler.nodes.ControlSplitNode;
-import org.graalvm.compiler.nodes.FieldLocationIdentity;
-import org.graalvm.compiler.nodes.FixedNode;
-import org.graalvm.compiler.nodes.Invoke;
-import org.graalvm.compiler.nodes.LoopBeginNode;
-import org.graalvm.compiler.nodes.NodeView;
-import org.graalvm.compiler.nodes.PhiNode;
-import org.graalvm.compiler.nodes.ProfileData.ProfileSource;
-import org.graalvm.compiler.nodes.StructuredGraph;
-import org.graalvm.compiler.nodes.ValueNode;
-import org.graalvm.compiler.nodes.ValuePhiNode;
-import org.graalvm.compiler.nodes.calc.FloatingNode;
-import org.graalvm.compiler.nodes.cfg.ControlFlowGraph;
-import org.graalvm.compiler.nodes.cfg.HIRBlock;
-import org.graalvm.compiler.nodes.java.AccessFieldNode;
-import org.graalvm.compiler.nodes.loop.CountedLoopInfo;
-import org.graalvm.compiler.nodes.loop.DefaultLoopPolicies;
-import org.graalvm.compiler.nodes.loop.InductionVariable;
-import org.graalvm.compiler.nodes.loop.LoopEx;
-import org.graalvm.compiler.nodes.loop.LoopsData;
-import org.graalvm.compiler.nodes.memory.MemoryAccess;
-import org.graalvm.compiler.nodes.memory.OrderedMemoryAccess;
-import org.graalvm.compiler.nodes.spi.CoreProviders;
+import jdk.graal.compiler.core.common.type.AbstractPointerStamp;
+import jdk.graal.compiler.core.common.type.FloatStamp;
+import jdk.graal.compiler.core.common.type.IntegerStamp;
+import jdk.graal.compiler.core.common.type.Stamp;
+import jdk.graal.compiler.graph.Node;
+import jdk.graal.compiler.graph.NodeBitMap;
+import jdk.graal.compiler.graph.Position;
+import jdk.graal.compiler.nodeinfo.InputType;
+import jdk.graal.compiler.nodes.ControlSplitNode;
+import jdk.graal.compiler.nodes.FieldLocationIdentity;
+import jdk.graal.compiler.nodes.FixedNode;
+import jdk.graal.compiler.nodes.Invoke;
+import jdk.graal.compiler.nodes.LoopBeginNode;
+import jdk.graal.compiler.nodes.NodeView;
+import jdk.graal.compiler.nodes.PhiNode;
+import jdk.graal.compiler.nodes.ProfileData.ProfileSource;
+import jdk.graal.compiler.nodes.StructuredGraph;
+import jdk.graal.compiler.nodes.ValueNode;
+import jdk.graal.compiler.nodes.ValuePhiNode;
+import jdk.graal.compiler.nodes.calc.FloatingNode;
+import jdk.graal.compiler.nodes.cfg.ControlFlowGraph;
+import jdk.graal.compiler.nodes.cfg.HIRBlock;
+import jdk.graal.compiler.nodes.java.AccessFieldNode;
+import jdk.graal.compiler.nodes.loop.CountedLoopInfo;
+import jdk.graal.compiler.nodes.loop.DefaultLoopPolicies;
+import jdk.graal.compiler.nodes.loop.InductionVariable;
+import jdk.graal.compiler.nodes.loop.Loop;
+import jdk.graal.compiler.nodes.loop.LoopsData;
+import jdk.graal.compiler.nodes.memory.MemoryAccess;
+import jdk.graal.compiler.nodes.memory.OrderedMemoryAccess;
+import jdk.graal.compiler.nodes.spi.CoreProviders;
 
 /** Computes the features that compilers/graal/features.py lists and explains, for training and prediction alike. */
 final class Features {
@@ -67,8 +67,8 @@ final class Features {
         x.add("graph_loops", loops.loops().size());
         x.add("graph_is_osr", graph.isOSR());
         int depth = 0;
-        for (LoopEx loop : loops.loops()) {
-            depth = Math.max(depth, loop.loop().getDepth());
+        for (Loop loop : loops.loops()) {
+            depth = Math.max(depth, loop.getCFGLoop().getDepth());
         }
         x.add("graph_max_depth", depth);
         for (Node node : graph.getNodes()) {
@@ -78,7 +78,7 @@ final class Features {
         return x;
     }
 
-    float[] withLoop(LoopEx loop, CoreProviders providers) {
+    float[] withLoop(Loop loop, CoreProviders providers) {
         Features x = new Features(values.clone());
         x.describeShape(loop);
         x.describeExecution(loop);
@@ -88,12 +88,12 @@ final class Features {
         return x.values;
     }
 
-    private void describeShape(LoopEx loop) {
+    private void describeShape(Loop loop) {
         add("size", loop.size());
-        add("blocks", loop.loop().getBlocks().size());
-        add("depth", loop.loop().getDepth());
-        add("is_nested", loop.loop().getDepth() > 1);
-        add("children", loop.loop().getChildren().size());
+        add("blocks", loop.getCFGLoop().getBlocks().size());
+        add("depth", loop.getCFGLoop().getDepth());
+        add("is_nested", loop.getCFGLoop().getDepth() > 1);
+        add("children", loop.getCFGLoop().getChildren().size());
         add("back_edges", loop.loopBegin().getLoopEndCount());
         add("exits", loop.loopBegin().loopExits().count());
         add("peelings", loop.loopBegin().peelings());
@@ -101,7 +101,7 @@ final class Features {
         add("parent_size", loop.parent() == null ? 0 : loop.parent().size());
     }
 
-    private void describeExecution(LoopEx loop) {
+    private void describeExecution(Loop loop) {
         ControlFlowGraph cfg = loop.loopsData().getCFG();
         double frequency = loop.localLoopFrequency();
         double inLoop = 0;
@@ -109,7 +109,7 @@ final class Features {
         for (HIRBlock block : cfg.getBlocks()) {
             inMethod += block.getRelativeFrequency();
         }
-        for (HIRBlock block : loop.loop().getBlocks()) {
+        for (HIRBlock block : loop.getCFGLoop().getBlocks()) {
             inLoop += block.getRelativeFrequency();
         }
         add("frequency", frequency);
@@ -133,7 +133,7 @@ final class Features {
         }
     }
 
-    private void describeNodes(LoopEx loop) {
+    private void describeNodes(Loop loop) {
         NodeBitMap inside = loop.whole().nodes();
         for (Node node : inside) {
             countType("loop_", node);
@@ -177,7 +177,7 @@ final class Features {
     }
 
     /** A long chain from one iteration to the next hides the loop's overhead, so that unrolling gains nothing. */
-    private void describeRecurrences(LoopEx loop) {
+    private void describeRecurrences(Loop loop) {
         LoopBeginNode header = loop.loopBegin();
         int longest = 0;
         boolean onlyCounters = true;
@@ -192,12 +192,12 @@ final class Features {
         }
         add("recurrence_cycles", longest);
         add("is_vectorisable",
-                onlyCounters && loop.isCounted() && loop.loop().getBlocks().size() < 3
+                onlyCounters && loop.isCounted() && loop.getCFGLoop().getBlocks().size() < 3
                         && values[indexOf("calls")] == 0);
     }
 
     /** The cycles on the longest way from the phi to this node, or -1 if there is none. */
-    private static int chain(Node node, PhiNode phi, LoopEx loop, Map<Node, Integer> known, int depth) {
+    private static int chain(Node node, PhiNode phi, Loop loop, Map<Node, Integer> known, int depth) {
         if (node == phi) {
             return 0;
         }
@@ -223,7 +223,7 @@ final class Features {
     /**
      * Gains are measured against Graal's own choice. Its unroll factor is known only afterwards, so it is estimated.
      */
-    private void describeOwnChoice(LoopEx loop, CoreProviders providers) {
+    private void describeOwnChoice(Loop loop, CoreProviders providers) {
         add("own_peel", new DefaultLoopPolicies().shouldPeel(loop, loop.loopsData().getCFG(), providers, 0));
         StructuredGraph graph = loop.loopBegin().graph();
         int maxNodes = DefaultLoopPolicies.Options.ExactPartialUnrollMaxNodes.getValue(graph.getOptions());

@@ -11,17 +11,17 @@ import java.util.IdentityHashMap;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Supplier;
+import jdk.graal.compiler.core.common.GraalOptions;
+import jdk.graal.compiler.nodes.Invoke;
+import jdk.graal.compiler.nodes.StructuredGraph;
+import jdk.graal.compiler.nodes.ValueNode;
+import jdk.graal.compiler.nodes.java.AbstractNewObjectNode;
+import jdk.graal.compiler.nodes.spi.Replacements;
+import jdk.graal.compiler.phases.common.inlining.info.InlineInfo;
+import jdk.graal.compiler.phases.common.inlining.info.elem.InlineableGraph;
+import jdk.graal.compiler.phases.common.inlining.policy.GreedyInliningPolicy;
+import jdk.graal.compiler.phases.common.inlining.walker.MethodInvocation;
 import jdk.vm.ci.meta.ResolvedJavaMethod;
-import org.graalvm.compiler.core.common.GraalOptions;
-import org.graalvm.compiler.nodes.Invoke;
-import org.graalvm.compiler.nodes.StructuredGraph;
-import org.graalvm.compiler.nodes.ValueNode;
-import org.graalvm.compiler.nodes.java.AbstractNewObjectNode;
-import org.graalvm.compiler.nodes.spi.Replacements;
-import org.graalvm.compiler.phases.common.inlining.info.InlineInfo;
-import org.graalvm.compiler.phases.common.inlining.info.elem.InlineableGraph;
-import org.graalvm.compiler.phases.common.inlining.policy.GreedyInliningPolicy;
-import org.graalvm.compiler.phases.common.inlining.walker.MethodInvocation;
 
 /** Asks a network, here or over REST, about each call. Graal offers none that is native or must never be inlined. */
 final class Inlining extends GreedyInliningPolicy {

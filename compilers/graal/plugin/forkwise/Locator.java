@@ -1,5 +1,6 @@
 package forkwise;
 
+import jdk.graal.compiler.hotspot.HotSpotGraalCompiler;
 import jdk.vm.ci.code.CompiledCode;
 import jdk.vm.ci.code.InstalledCode;
 import jdk.vm.ci.hotspot.HotSpotCodeCacheProvider;
@@ -9,10 +10,12 @@ import jdk.vm.ci.runtime.JVMCICompiler;
 import jdk.vm.ci.runtime.JVMCICompilerFactory;
 import jdk.vm.ci.runtime.JVMCIRuntime;
 import jdk.vm.ci.services.JVMCIServiceLocator;
-import org.graalvm.compiler.hotspot.HotSpotGraalCompiler;
 
-/** Offers the VM a compiler called "forkwise". A VM that is asked for it and lacks the plug-in refuses to start. */
+/** Offers the VM a compiler called "forkwise". A VM that is asked for it and lacks the plug-in stops. */
 public final class Locator extends JVMCIServiceLocator {
+    private static JVMCICompilerFactory graal;
+    private static JVMCIRuntime runtime;
+
     @Override
     protected <S> S getProvider(Class<S> service) {
         if (service == JVMCICompilerFactory.class) {
@@ -21,9 +24,15 @@ public final class Locator extends JVMCIServiceLocator {
         return service == HotSpotVMEventListener.class ? service.cast(new Listener()) : null;
     }
 
-    private static final class Factory implements JVMCICompilerFactory {
-        private JVMCICompilerFactory graal;
+    /**
+     * The VM creates the compiler under a lock that compiling needs. With -Xbatch, each method that gets hot meanwhile
+     * would wait ten seconds for its code, but nothing waits inside a class initialiser.
+     */
+    private static final class Created {
+        static final Compiler COMPILER = new Compiler((HotSpotGraalCompiler) graal.createCompiler(runtime));
+    }
 
+    private static final class Factory implements JVMCICompilerFactory {
         @Override
         public String getCompilerName() {
             return Configuration.NAME;
@@ -40,8 +49,9 @@ public final class Locator extends JVMCIServiceLocator {
         }
 
         @Override
-        public JVMCICompiler createCompiler(JVMCIRuntime runtime) {
-            return new Compiler((HotSpotGraalCompiler) graal.createCompiler(runtime));
+        public JVMCICompiler createCompiler(JVMCIRuntime given) {
+            runtime = given;
+            return Created.COMPILER;
         }
     }
 

@@ -27,8 +27,9 @@ final class Log {
     static boolean isInJdk(ResolvedJavaMethod method) {
         Class<?> type = HotSpotJVMCIRuntime.runtime().getMirror(method.getDeclaringClass());
         ClassLoader loader = type.getClassLoader();
-        // Reflection generates classes in loaders of their own.
-        return loader == null || loader == ClassLoader.getPlatformClassLoader() || type.getName().startsWith("jdk.");
+        // Reflection generates classes in loaders of their own, and a stock JDK loads Graal's libraries as a program's.
+        return loader == null || loader == ClassLoader.getPlatformClassLoader() || type.getName().startsWith("jdk.")
+                || type.getModule().isNamed() && type.getName().startsWith("org.graalvm.");
     }
 
     static long processorTime() {

@@ -3,18 +3,18 @@ package forkwise;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import jdk.graal.compiler.graph.Node;
+import jdk.graal.compiler.nodeinfo.InputType;
+import jdk.graal.compiler.nodes.AbstractBeginNode;
+import jdk.graal.compiler.nodes.BeginNode;
+import jdk.graal.compiler.nodes.FixedNode;
+import jdk.graal.compiler.nodes.ParameterNode;
+import jdk.graal.compiler.nodes.ProfileData.ProfileSource;
+import jdk.graal.compiler.nodes.ProfileData.SwitchProbabilityData;
+import jdk.graal.compiler.nodes.StructuredGraph;
+import jdk.graal.compiler.nodes.extended.IntegerSwitchNode;
 import org.graalvm.collections.EconomicMap;
 import org.graalvm.collections.Equivalence;
-import org.graalvm.compiler.graph.Node;
-import org.graalvm.compiler.nodeinfo.InputType;
-import org.graalvm.compiler.nodes.AbstractBeginNode;
-import org.graalvm.compiler.nodes.BeginNode;
-import org.graalvm.compiler.nodes.FixedNode;
-import org.graalvm.compiler.nodes.ParameterNode;
-import org.graalvm.compiler.nodes.ProfileData.ProfileSource;
-import org.graalvm.compiler.nodes.ProfileData.SwitchProbabilityData;
-import org.graalvm.compiler.nodes.StructuredGraph;
-import org.graalvm.compiler.nodes.extended.IntegerSwitchNode;
 
 /** Puts finished graphs under one switch. No optimisation runs afterwards, so nothing merges the copies again. */
 final class Recombination {
@@ -69,9 +69,7 @@ final class Recombination {
         }
         target.recordAssumptions(fork);
         target.updateMethods(fork);
-        if (fork.hasUnsafeAccess()) {
-            target.markUnsafeAccess();
-        }
+        target.maybeMarkUnsafeAccess(fork);
         return (AbstractBeginNode) target.addDuplicates(nodes, fork, nodes.size(), shared).get(entry);
     }
 }

@@ -6,6 +6,7 @@ import java.io.OutputStream;
 import java.net.HttpURLConnection;
 import java.net.MalformedURLException;
 import java.net.Proxy;
+import java.net.URI;
 import java.net.URL;
 import java.nio.charset.StandardCharsets;
 import java.util.StringJoiner;
@@ -22,11 +23,11 @@ final class Server {
 
     Server(String base) {
         try {
-            address = new URL(new URL(base), "/predict");
+            address = URI.create(base).resolve("/predict").toURL();
             if (!address.getProtocol().equals("http")) {
                 throw new MalformedURLException("it is not http");
             }
-        } catch (MalformedURLException error) {
+        } catch (MalformedURLException | IllegalArgumentException error) {
             throw new IllegalStateException("error: forkwise.server needs an address such as http://127.0.0.1:8001");
         }
     }

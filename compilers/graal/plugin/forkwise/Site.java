@@ -4,12 +4,12 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import jdk.graal.compiler.nodes.LoopBeginNode;
+import jdk.graal.compiler.nodes.loop.Loop;
+import jdk.graal.compiler.nodes.loop.LoopsData;
+import jdk.graal.compiler.nodes.spi.CoreProviders;
 import jdk.vm.ci.code.BytecodePosition;
 import jdk.vm.ci.meta.ResolvedJavaMethod;
-import org.graalvm.compiler.nodes.LoopBeginNode;
-import org.graalvm.compiler.nodes.loop.LoopEx;
-import org.graalvm.compiler.nodes.loop.LoopsData;
-import org.graalvm.compiler.nodes.spi.CoreProviders;
 
 /**
  * A loop at the moment of a decision. Its id hashes the decision and the calls that were inlined to reach it, so it
@@ -22,7 +22,7 @@ record Site(
         List<Site> sites = new ArrayList<>();
         Map<String, Integer> copies = new HashMap<>();
         Features method = null;
-        for (LoopEx loop : loops.outerFirst()) {
+        for (Loop loop : loops.outerFirst()) {
             List<Integer> counts = decision.counts(loop);
             if (counts.size() < 2) {
                 continue;
