@@ -33,6 +33,7 @@ class BuildCache:
     """Files that are built once, and then shared by all runs on this machine."""
 
     folder: Path
+    subfolder: str = "native"
 
     @property
     def cores(self) -> Cores:
@@ -40,7 +41,7 @@ class BuildCache:
 
     def made(self, name: str, make: Callable[[Path], None]) -> Path:
         """The cached file of this name, which `make` writes if it is not there yet or has lost its end."""
-        target = self.folder / "native" / name
+        target = self.folder / self.subfolder / name
         receipt = Path(f"{target}.size")
 
         def is_whole() -> bool:

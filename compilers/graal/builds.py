@@ -19,7 +19,8 @@ from timing.tree import Tree
 _BATCH = ("-Xbatch", "-XX:-UsePerfData", "-XX:+DisplayVMOutputToStderr")
 # Otherwise the VM compiles later while its queue is long, and Graal fills that queue with its own methods.
 _FIXED_THRESHOLDS = ("-XX:Tier3LoadFeedback=100000", "-XX:Tier4LoadFeedback=100000")
-# On JDK 25, a thread stops waiting for Graal when any other thread's wait ends. So those that clear references never wait.
+# On JDK 25, a thread stops waiting for Graal when any other thread's wait ends. So the threads that clear references
+# never wait.
 _UNWAITED = tuple(
     f"-XX:CompileCommand=BackgroundCompilation,{name}.ref.*::*,true" for name in ("java.lang", "jdk.internal")
 )

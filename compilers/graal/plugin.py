@@ -33,7 +33,12 @@ _SERVICES = {
 
 def code_key() -> str:
     sources = *files_in(SOURCES, suffixes=[".java"]), Path(__file__).with_name("releases.py")
-    return digest(*sources, *loop_features(), *CALL_FEATURES, *NODE_TYPES, *_IMPLIED)
+    return digest(*sources, *loop_features(), calls_text(), *_IMPLIED)
+
+
+def calls_text() -> str:
+    """What Call.java reads from its jar."""
+    return "\n".join(map(" ".join, (CALL_FEATURES, NODE_TYPES)))
 
 
 def plugin_jar(toolchain: GraalToolchain, build_cache: BuildCache) -> Path:
@@ -44,12 +49,12 @@ def plugin_jar(toolchain: GraalToolchain, build_cache: BuildCache) -> Path:
         with zipfile.ZipFile(target, "w") as jar:
             jar.writestr("META-INF/MANIFEST.MF", f"Manifest-Version: 1.0\nAutomatic-Module-Name: {MODULE}\n")
             jar.writestr(f"{MODULE}/features.txt", "\n".join(loop_features()))
-            jar.writestr(f"{MODULE}/calls.txt", "\n".join(map(" ".join, (CALL_FEATURES, NODE_TYPES))))
+            jar.writestr(f"{MODULE}/calls.txt", calls_text())
             for service, provider in _SERVICES.items():
                 jar.writestr(f"META-INF/services/{release.ported(service)}", f"{MODULE}.{provider}\n")
             sources = {path.name: release.ported(path.read_text()) for path in files_in(SOURCES, suffixes=[".java"])}
             modules = *toolchain.graal_flags, f"--add-modules={release.module},{_JVMCI}"
-            _compile_into(jar, toolchain, build_cache, sources, [*modules, *_exports(release, "ALL-UNNAMED")])
+            compile_into(jar, toolchain, build_cache, sources, [*modules, *_exports(release, "ALL-UNNAMED")])
 
     return build_cache.made(f"forkwise-graal-{digest(toolchain.identity, code_key())}.jar", build)
 
@@ -60,7 +65,7 @@ def extend_jar(
     """Write a plug-in with more classes, from the text of each file."""
     shutil.copyfile(plain, target)
     with zipfile.ZipFile(target, "a") as jar:
-        _compile_into(jar, toolchain, build_cache, sources, ["-cp", str(plain)])
+        compile_into(jar, toolchain, build_cache, sources, ["-cp", str(plain)])
 
 
 def module_flags(jar: Path) -> list[str]:
@@ -107,7 +112,7 @@ def _exports(release: Release, to: str) -> list[str]:
     ]
 
 
-def _compile_into(
+def compile_into(
     jar: zipfile.ZipFile,
     toolchain: GraalToolchain,
     build_cache: BuildCache,

@@ -3,6 +3,7 @@
 import os
 import platform
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -69,11 +70,16 @@ def inspect(home: Path, cache: Path) -> GraalToolchain:
         raise ToolchainError(f"{missing[0]} is missing. {_WAY_OUT}")
     if is_23:
         return GraalToolchain(home, GRAALVM_23, version, java)
+    version = next(iter(NEWEST.jars)).rpartition(":")[2]
+    return GraalToolchain(home, NEWEST, version, java, maven_jars(NEWEST.jars, cache))
+
+
+def maven_jars(jars: Mapping[str, str], cache: Path) -> Path:
+    """The folder with these jars, which are given as in a manifest."""
     try:
-        jars = pinned(Path(__file__), cache / "downloads", maven=NEWEST.jars)
+        return pinned(Path(__file__), cache / "downloads", maven=jars)
     except ProgramError as error:
         raise ToolchainError(str(error)) from error
-    return GraalToolchain(home, NEWEST, next(iter(NEWEST.jars)).rpartition(":")[2], java, jars)
 
 
 def find(chosen: str | None, cache: Path) -> GraalToolchain | None:

@@ -16,7 +16,7 @@ from forkwise.commands.options import (
 from forkwise.output import AsJson, print_json, print_table, warn
 from workflows.job_names import PORT
 
-_PROGRAMS = "Manifests, names in the corpus, or for native-image mx's SUITE:NAME. By default, half of the small corpus."
+_PROGRAMS = "Manifests, names in the corpus, or mx's SUITE:NAME for native-image. By default, half of the small corpus."
 _FITNESS = "speed, size, reachable, or weights such as time=1,memory=0.5. By default, what suits the level."
 
 

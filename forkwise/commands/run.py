@@ -10,7 +10,8 @@ from workflows.job_names import COMPILER_OF_JOB, COMPILER_TAG, INLINING_JOBS, NI
 
 _JOB_HELP = (
     "quick: six C programs and your own. graal: two Java programs and your own. inlining: a short evolution in both"
-    " compilers. full, graal_full, inlining_full: the whole corpus. nightly: retrain, and challenge the models in use."
+    " compilers. native_image: one in the Native Image builder."
+    " full, graal_full, inlining_full: the whole corpus. nightly: retrain, and challenge the models in use."
 )
 
 

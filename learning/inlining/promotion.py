@@ -22,6 +22,8 @@ def objection(level: str, mean: Mapping[str, Any] | None, programs: Sequence[Map
         return f"it failed on {mean['failure']}"
     if level in SIZE_LEVELS:
         return None if mean["size"] < _LEAST_SHRINKING else f"its code is {mean['size']:.3f} times as large"
+    if not mean["verdict"]:
+        return "its programs were not run, so neither their speed nor their results are known"
     if mean["verdict"] != FASTER:
         return f"it is not significantly faster: {shown(mean)}"
     if slower := [row["program"] for row in programs if row["ci_high"] < WORST_TOLERATED]:

@@ -1,4 +1,4 @@
-"""`forkwise mx`. Forkwise does not install mx, so a script stands in for it and answers with results that a real one wrote."""
+"""`forkwise mx`. A script stands in for the user's mx, and answers with results that a real one wrote."""
 
 import json
 import re

@@ -152,3 +152,8 @@ def test_native_image_is_scored_by_what_mx_reports(session):
 )
 def test_a_bad_request_is_refused_before_anything_is_built(session, words, cause):
     assert cause in session.forkwise("evolve", *words, status=1).stderr
+
+
+def test_the_builder_cannot_weigh_what_needs_a_running_image(session):
+    words = "evolve", "--compiler", "native-image", "--fitness", "speed"
+    assert "cannot weigh time" in session.forkwise(*words, status=1).stderr

@@ -16,17 +16,27 @@ from corpus.errors import ProgramError
 from corpus.manifest import Workload
 from learning.inlining.calls import Calls
 from learning.inlining.initial_population import ADVICE
+from learning.inlining.networks import Network
 from learning.validation import BASELINE, CONTROL
 from timing.outcome import Outcome
 from timing.paired import paired_rounds
 from timing.workload import runner
 from warehouse.files import key_of
+from warehouse.store import Store
 from workflows.chain.running import refresh
 from workflows.chain.stages import BASELINES, PROGRAMS
 from workflows.inlining.evaluator import Candidate, Run, has_failed
 
 # So many JVMs are alive together, beside the baseline's.
 _TOGETHER = 8
+
+
+def weights_flag(store: Store, network: Network) -> str:
+    def write(folder: Path) -> None:
+        flat_weights(network, list(CALL_FEATURES)).tofile(folder / "weights")
+
+    folder = store.artefacts.ensure("weights", key_of(network, list(CALL_FEATURES)), write)
+    return f"-Dforkwise.weights={folder / 'weights'}"
 
 
 class GraalEvaluator:
@@ -65,12 +75,7 @@ class GraalEvaluator:
             option = self._subject.compiler.toolchain.release.option
             limit = [] if candidate.threshold is None else [option("MaximumInliningSize", candidate.threshold)]
             return ["-Dforkwise.calls=count", *limit]
-
-        def write(folder: Path) -> None:
-            flat_weights(network, list(CALL_FEATURES)).tofile(folder / "weights")
-
-        folder = self._subject.store.artefacts.ensure("weights", key_of(network, list(CALL_FEATURES)), write)
-        return [f"-Dforkwise.weights={folder / 'weights'}"]
+        return [weights_flag(self._subject.store, network)]
 
     def _round(self, flags: Mapping[str, list[str]], workload: Workload) -> dict[str, tuple[Run, Log | None]]:
         subject, manifest = self._subject, self._subject.program.manifest

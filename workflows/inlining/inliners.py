@@ -2,13 +2,16 @@
 
 from collections.abc import Callable
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from compilers.graal import plugin
+from compilers.graal.image import installation
 from compilers.llvm import plugins
 from workflows.inlining.evaluator import Evaluator
+from workflows.inlining.in_builder import BuilderEvaluator
 from workflows.inlining.in_graal import GraalEvaluator
 from workflows.inlining.in_llvm import LlvmEvaluator
 
@@ -17,8 +20,10 @@ NATIVE_IMAGE = "native-image"
 
 @dataclass(frozen=True)
 class Inliner:
-    """The defaults are those of Native Image, which is reached through mx and is not one of the compilers."""
+    """The defaults are those of a user's own Native Image builder, which is reached through mx."""
 
+    # Whose programs it takes.
+    compiler: str | None = None
     # Takes a program's Subject, the level, and what ends its builds.
     evaluator: Callable[[Any, str, ExitStack], Evaluator] | None = None
     code_key: Callable[[], str] = str
@@ -32,14 +37,21 @@ class Inliner:
     checker: Callable[[Any], dict[str, Path]] = lambda _: {}
 
 
+def _jdk(compiler: Any) -> dict[str, Path]:
+    return {"jdk": compiler.toolchain.home}
+
+
 INLINERS = {
     "llvm": Inliner(
+        "llvm",
         LlvmEvaluator,
         lambda: plugins.code_key("inline"),
         (2, 6),
         forks=True,
         checker=lambda c: {"clang": c.toolchain.clang},
     ),
-    "graal": Inliner(GraalEvaluator, plugin.code_key, uses_one_core=True, checker=lambda c: {"jdk": c.toolchain.home}),
-    NATIVE_IMAGE: Inliner(),
+    "graal": Inliner("graal", GraalEvaluator, plugin.code_key, uses_one_core=True, checker=_jdk),
+    NATIVE_IMAGE: Inliner("graal", BuilderEvaluator, installation.code_key, checker=_jdk),
 }
+SIZED_IMAGES = replace(INLINERS[NATIVE_IMAGE], evaluator=partial(BuilderEvaluator, weighs_size=True))
+THROUGH_MX = Inliner()

@@ -13,7 +13,6 @@ from learning.validation import BASELINE, CONTROL
 from warehouse.files import code_of, key_of
 from workflows.inlining.evaluator import Candidate
 from workflows.inlining.evolving import best_threshold
-from workflows.inlining.studies import THRESHOLDS
 from workflows.inlining.suite import Suite
 
 _UNTIMED = dict.fromkeys((*Speedup.__dataclass_fields__, "control", "verdict"))
@@ -27,7 +26,7 @@ def judge(suite: Suite, champions: Mapping[str, Network]) -> dict[str, list[dict
     candidates = {CONTROL: Candidate()} | {name: Candidate(network) for name, network in champions.items()}
     if study.rivals:
         candidates |= {"always": Candidate(constant(inlines=True)), "never": Candidate(constant(inlines=False))}
-    if study.rivals and study.level in THRESHOLDS:
+    if study.rivals and suite.compiler:
         threshold = best_threshold(suite, study.experiments[0])
         candidates[f"threshold {threshold}"] = Candidate(threshold=threshold)
     rounds = suite.compiler.validation_size(suite.timer)[0] if suite.compiler else suite.timer.jvm_pairs

@@ -18,16 +18,18 @@ from learning.inlining.networks import KINDS, Kind
 from reports import progress
 from workflows.catalogue import load_own
 from workflows.chain.running import record_failure
-from workflows.inlining.inliners import INLINERS, NATIVE_IMAGE
+from workflows.inlining.inliners import INLINERS, NATIVE_IMAGE, SIZED_IMAGES, THROUGH_MX, Inliner
 from workflows.job_names import JOBS
 from workflows.subjects import Subjects
 
-# The constants that rival a network: values of -inline-threshold, and of Graal's MaximumInliningSize.
+# The constants that rival a network: values of -inline-threshold, of Graal's MaximumInliningSize, and of the nodes and
+# calls that Native Image allows before analysis.
 THRESHOLDS = {
     "O3": (100, 500, 1000, 2000),
     "Os": (0, 15, 30, 75),
     "Oz": (-15, 0, 15, 30),
     "jit": (100, 200, 500, 1000),
+    "image": (2, 5, 20, 50),
 }
 
 
@@ -43,7 +45,7 @@ class Experiment:
 class Study:
     """The experiments at one level of one compiler. The first one's champion is the policy for that level.
 
-    Programs are names in the corpus, manifests' paths, or for Native Image mx's benchmarks.
+    Programs are names in the corpus, manifests' paths, or for Native Image also mx's benchmarks.
     """
 
     compiler: str
@@ -55,6 +57,15 @@ class Study:
     forks: bool = False
     # The user's programs are filled up to so many with the smallest of the shipped Java libraries.
     most_programs: int | None = None
+
+    @property
+    def inliner(self) -> Inliner:
+        if self.compiler != NATIVE_IMAGE:
+            return INLINERS[self.compiler]
+        if any(":" in name and not Path(name).exists() for name in self.training):
+            return THROUGH_MX
+        weighs_size = any("size" in parse_goal(experiment.goal) for experiment in self.experiments)
+        return SIZED_IMAGES if weighs_size else INLINERS[NATIVE_IMAGE]
 
     def name_of(self, experiment: Experiment) -> str:
         return f"{self.level} {experiment.kind}"
@@ -83,6 +94,9 @@ _STUDIES = {
         # With a bold network, Graal takes two minutes to warm a larger library up.
         Study("graal", "jit", tuple(Experiment(kind, "reachable", 4, 3) for kind in KINDS[1:]), most_programs=4),
     ),
+    "native_image": (
+        Study(NATIVE_IMAGE, "image", (Experiment("thesis", "reachable", 4, 3),), rivals=False, most_programs=2),
+    ),
 }
 
 
@@ -90,7 +104,7 @@ def of_job(subjects: Subjects, job: str) -> list[Study]:
     """Those for which the corpus has programs."""
     studies, is_full = [], job.endswith("_full")
     for study in _STUDIES[job]:
-        if not (names := _corpus(subjects, study.compiler, is_full=is_full)):
+        if not (names := _corpus(subjects, study, is_full=is_full)):
             continue
         training, held_out = split(subjects, names, study.most_programs)
         runnable = tuple(entry for entry in study.experiments if entry.kind != "graph" or _has_graphs())
@@ -109,28 +123,30 @@ def checked(subjects: Subjects, study: Study) -> Study:
         raise ToolchainError(f"there is no compiler {study.compiler!r}. The choices are {', '.join(LEVELS)}.")
     if study.level not in (levels := LEVELS[study.compiler]):
         raise ToolchainError(f"{study.compiler} has no level {study.level!r}. It has {', '.join(levels)}.")
-    if experiment.kind not in KINDS or (study.compiler, experiment.kind) == (NATIVE_IMAGE, "rich"):
-        raise ToolchainError(f"the network must be one of {', '.join(KINDS)}, and Native Image has no rich one.")
+    if experiment.kind not in KINDS:
+        raise ToolchainError(f"the network must be one of {', '.join(KINDS)}.")
     if experiment.kind == "graph" and not _has_graphs():
         raise ToolchainError(_NO_GRAPHS)
     if experiment.population < LEAST_POPULATION or experiment.generations < 1:
         raise ToolchainError(f"evolution needs a population of {LEAST_POPULATION} or more, and a generation.")
     try:
-        parse_goal(experiment.goal)
+        goal = parse_goal(experiment.goal)
     except ValueError as error:
         raise ToolchainError(str(error)) from error
-    study = replace(study, forks=INLINERS[study.compiler].forks)
-    if study.compiler == NATIVE_IMAGE:
-        if not study.training:
-            raise ProgramError("name the benchmarks to evolve on, such as renaissance-native-image:dotty.")
+    study = replace(study, forks=study.inliner.forks)
+    if study.inliner is THROUGH_MX:
+        if experiment.kind == "rich":
+            raise ToolchainError("mx's benchmarks have no rich network. Choose thesis or graph.")
         return study
+    if study.compiler == NATIVE_IMAGE and (unknown := goal.keys() & {"time", "memory"}):
+        raise ToolchainError(f"the fitness cannot weigh {min(unknown)}, since Forkwise does not run its images.")
     if not study.training:
-        training, held_out = split(subjects, _corpus(subjects, study.compiler, is_full=False))
+        training, held_out = split(subjects, _corpus(subjects, study, is_full=False))
         study = replace(study, training=training, held_out=study.held_out or held_out)
     learned, judged = ([program_of(subjects, name) for name in names] for names in (study.training, study.held_out))
     if not learned:
         raise ProgramError(f"the corpus has no program for {study.compiler}. Name a manifest.")
-    if other := [program for program in (*learned, *judged) if program.compiler != study.compiler]:
+    if other := [program for program in (*learned, *judged) if program.compiler != study.inliner.compiler]:
         raise ProgramError(f"{other[0].manifest.path}: needs --compiler {other[0].compiler}.")
     if len({program.name for program in (*learned, *judged)}) < len(learned) + len(judged):
         raise ProgramError("a program is named twice, or two have one name. Each is either evolved on or held out.")
@@ -164,9 +180,9 @@ def _has_graphs() -> bool:
     return bool(find_spec("torch") and find_spec("torch_geometric"))
 
 
-def _corpus(subjects: Subjects, compiler: str, *, is_full: bool) -> list[str]:
+def _corpus(subjects: Subjects, study: Study, *, is_full: bool) -> list[str]:
     known, names = subjects.catalogue, []
-    for name in known.jobs[JOBS[compiler][is_full]]:
+    for name in known.jobs[JOBS[str(study.inliner.compiler)][is_full]]:
         try:
             if isinstance(known.entries[name], Path) and (program := program_of(subjects, name)).role == "train":
                 _source_bytes(subjects, program)

@@ -22,7 +22,7 @@ from warehouse.files import key_of
 from warehouse.revisions import revision
 from warehouse.tables import declared_tables
 from workflows.inlining.evaluator import Candidate, Evaluator
-from workflows.inlining.inliners import INLINERS
+from workflows.inlining.inliners import SIZED_IMAGES
 from workflows.inlining.on_worker import WorkerEvaluator
 from workflows.inlining.studies import Study, program_of
 from workflows.subjects import Subjects
@@ -38,17 +38,17 @@ class Builder:
     port: int
 
 
-def _evaluator(compiler: str, level: str, subject: Subject[Compiler], cleanup: ExitStack) -> Evaluator:
-    make = INLINERS[compiler].evaluator
+def _evaluator(study: Study, subject: Subject[Compiler], cleanup: ExitStack) -> Evaluator:
+    make = study.inliner.evaluator
     assert make
-    return make(subject, level, cleanup)
+    return make(subject, study.level, cleanup)
 
 
 class Suite:
     def __init__(self, subjects: Subjects, study: Study, builder: Builder, cleanup: ExitStack) -> None:
         self.store, self.timer, self._workers = subjects.store, subjects.timer, subjects.workers
         self.study, self._builder, self._cleanup = study, builder, cleanup
-        self.inliner, self.compiler = INLINERS[study.compiler], subjects.compilers.get(study.compiler)
+        self.inliner, self.compiler = study.inliner, subjects.compilers.get(study.inliner.compiler or "")
         self.failures: dict[str, str] = {}
         self._evaluators: dict[str, Evaluator] = {}
         self.calls = functools.cache(self._calls)
@@ -72,9 +72,9 @@ class Suite:
 
     def evaluator(self, name: str) -> Evaluator:
         if name not in self._evaluators:
-            make = functools.partial(_evaluator, self.study.compiler, self.study.level)
+            make = functools.partial(_evaluator, self.study)
             if (subject := self._subjects.get(name)) and self._workers.take(subject.program):
-                self._evaluators[name] = WorkerEvaluator(subject, self.key([name]), make)
+                self._evaluators[name] = WorkerEvaluator(subject, self.key([name], self.inliner is SIZED_IMAGES), make)
             elif subject:
                 self._evaluators[name] = make(subject, self._cleanup)
             else:

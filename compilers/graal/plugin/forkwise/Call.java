@@ -5,16 +5,19 @@ import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Supplier;
 import jdk.graal.compiler.graph.Node;
 import jdk.graal.compiler.nodes.CallTargetNode;
 import jdk.graal.compiler.nodes.Invoke;
 import jdk.graal.compiler.nodes.ParameterNode;
 import jdk.graal.compiler.nodes.ReturnNode;
 import jdk.graal.compiler.nodes.StructuredGraph;
+import jdk.graal.compiler.nodes.ValueNode;
 import jdk.graal.compiler.nodes.VirtualState;
 
 /** A call as a network sees it. compilers/graal/calls.py names its features and the types of its nodes. */
@@ -39,16 +42,26 @@ final class Call {
         }
     }
 
-    private final Invoke invoke;
-    private final StructuredGraph callee;
+    private final List<Node> around;
+    private final List<ValueNode> arguments;
+    private final Iterable<Node> users;
+    private final Supplier<StructuredGraph> callee;
     private final float[] features = new float[FEATURES.size()];
     private final Map<Node, Integer> nodes = new IdentityHashMap<>();
     private final List<Integer> types = new ArrayList<>();
     private final List<Integer> ends = new ArrayList<>();
 
-    Call(Invoke invoke, StructuredGraph callee) {
-        this.invoke = invoke;
+    /** {@code around} are the nodes before and after it in the control flow. */
+    Call(List<Node> around, List<ValueNode> arguments, Iterable<Node> users, Supplier<StructuredGraph> callee) {
+        this.around = around;
+        this.arguments = arguments;
+        this.users = users;
         this.callee = callee;
+    }
+
+    static Call of(Invoke invoke, StructuredGraph callee) {
+        List<Node> around = Arrays.asList(invoke.predecessor(), invoke.next());
+        return new Call(around, invoke.callTarget().arguments(), invoke.asNode().usages(), () -> callee);
     }
 
     void set(String feature, double value) {
@@ -75,16 +88,17 @@ final class Call {
 
     private void merge() {
         types.add(TYPES.get("site"));
-        add(invoke.predecessor(), MAX_NEIGHBOURS);
-        add(invoke.next(), MAX_NEIGHBOURS);
-        for (Node argument : invoke.callTarget().arguments()) {
+        for (Node neighbour : around) {
+            add(neighbour, MAX_NEIGHBOURS);
+        }
+        for (Node argument : arguments) {
             add(argument, MAX_NEIGHBOURS);
         }
-        for (Node user : invoke.asNode().usages()) {
+        for (Node user : users) {
             add(user, MAX_NEIGHBOURS);
         }
         List<Node> inner = new ArrayList<>();
-        for (Node node : callee.getNodes()) {
+        for (Node node : callee.get().getNodes()) {
             if (!(node instanceof ParameterNode) && add(node, Network.MAX_NODES)) {
                 inner.add(node);
             }
@@ -93,10 +107,10 @@ final class Call {
         for (Node node : inner) {
             link(node.predecessor(), node);
             for (Node input : node.inputs()) {
-                link(input instanceof ParameterNode p ? invoke.callTarget().arguments().get(p.index()) : input, node);
+                link(input instanceof ParameterNode p ? arguments.get(p.index()) : input, node);
             }
             if (node instanceof ReturnNode) {
-                for (Node user : invoke.asNode().usages()) {
+                for (Node user : users) {
                     link(node, user);
                 }
             }

@@ -86,7 +86,7 @@ final class Compilation {
             forks.apply(phase, context);
         }
         // Graal's own work makes the JDK's methods hot, and they are not what a policy was evolved on.
-        if (Inlining.IS_ON && phase instanceof InliningPhase own && !Log.isInJdk(graph.method())) {
+        if (Adviser.IS_ON && phase instanceof InliningPhase own && !Log.isInJdk(graph.method())) {
             changed = true;
             new InliningPhase(new Inlining(), own.getCanonicalizer()).apply(graph, (HighTierContext) context);
             return;

@@ -1,16 +1,8 @@
 package forkwise;
 
-import java.io.IOException;
-import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
-import java.nio.FloatBuffer;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.Collections;
 import java.util.IdentityHashMap;
 import java.util.Set;
-import java.util.concurrent.atomic.AtomicLong;
-import java.util.function.Supplier;
 import jdk.graal.compiler.core.common.GraalOptions;
 import jdk.graal.compiler.nodes.Invoke;
 import jdk.graal.compiler.nodes.StructuredGraph;
@@ -25,19 +17,6 @@ import jdk.vm.ci.meta.ResolvedJavaMethod;
 
 /** Asks a network, here or over REST, about each call. Graal offers none that is native or must never be inlined. */
 final class Inlining extends GreedyInliningPolicy {
-    private static final float[] WEIGHTS = weights();
-    private static final Server SERVER = Settings.SERVER == null ? null : new Server(Settings.SERVER);
-    static final boolean IS_ON = WEIGHTS != null || SERVER != null || Settings.CALLS != null;
-
-    static final AtomicLong ASKED = new AtomicLong();
-    static final AtomicLong REFUSED = new AtomicLong();
-    static final AtomicLong GUARDED = new AtomicLong();
-    static final AtomicLong UNANSWERED = new AtomicLong();
-    static final AtomicLong SPENT = new AtomicLong();
-
-    /** The inlining thesis's limit. Past it, a network may inline only what Graal would. */
-    private static final int MAX_NODES = 4500;
-
     /** Graal asks again after each step that it takes inside a callee. The network is asked first and last. */
     private final Set<MethodInvocation> beingExplored = Collections.newSetFromMap(new IdentityHashMap<>());
 
@@ -50,7 +29,7 @@ final class Inlining extends GreedyInliningPolicy {
 
     /** Calling it makes a bad setting stop the JVM as it starts. */
     static void check() {
-        if (IS_ON && Settings.FORK) {
+        if (Adviser.IS_ON && Settings.FORK) {
             throw new IllegalStateException("error: Forkwise cannot fork with an inlining policy of its own");
         }
     }
@@ -64,42 +43,28 @@ final class Inlining extends GreedyInliningPolicy {
             return own;
         }
         if (!isExplored && !beingExplored.add(invocation)) {
-            return WEIGHTS == null && SERVER == null ? own : Decision.YES;
+            return Adviser.HAS_NETWORK ? Decision.YES : own;
         }
         nodesRead = nodesRead == 0 ? info.graph().getNodeCount() : nodesRead;
         long started = System.nanoTime();
         Call call = describe(invocation, callee.getGraph(), own.shouldInline());
         call.set("depth", depth);
         call.set("is_explored", isExplored ? 1 : 0);
-        boolean wanted = ask(call, own.shouldInline());
-        SPENT.addAndGet(System.nanoTime() - started);
-        ASKED.incrementAndGet();
+        if ("log".equals(Settings.CALLS)) {
+            Log.call(call);
+        }
+        boolean wanted = Adviser.ask(call, own.shouldInline());
+        Adviser.count(wanted, started);
         if (!wanted) {
-            REFUSED.incrementAndGet();
             return Decision.NO;
         }
         int before = isExplored ? info.graph().getNodeCount() : nodesRead;
-        if (!own.shouldInline() && before + callee.getNodeCount() >= MAX_NODES) {
-            GUARDED.incrementAndGet();
+        if (!own.shouldInline() && before + callee.getNodeCount() >= Adviser.MAX_NODES) {
+            Adviser.GUARDED.incrementAndGet();
             return Decision.NO;
         }
         nodesRead += isExplored ? 0 : callee.getNodeCount();
         return Decision.YES;
-    }
-
-    private static boolean ask(Call call, boolean own) {
-        if (SERVER != null) {
-            Boolean answer = SERVER.ask(call);
-            UNANSWERED.addAndGet(answer == null ? 1 : 0);
-            return answer == null ? own : answer;
-        }
-        if (WEIGHTS != null) {
-            return Network.evaluate(WEIGHTS, call.features(), Network.takesGraph(WEIGHTS) ? call.graph() : null) > 0;
-        }
-        if (Settings.CALLS.equals("log")) {
-            Log.call(call);
-        }
-        return own;
     }
 
     private Call describe(MethodInvocation invocation, StructuredGraph callee, boolean own) {
@@ -117,7 +82,7 @@ final class Inlining extends GreedyInliningPolicy {
             constant += argument.isConstant() ? 1 : 0;
             fresh += argument instanceof AbstractNewObjectNode ? 1 : 0;
         }
-        Call call = new Call(invoke, callee);
+        Call call = Call.of(invoke, callee);
         call.set("estNodeSize", invoke.asNode().estimatedNodeSize().value);
         call.set("estNodeCycles", invoke.asNode().estimatedNodeCycles().value);
         call.set("codeSize", method.getCodeSize());
@@ -135,25 +100,5 @@ final class Inlining extends GreedyInliningPolicy {
         call.set("new_arguments", fresh);
         call.set("caller_nodes", info.graph().getNodeCount());
         return call;
-    }
-
-    /** From a file, as in evolution, or else from the class that a network was exported to. */
-    @SuppressWarnings("unchecked")
-    private static float[] weights() {
-        try {
-            if (Settings.WEIGHTS == null) {
-                Object exported = Class.forName("forkwise.InlineModel").getDeclaredConstructor().newInstance();
-                return ((Supplier<float[]>) exported).get();
-            }
-            byte[] bytes = Files.readAllBytes(Path.of(Settings.WEIGHTS));
-            FloatBuffer floats = ByteBuffer.wrap(bytes).order(ByteOrder.nativeOrder()).asFloatBuffer();
-            float[] weights = new float[floats.remaining()];
-            floats.get(weights);
-            return weights;
-        } catch (ClassNotFoundException error) {
-            return null;
-        } catch (IOException | ReflectiveOperationException error) {
-            throw new IllegalStateException("error: Forkwise cannot load its inlining network: " + error, error);
-        }
     }
 }

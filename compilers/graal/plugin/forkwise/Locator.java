@@ -51,7 +51,14 @@ public final class Locator extends JVMCIServiceLocator {
         @Override
         public JVMCICompiler createCompiler(JVMCIRuntime given) {
             runtime = given;
-            return Created.COMPILER;
+            try {
+                return Created.COMPILER;
+            } catch (ExceptionInInitializerError error) {
+                // The VM would crash on it.
+                System.err.println(error.getCause().getMessage());
+                Runtime.getRuntime().halt(1);
+                throw error;
+            }
         }
     }
 

@@ -60,8 +60,8 @@ final class Log {
         for (Unit unit : Unit.INSTALLED) {
             describe(unit, number++);
         }
-        if (Inlining.IS_ON) {
-            line("inlining", Inlining.ASKED, Inlining.REFUSED, Inlining.GUARDED, Inlining.UNANSWERED, Inlining.SPENT,
+        if (Adviser.IS_ON) {
+            line("inlining", Adviser.ASKED, Adviser.REFUSED, Adviser.GUARDED, Adviser.UNANSWERED, Adviser.SPENT,
                     peakBytes());
         }
         line("end");
