@@ -14,6 +14,7 @@ from forkwise.commands import (
     doctor,
     evolve,
     flags,
+    image,
     init,
     knowledge,
     models,
@@ -33,7 +34,17 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 _BUILDING = init.init, tune.tune, check.check, run.run, flags.flags, compare.compare, audit.audit, evolve.evolve
-for command in (*_BUILDING, serve.serve, sql.sql, report.report, ui.ui, ui.daemon, clean.clean, doctor.doctor):
+for command in (
+    *_BUILDING,
+    image.image,
+    serve.serve,
+    sql.sql,
+    report.report,
+    ui.ui,
+    ui.daemon,
+    clean.clean,
+    doctor.doctor,
+):
     app.command()(command)
 app.add_typer(knowledge.app, name="knowledge")
 app.add_typer(models.app, name="models")

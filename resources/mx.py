@@ -34,7 +34,7 @@ class Mx(ConfigurableResource["Mx"]):
                 f"{self.executable} was not found. Forkwise does not install mx; name yours with --mx."
             )
         command = [str(Path(found).absolute()), *self.options, "benchmark", name, "--results-file", str(results)]
-        if not {**os.environ, **self.env}.get("GRAALVM_HOME"):
+        if {**os.environ, **self.env}.get("GRAALVM_HOME") == "":
             # mx would take an empty one for a folder.
             command = ["/usr/bin/env", "--unset=GRAALVM_HOME", *command]
         with shared_cache().cores.all():

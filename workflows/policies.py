@@ -88,6 +88,16 @@ def inlining(compiler: str, name: str | None = None) -> Inlining | None:
     return None
 
 
+def named_inlining(compiler: str, model: str) -> InlinePolicy:
+    """`model` is one of `NAMES`, or a file."""
+    if model not in NAMES:
+        return read_inline_policy(Path(model))
+    if not (found := inlining(compiler, model)):
+        job = "inlining" if compiler in COMPILERS else "native_image"
+        raise ToolchainError(f"there is no {model} inlining policy for {compiler}. `forkwise run {job}` evolves one.")
+    return found.policy
+
+
 def selected(
     compiler: str, name: str | None = None, enable: Sequence[str] = (), disable: Sequence[str] = ()
 ) -> Selection:

@@ -20,13 +20,11 @@ _PREFIXES = {NEWEST.name: "openjdk-25.0.2", GRAALVM_23.name: "graalvm-23.0.0"}
 
 @dataclass(frozen=True)
 class GraalToolchain:
-    """`jars` is the folder of Graal's modules, if the JDK does not have them."""
-
     home: Path
     release: Release
     version: str
     java_version: str
-    jars: Path | None = None
+    cache: Path
 
     @property
     def java(self) -> Path:
@@ -38,16 +36,17 @@ class GraalToolchain:
 
     @property
     def name(self) -> str:
-        return f"Graal {self.version} on JDK {self.java_version}" if self.jars else f"GraalVM CE {self.version}"
+        return f"Graal {self.version} on JDK {self.java_version}" if self.release.jars else f"GraalVM CE {self.version}"
 
     @property
     def identity(self) -> str:
-        return self.name if self.jars else f"{self.name} for Java {self.java_version}"
+        return self.name if self.release.jars else f"{self.name} for Java {self.java_version}"
 
     @property
     def graal_flags(self) -> list[str]:
-        """They let java and javac find Graal's modules."""
-        return [f"--upgrade-module-path={self.jars}"] if self.jars else []
+        """They let java and javac find Graal's modules, which are fetched if the JDK does not have them."""
+        jars = self.release.jars
+        return [f"--upgrade-module-path={maven_jars(jars, self.cache)}"] if jars else []
 
 
 def inspect(home: Path, cache: Path) -> GraalToolchain:
@@ -69,9 +68,9 @@ def inspect(home: Path, cache: Path) -> GraalToolchain:
     if missing := [tool for name in ("java", "javac") if not (tool := home / "bin" / name).exists()]:
         raise ToolchainError(f"{missing[0]} is missing. {_WAY_OUT}")
     if is_23:
-        return GraalToolchain(home, GRAALVM_23, version, java)
+        return GraalToolchain(home, GRAALVM_23, version, java, cache)
     version = next(iter(NEWEST.jars)).rpartition(":")[2]
-    return GraalToolchain(home, NEWEST, version, java, maven_jars(NEWEST.jars, cache))
+    return GraalToolchain(home, NEWEST, version, java, cache)
 
 
 def maven_jars(jars: Mapping[str, str], cache: Path) -> Path:

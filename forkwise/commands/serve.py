@@ -1,6 +1,5 @@
 import signal
 from contextlib import suppress
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -20,19 +19,11 @@ def serve(
     as_json: AsJson = False,
 ) -> None:
     """Answer inlining questions on loopback, at POST /predict, until Ctrl-C."""
-    from compilers.inline_policy import read_inline_policy
     from workflows import policies
     from workflows.inlining.endpoint import Adviser
     from workflows.inlining.server import HOST, serving
 
-    if model not in policies.NAMES:
-        policy = read_inline_policy(Path(model))
-    elif found := policies.inlining(compiler.value, model):
-        policy = found.policy
-    else:
-        raise JobError(
-            f"there is no {model} inlining policy for {compiler.value}. `forkwise run inlining` evolves one."
-        )
+    policy = policies.named_inlining(compiler.value, model)
     if network is not None and network not in policy.networks:
         raise JobError(f"the policy has no network called {network!r}. It has {', '.join(map(repr, policy.networks))}.")
     names = [network] if network else list(dict.fromkeys([*policy.levels.values(), *policy.networks]))

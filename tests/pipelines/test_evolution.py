@@ -154,6 +154,6 @@ def test_a_bad_request_is_refused_before_anything_is_built(session, words, cause
     assert cause in session.forkwise("evolve", *words, status=1).stderr
 
 
-def test_the_builder_cannot_weigh_what_needs_a_running_image(session):
-    words = "evolve", "--compiler", "native-image", "--fitness", "speed"
-    assert "cannot weigh time" in session.forkwise(*words, status=1).stderr
+def test_benchmarks_of_mx_and_programs_do_not_mix(session):
+    words = "evolve", "s:b", "--held-out", "app.toml", "--compiler", "native-image"
+    assert "name either mx's benchmarks or Java programs" in session.forkwise(*words, status=1).stderr

@@ -53,5 +53,5 @@ INLINERS = {
     "graal": Inliner("graal", GraalEvaluator, plugin.code_key, uses_one_core=True, checker=_jdk),
     NATIVE_IMAGE: Inliner("graal", BuilderEvaluator, installation.code_key, checker=_jdk),
 }
-SIZED_IMAGES = replace(INLINERS[NATIVE_IMAGE], evaluator=partial(BuilderEvaluator, weighs_size=True))
+LINKED_IMAGES = replace(INLINERS[NATIVE_IMAGE], evaluator=partial(BuilderEvaluator, links=True))
 THROUGH_MX = Inliner()

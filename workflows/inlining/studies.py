@@ -18,7 +18,7 @@ from learning.inlining.networks import KINDS, Kind
 from reports import progress
 from workflows.catalogue import load_own
 from workflows.chain.running import record_failure
-from workflows.inlining.inliners import INLINERS, NATIVE_IMAGE, SIZED_IMAGES, THROUGH_MX, Inliner
+from workflows.inlining.inliners import INLINERS, LINKED_IMAGES, NATIVE_IMAGE, THROUGH_MX, Inliner
 from workflows.job_names import JOBS
 from workflows.subjects import Subjects
 
@@ -57,15 +57,16 @@ class Study:
     forks: bool = False
     # The user's programs are filled up to so many with the smallest of the shipped Java libraries.
     most_programs: int | None = None
+    is_through_mx: bool = False
 
     @property
     def inliner(self) -> Inliner:
         if self.compiler != NATIVE_IMAGE:
             return INLINERS[self.compiler]
-        if any(":" in name and not Path(name).exists() for name in self.training):
+        if self.is_through_mx:
             return THROUGH_MX
-        weighs_size = any("size" in parse_goal(experiment.goal) for experiment in self.experiments)
-        return SIZED_IMAGES if weighs_size else INLINERS[NATIVE_IMAGE]
+        weighed = {metric for experiment in self.experiments for metric in parse_goal(experiment.goal)}
+        return LINKED_IMAGES if weighed & {"size", "time", "memory"} else INLINERS[NATIVE_IMAGE]
 
     def name_of(self, experiment: Experiment) -> str:
         return f"{self.level} {experiment.kind}"
@@ -130,16 +131,17 @@ def checked(subjects: Subjects, study: Study) -> Study:
     if experiment.population < LEAST_POPULATION or experiment.generations < 1:
         raise ToolchainError(f"evolution needs a population of {LEAST_POPULATION} or more, and a generation.")
     try:
-        goal = parse_goal(experiment.goal)
+        parse_goal(experiment.goal)
     except ValueError as error:
         raise ToolchainError(str(error)) from error
     study = replace(study, forks=study.inliner.forks)
-    if study.inliner is THROUGH_MX:
+    kinds = {_is_benchmark(subjects, name) for name in (*study.training, *study.held_out)}
+    if study.compiler == NATIVE_IMAGE and True in kinds:
+        if False in kinds or not study.training:
+            raise ProgramError("name either mx's benchmarks or Java programs, both to evolve on and to hold out.")
         if experiment.kind == "rich":
             raise ToolchainError("mx's benchmarks have no rich network. Choose thesis or graph.")
-        return study
-    if study.compiler == NATIVE_IMAGE and (unknown := goal.keys() & {"time", "memory"}):
-        raise ToolchainError(f"the fitness cannot weigh {min(unknown)}, since Forkwise does not run its images.")
+        return replace(study, is_through_mx=True)
     if not study.training:
         training, held_out = split(subjects, _corpus(subjects, study, is_full=False))
         study = replace(study, training=training, held_out=study.held_out or held_out)
@@ -153,6 +155,10 @@ def checked(subjects: Subjects, study: Study) -> Study:
     if seen := {p.manifest.learning.group for p in learned} & {p.manifest.learning.group for p in judged}:
         raise ProgramError(f"the group {min(seen)!r} is both evolved on and held out.")
     return study
+
+
+def _is_benchmark(subjects: Subjects, name: str) -> bool:
+    return not (name in subjects.catalogue.entries or name.endswith(".toml") or Path(name).is_file())
 
 
 def program_of(subjects: Subjects, name: str) -> Program:

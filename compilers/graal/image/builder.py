@@ -1,26 +1,26 @@
 """Runs the builder as its driver would, which is not published."""
 
 import json
+import shutil
 import tempfile
 import uuid
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
 
 import numpy as np
 
 from compilers.graal import plugin
 from compilers.graal.calls import CALL_FEATURES, NODE_TYPES
 from compilers.graal.image.installation import BUILDER, Installation
+from compilers.graal.image.libraries import build_libraries
 from corpus.errors import ProgramError
 from learning.inlining.calls import Calls
 from learning.inlining.initial_population import ADVICE
 from timing import process
 
-# How far a build goes: the points-to analysis gives the reachable methods, and the object file also the code's size.
-Stage = Literal["analysis", "object"]
-_STOPS = {"analysis": "-H:+ReturnAfterAnalysis", "object": "-H:+ExitAfterRelocatableImageWrite"}
+# Each needs a C library of the builder's, which is not published.
+_WITHOUT = ("-H:-UseContainerSupport", "-H:-UseSystemLocale")
 _JVM = (
     plugin.UNLOCK,
     "-XX:+EnableJVMCI",
@@ -68,10 +68,15 @@ class Report:
         return Calls(names, len(NODE_TYPES), features, [np.array(json.loads(r[2]), np.int32) for r in rows], answers)
 
 
-def build(installed: Installation, class_path: str, main: str, stage: Stage, flags: Sequence[str] = ()) -> Report:
-    """`flags` are the builder's options if they begin with -H:, and else its JVM's. Raises ProgramError."""
+def build(installed: Installation, class_path: str, main: str, flags: Sequence[str], image: Path | None) -> Report:
+    """Writes the executable to `image`, or without one stops after the analysis. Raises ProgramError.
+
+    `flags` are the builder's options if they begin with -H:, and else its JVM's.
+    """
+    if image:
+        build_libraries(installed.toolchain, installed.libraries, installed.build_cache)
     options, toolchain = [flag for flag in flags if flag.startswith("-H:")], installed.toolchain
-    with tempfile.TemporaryDirectory(prefix="forkwise-") as scratch:
+    with tempfile.TemporaryDirectory(prefix="forkwise-") as scratch, installed.build_cache.cores.all():
         figures = Path(scratch, "figures")
         jvm = [*_JVM, f"@{installed.modules}", *(flag for flag in flags if flag not in options)]
         jvm += [f"-Dorg.graalvm.version={toolchain.version}", f"-Dforkwise.figures={figures}"]
@@ -79,8 +84,11 @@ def build(installed: Installation, class_path: str, main: str, stage: Stage, fla
         words = ["-imagecp", f"{class_path}:{installed.feature}", f"-H:Class={main}", "-H:Name=image"]
         words += [f"-H:Path={scratch}", f"-H:CLibraryPath={installed.libraries}", "-H:Features=forkwise.ImageInlining"]
         # Without this, a program that uses reflection would get an image that starts a JVM.
-        words += ["-H:FallbackThreshold=0", f"-H:ImageBuildID={uuid.UUID(int=0)}", _STOPS[stage], *options]
+        words += ["-H:FallbackThreshold=0", f"-H:ImageBuildID={uuid.UUID(int=0)}", *_WITHOUT, *options]
+        words += [] if image else ["-H:+ReturnAfterAnalysis"]
         finished = process.run([toolchain.java, *jvm, *words], cwd=Path(scratch), timeout=_TIMEOUT_SECONDS)
         if not (finished.ok and figures.exists()):
             raise ProgramError(f"the Native Image builder {finished.ending()}:{finished.excerpt()}")
+        if image:
+            shutil.move(Path(scratch, "image"), image)
         return Report(figures.read_text())

@@ -2,12 +2,14 @@
 
 import functools
 import re
+import shutil
 import zipfile
 from dataclasses import dataclass
 from pathlib import Path
 
 from compilers.errors import ToolchainError
 from compilers.graal import plugin
+from compilers.graal.image.libraries import libraries_key, output_of, write_headers
 from compilers.graal.releases import NEWEST
 from compilers.graal.toolchain import GraalToolchain, maven_jars
 from compilers.native import BuildCache, digest, files_in
@@ -34,7 +36,6 @@ _POINTS_TO, _JVMCI = "org.graalvm.nativeimage.pointsto", "jdk.internal.vm.ci"
 _MODULES = (BUILDER, _POINTS_TO, *(f"org.graalvm.nativeimage.{name}" for name in ("base", "configure", "objectfile")))
 # The builder reaches into these.
 _JDK_MODULES = ("java.base", _JVMCI, "java.management", "jdk.management", "jdk.jfr")
-_PROCESSORS = {"amd64": "AMD64", "aarch64": "AArch64", "riscv64": "RISCV64"}
 
 
 @dataclass(frozen=True)
@@ -42,23 +43,30 @@ class Installation:
     """`modules` is a file of the JVM's arguments that load the builder, and `libraries` holds `include/`."""
 
     toolchain: GraalToolchain
+    build_cache: BuildCache
     modules: Path
     libraries: Path
     feature: Path
 
 
 def code_key() -> str:
-    return digest(*_SOURCES, *files_in(_HERE, _HERE / "include", suffixes=[".py", ".h", ".java"]), plugin.calls_text())
+    return digest(
+        *_SOURCES, *files_in(_HERE, suffixes=[".py", ".java"]), *sorted(_HERE.rglob("*.[ch]")), plugin.calls_text()
+    )
 
 
 def install(toolchain: GraalToolchain, build_cache: BuildCache) -> Installation:
+    """The static libraries are built when an image is first linked."""
     if toolchain.release is not NEWEST:
         raise ToolchainError(
             f"the Native Image builder needs a JDK {NEWEST.java}, and not {toolchain.name}."
             " Unset GRAALVM_HOME and FORKWISE_GRAAL to have one installed."
         )
+    if not shutil.which("gcc"):
+        raise ToolchainError("the Native Image builder needs gcc on the PATH. On Debian, install the package gcc.")
     wanted = {f"org.graalvm.{name}:{toolchain.version}": sha256 for name, sha256 in _JARS.items()}
-    jars, key = maven_jars(wanted, build_cache.folder), digest(toolchain.identity, str(toolchain.jars), code_key())
+    jars = maven_jars(wanted, build_cache.folder)
+    key = digest(toolchain.identity, str(jars), code_key())
     paths = [*toolchain.graal_flags, f"--module-path={jars}"]
 
     @functools.cache
@@ -86,36 +94,26 @@ def install(toolchain: GraalToolchain, build_cache: BuildCache) -> Installation:
 
     modules = build_cache.made(f"image-{key}.args", write_modules)
     feature = build_cache.made(f"forkwise-image-{key}.jar", write_feature)
-    headers = {"svm_locale.h": (_HERE / "include" / "svm_locale.h").read_text} | {
-        f"{name}cpufeatures.h": functools.partial(_features_header, toolchain, jars, name) for name in _PROCESSORS
-    }
-    libraries = BuildCache(build_cache.folder / "toolchains" / f"image-{key}", "include")
-    for name, text in headers.items():
-        libraries.made(name, lambda target, text=text: target.write_text(text()))  # type: ignore[misc]
-    return Installation(toolchain, modules, libraries.folder, feature)
+    libraries = build_cache.folder / "toolchains" / f"image-{libraries_key(toolchain)}"
+    write_headers(toolchain, jars / "svm.jar", libraries)
+    return Installation(toolchain, build_cache, modules, libraries, feature)
+
+
+def peak_tool(build_cache: BuildCache) -> Path:
+    """What measures a run's own peak memory. Java needs no clang, so gcc builds it."""
+    source = _HERE.parents[1] / "timer" / "peak.c"
+
+    def build(target: Path) -> None:
+        build_cache.run(["gcc", "-O2", source, "-o", target], "build the tool that measures memory")
+
+    return build_cache.made(f"peak-gcc-{digest(source)}", build)
 
 
 def _exports(toolchain: GraalToolchain, paths: list[str], modules: tuple[str, ...], to: str) -> list[str]:
     """For all concealed packages of these modules."""
     found = []
     for module in modules:
-        text = _output(toolchain.java, *paths, "--describe-module", module)
+        text = output_of(process.run([toolchain.java, *paths, "--describe-module", module]))
         packages = re.findall(r"^(?:contains|qualified exports|qualified opens) (\S+)", text, re.MULTILINE)
         found += [f"--add-exports={module}/{package}={to}" for package in sorted(set(packages))]
     return found
-
-
-def _features_header(toolchain: GraalToolchain, jars: Path, processor: str) -> str:
-    """The structure in which an image keeps its processor's features. A Java interface names each field."""
-    interface = f"com.oracle.svm.core.{processor}.{_PROCESSORS[processor]}LibCHelper$CPUFeatures"
-    text = _output(toolchain.java.with_name("javap"), "-cp", jars / "svm.jar", interface)
-    fields = "".join(f"  char {name};\n" for name in re.findall(r"boolean (\w+)\(\)", text))
-    return f"typedef struct {{\n{fields}}} CPUFeatures;\n"
-
-
-def _output(*command: str | Path) -> str:
-    if not (finished := process.run(command)).ok:
-        raise ToolchainError(
-            f"cannot install the Native Image builder: {command[0]} {finished.ending()}.{finished.excerpt()}"
-        )
-    return finished.output

@@ -16,6 +16,8 @@ import jdk.graal.compiler.nodes.CallTargetNode;
 import jdk.graal.compiler.nodes.ValueNode;
 import jdk.graal.compiler.nodes.graphbuilderconf.GraphBuilderContext;
 import jdk.graal.compiler.nodes.spi.CoreProviders;
+import jdk.graal.compiler.nodes.type.StampTool;
+import jdk.vm.ci.meta.ResolvedJavaType;
 
 /**
  * Decides inlining before the points-to analysis. The builder's own heuristic is to try each call, and to give up if
@@ -30,9 +32,12 @@ final class BeforeAnalysis extends InlineBeforeAnalysisPolicyImpl {
             List.of("Lcom/oracle/svm/", "Ljdk/graal/", "Lorg/graalvm/", "Ljdk/vm/", "Ljava/lang/invoke/", "Lsun/invoke/",
                     "Ljdk/internal/misc/", "Ljdk/internal/foreign/", "Ljava/lang/foreign/");
 
+    private static final List<String> REFLECTIVE =
+            List.of("Ljava/lang/String;", "Ljava/lang/Class", "Ljava/lang/reflect/", "Ljava/lang/invoke/");
+
     private enum Kind { NEEDED, TRIED, WHOLE }
 
-    private record Answer(Kind kind, String features, String graph) {}
+    private record Answer(Kind kind, int entered, String features, String graph) {}
 
     private final InlineBeforeAnalysisPolicyUtils builder;
     private final Callees callees;
@@ -68,7 +73,7 @@ final class BeforeAnalysis extends InlineBeforeAnalysisPolicyImpl {
         }
         if (scope != null && scope.how.kind() == Kind.NEEDED || isNeeded(caller) || isNeeded(method)
                 || !callees.hasCode(method)) {
-            answer.set(new Answer(Kind.NEEDED, null, null));
+            answer.set(new Answer(Kind.NEEDED, 0, null, null));
             return true;
         }
         // What is only being tried must stay small, so the heuristic also has the calls within it.
@@ -77,16 +82,18 @@ final class BeforeAnalysis extends InlineBeforeAnalysisPolicyImpl {
         Call call = callees.describe(context, method, arguments);
         call.set("advice", -1);
         boolean isWhole = !isWithinTrial && Adviser.ask(call, false);
-        if (isWhole && context.getGraph().getNodeCount() + callees.nodes(method) >= Adviser.MAX_NODES) {
+        // The graph has only what is decoded so far, so the callees that are under way count in full.
+        int entered = (scope == null ? 0 : scope.how.entered()) + callees.nodes(method);
+        if (isWhole && context.getGraph().getNodeCount() + entered >= Adviser.MAX_NODES) {
             Adviser.GUARDED.incrementAndGet();
             isWhole = false;
         }
         call.set("advice", 1);
-        boolean isWanted = isWhole || Adviser.ask(call, true);
+        boolean isWanted = isWhole || mayFoldReflection(method, arguments) || Adviser.ask(call, true);
         Adviser.count(isWanted, started);
         boolean isLogged = "log".equals(Settings.CALLS) && isSampled(caller, context.bci());
-        answer.set(new Answer(isWhole ? Kind.WHOLE : Kind.TRIED, isLogged ? Arrays.toString(call.features()) : null,
-                isLogged ? Arrays.toString(call.graph()) : null));
+        answer.set(new Answer(isWhole ? Kind.WHOLE : Kind.TRIED, entered,
+                isLogged ? Arrays.toString(call.features()) : null, isLogged ? Arrays.toString(call.graph()) : null));
         return isWanted;
     }
 
@@ -107,6 +114,16 @@ final class BeforeAnalysis extends InlineBeforeAnalysisPolicyImpl {
         return LEFT_ALONE.stream().anyMatch(type::startsWith) || FactoryMethodSupport.isFactoryMethod(method)
                 || builder.isScopedMethod(method)
                 || InlineBeforeAnalysisPolicyUtils.isMethodHandleIntrinsificationRoot(method);
+    }
+
+    /** The builder registers what reflection looks up only if the name or class arrives as a constant. */
+    private static boolean mayFoldReflection(AnalysisMethod method, ValueNode[] arguments) {
+        return isReflective(method.getSignature().getReturnType()) || Arrays.stream(arguments).anyMatch(
+                argument -> argument.isConstant() && isReflective(StampTool.typeOrNull(argument)));
+    }
+
+    private static boolean isReflective(ResolvedJavaType type) {
+        return type != null && REFLECTIVE.stream().anyMatch(type.getElementalType().getName()::startsWith);
     }
 
     private static boolean isSampled(AnalysisMethod caller, int place) {

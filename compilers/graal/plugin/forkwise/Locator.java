@@ -55,7 +55,8 @@ public final class Locator extends JVMCIServiceLocator {
                 return Created.COMPILER;
             } catch (ExceptionInInitializerError error) {
                 // The VM would crash on it.
-                System.err.println(error.getCause().getMessage());
+                System.err.println(
+                        error.getCause() instanceof IllegalStateException ours ? ours.getMessage() : error.getCause());
                 Runtime.getRuntime().halt(1);
                 throw error;
             }
