@@ -10,7 +10,7 @@ from warehouse.store import Store
 from workflows import releases
 
 # The other kinds are small, and an evolution needs its own to go on where it stopped.
-_UNNAMED = ("builds", "setups", "profiles", "reports", "expectations", "checks", "failures")
+_UNNAMED = ("builds", "images", "setups", "profiles", "reports", "expectations", "checks", "failures")
 # What workers keep is all a copy, or was sent back.
 WORKER_HOME = "worker"
 
