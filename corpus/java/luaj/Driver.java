@@ -27,6 +27,7 @@ public class Driver {
 
     public static void main(String[] words) {
         String text = Data.once(() -> Data.text(Data.random(words[0]), Integer.parseInt(words[1])));
-        System.out.println(JsePlatform.standardGlobals().load(SCRIPT).call(LuaValue.valueOf(text)).tojstring().hashCode());
+        LuaValue result = JsePlatform.standardGlobals().load(SCRIPT).call(LuaValue.valueOf(text));
+        System.out.println(result.tojstring().hashCode());
     }
 }

@@ -15,7 +15,8 @@ public class Driver {
         for (LZ4Compressor compressor : List.of(lz4.fastCompressor(), lz4.highCompressor())) {
             for (int start = 0; start + BLOCK <= text.length; start += BLOCK) {
                 byte[] packed = compressor.compress(text, start, BLOCK);
-                sum += packed.length + hashes.hash32().hash(lz4.safeDecompressor().decompress(packed, BLOCK), 0, BLOCK, 0);
+                sum += packed.length;
+                sum += hashes.hash32().hash(lz4.safeDecompressor().decompress(packed, BLOCK), 0, BLOCK, 0);
                 sum += hashes.hash64().hash(lz4.fastDecompressor().decompress(packed, BLOCK), 0, BLOCK, 0);
             }
         }

@@ -28,9 +28,9 @@ final class BeforeAnalysis extends InlineBeforeAnalysisPolicyImpl {
     /** One in so many calls is logged. */
     private static final int LOGGED_EVERY = 16;
     /** The builder's run-time system, and code that must fold to constants for the image to be right. */
-    private static final List<String> LEFT_ALONE =
-            List.of("Lcom/oracle/svm/", "Ljdk/graal/", "Lorg/graalvm/", "Ljdk/vm/", "Ljava/lang/invoke/", "Lsun/invoke/",
-                    "Ljdk/internal/misc/", "Ljdk/internal/foreign/", "Ljava/lang/foreign/");
+    private static final List<String> LEFT_ALONE = List.of("Lcom/oracle/svm/", "Ljdk/graal/", "Lorg/graalvm/",
+            "Ljdk/vm/", "Ljava/lang/invoke/", "Lsun/invoke/", "Ljdk/internal/misc/", "Ljdk/internal/foreign/",
+            "Ljava/lang/foreign/");
 
     private static final List<String> REFLECTIVE =
             List.of("Ljava/lang/String;", "Ljava/lang/Class", "Ljava/lang/reflect/", "Ljava/lang/invoke/");
