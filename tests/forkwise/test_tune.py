@@ -58,7 +58,7 @@ def test_the_winner_is_confirmed_explained_rebuilt_by_plain_clang_and_resumed(se
 
 def test_builds_that_misbehave_are_recorded_and_never_win(session):
     body = r"""
-#if defined(__OPTIMIZE_SIZE__)
+#if defined(__OPTIMIZE_SIZE__) || (defined(__ASSOCIATIVE_MATH__) || defined(__NO_MATH_ERRNO__)) && !defined(__PIE__)
   abort();
 #elif defined(__ASSOCIATIVE_MATH__) || defined(__NO_MATH_ERRNO__)
   pause();
