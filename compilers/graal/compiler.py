@@ -48,7 +48,7 @@ class GraalCompiler(Compiler):
         return found_or_installed(toolchain.find, toolchain.install, self._named(), notice)
 
     def _named(self) -> str | None:
-        return self.location or os.environ.get("GRAALVM_HOME") or None
+        return self.location or os.environ.get("GRAALVM_HOME")
 
     def diagnosis(self) -> dict[str, Any]:
         try:

@@ -22,7 +22,7 @@ WARNINGS = ("-Xlint:all", "-Werror")
 UNLOCK = "-XX:+UnlockExperimentalVMOptions"
 # The compiler that the tools' own JVM would use takes longer to start than they run.
 QUICK_JVM = (UNLOCK, "-XX:-UseJVMCICompiler", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData")
-_GRAAL, _JVMCI = f"{NEWEST.module}.", "jdk.internal.vm.ci"
+_GRAAL, JVMCI = f"{NEWEST.module}.", "jdk.internal.vm.ci"
 # Types of these packages are used without being named.
 _IMPLIED = tuple(_GRAAL + name for name in ("debug", "core.common.cfg", "core.common.util", "graph.iterators"))
 _SERVICES = {
@@ -53,7 +53,7 @@ def plugin_jar(toolchain: GraalToolchain, build_cache: BuildCache) -> Path:
             for service, provider in _SERVICES.items():
                 jar.writestr(f"META-INF/services/{release.ported(service)}", f"{MODULE}.{provider}\n")
             sources = {path.name: release.ported(path.read_text()) for path in files_in(SOURCES, suffixes=[".java"])}
-            modules = *toolchain.graal_flags, f"--add-modules={release.module},{_JVMCI}"
+            modules = *toolchain.graal_flags, f"--add-modules={release.module},{JVMCI}"
             compile_into(jar, toolchain, build_cache, sources, [*modules, *_exports(release, "ALL-UNNAMED")])
 
     return build_cache.made(f"forkwise-graal-{digest(toolchain.identity, code_key())}.jar", build)
@@ -103,7 +103,7 @@ def _exports(release: Release, to: str) -> list[str]:
     """Graal's packages are concealed. Those that the sources import are opened."""
     text = "".join(path.read_text() for path in files_in(SOURCES, suffixes=[".java"]))
     packages = {*re.findall(r"^import (?:static )?([a-z0-9.]+)\.[A-Z]", text, re.MULTILINE), *_IMPLIED}
-    owners = {_GRAAL: release.module, "jdk.vm.ci.": _JVMCI, "jdk.internal.misc": "java.base"}
+    owners = {_GRAAL: release.module, "jdk.vm.ci.": JVMCI, "jdk.internal.misc": "java.base"}
     return [
         f"--add-exports={module}/{release.ported(package)}={to}"
         for package in sorted(packages)

@@ -3,7 +3,6 @@
 import os
 import platform
 import re
-from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -46,7 +45,7 @@ class GraalToolchain:
     def graal_flags(self) -> list[str]:
         """They let java and javac find Graal's modules, which are fetched if the JDK does not have them."""
         jars = self.release.jars
-        return [f"--upgrade-module-path={maven_jars(jars, self.cache)}"] if jars else []
+        return [f"--upgrade-module-path={fetched(self.cache, maven=jars)}"] if jars else []
 
 
 def inspect(home: Path, cache: Path) -> GraalToolchain:
@@ -73,10 +72,10 @@ def inspect(home: Path, cache: Path) -> GraalToolchain:
     return GraalToolchain(home, NEWEST, version, java, cache)
 
 
-def maven_jars(jars: Mapping[str, str], cache: Path) -> Path:
-    """The folder with these jars, which are given as in a manifest."""
+def fetched(cache: Path, **source: object) -> Path:
+    """The folder with a part of the toolchain. The keys are those of a manifest's [source]."""
     try:
-        return pinned(Path(__file__), cache / "downloads", maven=jars)
+        return pinned(Path(__file__), cache / "downloads", **source)
     except ProgramError as error:
         raise ToolchainError(str(error)) from error
 

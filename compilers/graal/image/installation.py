@@ -11,7 +11,7 @@ from compilers.errors import ToolchainError
 from compilers.graal import plugin
 from compilers.graal.image.libraries import libraries_key, output_of, write_headers
 from compilers.graal.releases import NEWEST
-from compilers.graal.toolchain import GraalToolchain, maven_jars
+from compilers.graal.toolchain import GraalToolchain, fetched
 from compilers.native import BuildCache, digest, files_in
 from timing import process
 
@@ -32,10 +32,10 @@ _PATCH = _HERE / "ProgressReporterCHelper.java"
 _SHARED = [plugin.SOURCES / f"{name}.java" for name in ("Adviser", "Call", "Network", "Server", "Settings")]
 _SOURCES = [*files_in(_HERE / "feature", suffixes=[".java"]), *_SHARED]
 BUILDER = "org.graalvm.nativeimage.builder"
-_POINTS_TO, _JVMCI = "org.graalvm.nativeimage.pointsto", "jdk.internal.vm.ci"
+_POINTS_TO = "org.graalvm.nativeimage.pointsto"
 _MODULES = (BUILDER, _POINTS_TO, *(f"org.graalvm.nativeimage.{name}" for name in ("base", "configure", "objectfile")))
 # The builder reaches into these.
-_JDK_MODULES = ("java.base", _JVMCI, "java.management", "jdk.management", "jdk.jfr")
+_JDK_MODULES = ("java.base", plugin.JVMCI, "java.management", "jdk.management", "jdk.jfr")
 
 
 @dataclass(frozen=True)
@@ -65,13 +65,13 @@ def install(toolchain: GraalToolchain, build_cache: BuildCache) -> Installation:
     if not shutil.which("gcc"):
         raise ToolchainError("the Native Image builder needs gcc on the PATH. On Debian, install the package gcc.")
     wanted = {f"org.graalvm.{name}:{toolchain.version}": sha256 for name, sha256 in _JARS.items()}
-    jars = maven_jars(wanted, build_cache.folder)
+    jars = fetched(build_cache.folder, maven=wanted)
     key = digest(toolchain.identity, str(jars), code_key())
     paths = [*toolchain.graal_flags, f"--module-path={jars}"]
 
     @functools.cache
     def exports() -> list[str]:
-        ours = _exports(toolchain, paths, (BUILDER, _POINTS_TO, NEWEST.module, _JVMCI), "ALL-UNNAMED")
+        ours = _exports(toolchain, paths, (BUILDER, _POINTS_TO, NEWEST.module, plugin.JVMCI), "ALL-UNNAMED")
         return [*_exports(toolchain, paths, _JDK_MODULES, ",".join((*_MODULES, NEWEST.module))), *ours]
 
     def write_patch(target: Path) -> None:
@@ -89,7 +89,7 @@ def install(toolchain: GraalToolchain, build_cache: BuildCache) -> Installation:
         with zipfile.ZipFile(target, "w") as jar:
             jar.writestr(f"{plugin.MODULE}/calls.txt", plugin.calls_text())
             # The builder's modules name others that it does not need here.
-            options = [*paths, f"--add-modules={BUILDER},{_JVMCI}", "-Xlint:-module", *exports()]
+            options = [*paths, f"--add-modules={BUILDER},{plugin.JVMCI}", "-Xlint:-module", *exports()]
             plugin.compile_into(jar, toolchain, build_cache, {s.name: s.read_text() for s in _SOURCES}, options)
 
     modules = build_cache.made(f"image-{key}.args", write_modules)

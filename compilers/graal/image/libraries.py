@@ -10,10 +10,8 @@ from pathlib import Path
 
 from compilers.errors import ToolchainError
 from compilers.graal import plugin
-from compilers.graal.toolchain import GraalToolchain
+from compilers.graal.toolchain import GraalToolchain, fetched
 from compilers.native import WARNINGS, BuildCache, digest, files_in
-from corpus.errors import ProgramError
-from corpus.upstream import pinned
 from timing import process
 
 _SUPPORT, _LOCALE = Path(__file__).with_name("support"), "svm_locale.h"
@@ -68,10 +66,7 @@ def build_libraries(toolchain: GraalToolchain, libraries: Path, build_cache: Bui
 
 
 def _build_jdk(toolchain: GraalToolchain, build_cache: BuildCache, name: str, target: Path) -> None:
-    try:
-        top = pinned(Path(__file__), build_cache.folder / "downloads", **_OPENJDK) / "src"
-    except ProgramError as error:
-        raise ToolchainError(str(error)) from error
+    top = fetched(build_cache.folder, **_OPENJDK) / "src"
     roots = [top / "java.base" / system / "native" for system in _SYSTEMS]
     own = [
         path
