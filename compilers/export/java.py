@@ -27,13 +27,15 @@ final class {name} {{
 {body}
     private static float[] floats() {{
         float[] values = new float[DATA.getInt()];
-        for (int i = 0; i < values.length; i++) values[i] = DATA.getFloat();
+        DATA.asFloatBuffer().get(values);
+        DATA.position(DATA.position() + Float.BYTES * values.length);
         return values;
     }}
 
     private static int[] ints() {{
         int[] values = new int[DATA.getInt()];
-        for (int i = 0; i < values.length; i++) values[i] = DATA.getInt();
+        DATA.asIntBuffer().get(values);
+        DATA.position(DATA.position() + Integer.BYTES * values.length);
         return values;
     }}
 }}

@@ -72,18 +72,21 @@ class JavaBuild:
             f"{self.manifest.path}: {self._libraries()[0].name} is not a jar that names a Main-Class. Add [build] main."
         )
 
-    def main_words(self) -> list[str]:
-        """What follows the JVM's flags. With [run] calls, the plug-in's module must be on the module path."""
+    def main_words(self, times: int = 1) -> list[str]:
+        """What follows the JVM's flags. With [run] calls, the plug-in's module must be on the module path.
+
+        `times` multiplies the number of calls.
+        """
         calls, regions = self.manifest.run.calls, self.manifest.run.regions
         timed = [f"-Dforkwise.regions={regions}"] if regions else []
-        repeating = [*timed, f"{plugin.MODULE}.Launcher", str(calls), STEADY_FILE] if calls else []
+        repeating = [*timed, f"{plugin.MODULE}.Launcher", str(calls * times), STEADY_FILE] if calls else []
         return [*self.manifest.build.jvm_flags, "-cp", self.class_path(), *repeating, self.main_class()]
 
-    def write_script(self, flags: Sequence[str], target: Path) -> None:
+    def write_script(self, flags: Sequence[str], target: Path, times: int) -> None:
         """An executable that stands for the program in a JVM with these flags."""
         has_heap = any(flag.startswith("-Xm") or "Heap" in flag for flag in self.manifest.build.jvm_flags)
-        words = [str(self.toolchain.java), *MEASURING, *(() if has_heap else _HEAP), *flags, *self.main_words()]
-        target.write_text(f'#!/bin/sh\nexec {shlex.join(words)} "$@"\n')
+        words = [str(self.toolchain.java), *MEASURING, *(() if has_heap else _HEAP), *flags]
+        target.write_text(f'#!/bin/sh\nexec {shlex.join([*words, *self.main_words(times)])} "$@"\n')
         target.chmod(0o755)
 
     def _libraries(self) -> list[Path]:

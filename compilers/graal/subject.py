@@ -2,6 +2,7 @@
 
 import functools
 import random
+import sys
 import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -28,6 +29,15 @@ from warehouse.files import key_of
 from warehouse.revisions import revision
 
 _SCOPE = "function"
+# A real program has few very hot loops. With these, Graal compiles after a tenth of its usual counts.
+_MORE_LOOPS = (
+    "-Dforkwise.loops=8",
+    "-XX:Tier4InvocationThreshold=500",
+    "-XX:Tier4MinInvocationThreshold=60",
+    "-XX:Tier4CompileThreshold=1500",
+)
+# The methods that this adds need more calls of main for their samples.
+_MORE_CALLS = 2
 _FORKED_ADVICE = "Output that depends on timing, on threads or on identity hash codes is the usual cause."
 _PLAIN_ADVICE = "with Graal's own policies. Look for output that depends on timing, or on identity hash codes."
 
@@ -40,7 +50,7 @@ class GraalSubject(Subject[GraalCompiler]):
             case "sites":
                 return self._instruments()
             case "measurements":
-                return self.timer.jvm_runs
+                return self._runs
             case "validation_runs":
                 return self.timer.jvm_pairs, revision("graal-forks")
         return None
@@ -69,7 +79,7 @@ class GraalSubject(Subject[GraalCompiler]):
         return forks.with_columns(compiler=pl.lit("graal"), scope=pl.lit(_SCOPE), code_bytes=None, executions="calls")
 
     def measurements(self) -> pl.DataFrame:
-        return pl.DataFrame([measurement_row(_SCOPE, run, self._forked_run(run)) for run in range(self.timer.jvm_runs)])
+        return pl.DataFrame([measurement_row(_SCOPE, run, self._forked_run(run)) for run in range(self._runs)])
 
     def raw_observations(self) -> pl.DataFrame:
         known, frames = self.read("forks"), []
@@ -121,10 +131,11 @@ class GraalSubject(Subject[GraalCompiler]):
         self.store.artefacts.ensure("builds", key, lambda _: build.make(self.timer.cores))
         return build
 
-    def executable(self, flags: Sequence[str]) -> Path:
+    def executable(self, flags: Sequence[str], times: int = 1) -> Path:
         build = self.java_build()
-        key = key_of(build.folder, build.toolchain.home, flags)
-        return self.store.artefacts.ensure("builds", key, lambda to: build.write_script(flags, to / "run")) / "run"
+        key = key_of(build.folder, build.toolchain.home, flags, times)
+        folder = self.store.artefacts.ensure("builds", key, lambda to: build.write_script(flags, to / "run", times))
+        return folder / "run"
 
     def stock_executable(self) -> Path:
         """The output that all others must give comes from a JVM that does not compile through the plug-in."""
@@ -146,7 +157,22 @@ class GraalSubject(Subject[GraalCompiler]):
                 outcome = workload.run(exe, name, env, INSTRUMENTED_SLOWDOWN * len(exes))
                 return outcome, self._checked_log(log) if outcome.ok else None
 
-        return take_turns({side: functools.partial(run, exe) for side, exe in exes.items()}, chance)
+        ran, unsteady = take_turns({side: functools.partial(run, exe) for side, exe in exes.items()}, chance)
+        if unsteady:
+            print(
+                f"warning: {self.program.name} was timed before it reached a steady state, as {', '.join(unsteady)}."
+                " Raise [run] calls.",
+                file=sys.stderr,
+            )
+        return ran
+
+    @property
+    def _is_generated(self) -> bool:
+        return self.program.role == "synthetic"
+
+    @property
+    def _runs(self) -> int:
+        return self.timer.kernel_runs if self._is_generated else self.timer.jvm_runs
 
     def _instruments(self) -> object:
         tools = self.compiler.toolchain.identity, plugin.code_key(), machine()
@@ -158,7 +184,8 @@ class GraalSubject(Subject[GraalCompiler]):
 
         def measure(folder: Path) -> None:
             forking = plugin.forking_flags(self.compiler.toolchain, methods=self.program.function_prefix)
-            exe = self.executable([*self.compiler.flags(), *forking])
+            more, times = ((), 1) if self._is_generated else (_MORE_LOOPS, _MORE_CALLS)
+            exe = self.executable([*self.compiler.flags(), *forking, *more], times)
             log, reference = folder / "timings", self.reference("train")
             spent = self.timer.time_forks(
                 reference, exe, log, seed, INSTRUMENTED_SLOWDOWN, "with forks", _FORKED_ADVICE

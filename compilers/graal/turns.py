@@ -11,11 +11,18 @@ from typing import TypeVar
 from timing.process import threads
 
 Result = TypeVar("Result")
-_GO, _ENDED = b"g", b"e"
+_GO, _WARM_UP, _UNSTEADY, _ENDED = b"g", b"w", b"u", b"e"
+# Each makes the warm-up half as long again.
+_MOST_EXTENSIONS = 5
 
 
-def take_turns(runs: Mapping[str, Callable[[Mapping[str, str]], Result]], chance: random.Random) -> dict[str, Result]:
-    """Each run starts a JVM with the environment that it is given. One that never asks for a turn just runs alone."""
+def take_turns(
+    runs: Mapping[str, Callable[[Mapping[str, str]], Result]], chance: random.Random
+) -> tuple[dict[str, Result], list[str]]:
+    """Gives each run's result, and the names of those that were timed before they reached a steady state.
+
+    Each run starts a JVM with the environment that it is given. One that never asks for a turn just runs alone.
+    """
     with ExitStack() as stack:
         top = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="forkwise-")))
         pipes = {name: _Pipes(top / str(index), stack) for index, name in enumerate(runs)}
@@ -26,25 +33,35 @@ def take_turns(runs: Mapping[str, Callable[[Mapping[str, str]], Result]], chance
             results[name].add_done_callback(pipes[name].end)
             if pipes[name].asks():
                 waiting.append(name)
+
+        def grant(answer: bytes) -> list[str]:
+            return [name for name in chance.sample(waiting, len(waiting)) if pipes[name].grant(answer)]
+
+        for _ in range(_MOST_EXTENSIONS):
+            if not all(pipes[name].is_steady for name in waiting):
+                waiting = grant(_WARM_UP)
+        unsteady = sorted(name for name in waiting if not pipes[name].is_steady)
         while waiting:
-            waiting = [name for name in chance.sample(waiting, len(waiting)) if pipes[name].grant()]
-        return {name: result.result() for name, result in results.items()}
+            waiting = grant(_GO)
+        return {name: result.result() for name, result in results.items()}, unsteady
 
 
 class _Pipes:
     """Both are open for reading and writing, so that nothing blocks on a JVM that has died."""
 
     def __init__(self, folder: Path, stack: ExitStack) -> None:
-        self.folder = folder
+        self.folder, self.is_steady = folder, False
         folder.mkdir()
         self._ask, self._go = (self._open(name, stack) for name in ("ask", "go"))
 
     def asks(self) -> bool:
-        return os.read(self._ask, 1) != _ENDED
+        state = os.read(self._ask, 1)
+        self.is_steady = state != _UNSTEADY
+        return state != _ENDED
 
-    def grant(self) -> bool:
+    def grant(self, answer: bytes) -> bool:
         """Whether it asks for another turn after this one."""
-        os.write(self._go, _GO)
+        os.write(self._go, answer)
         return self.asks()
 
     def end(self, _: object) -> None:

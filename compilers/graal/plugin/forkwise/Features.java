@@ -42,6 +42,12 @@ import jdk.graal.compiler.nodes.spi.CoreProviders;
 /** Computes the features that compilers/graal/features.py lists and explains, for training and prediction alike. */
 final class Features {
     private static final Map<String, Integer> INDEX = readNames();
+    // Putting these names together for each node would show in the compile time.
+    private static final ClassValue<Integer> GRAPH_TYPES = typeIndices("graph_");
+    private static final ClassValue<Integer> LOOP_TYPES = typeIndices("loop_");
+    private static final int[] EDGES_INTO = edgeIndices("_into");
+    private static final int[] EDGES_IN = edgeIndices("_in");
+    private static final int[] EDGES_OUT = edgeIndices("_out");
     private static final int MAX_CHAIN = 200;
     // Profiled frequencies multiply along a nest.
     private static final double LARGEST = 1e12;
@@ -73,7 +79,7 @@ final class Features {
         x.add("graph_max_depth", depth);
         for (Node node : graph.getNodes()) {
             x.add("graph_branches", node instanceof ControlSplitNode);
-            x.countType("graph_", node);
+            x.values[GRAPH_TYPES.get(node.getClass())]++;
         }
         return x;
     }
@@ -136,7 +142,7 @@ final class Features {
     private void describeNodes(Loop loop) {
         NodeBitMap inside = loop.whole().nodes();
         for (Node node : inside) {
-            countType("loop_", node);
+            values[LOOP_TYPES.get(node.getClass())]++;
             add("fixed_nodes", node instanceof FixedNode);
             add("floating_nodes", node instanceof FloatingNode);
             add("calls", node instanceof Invoke);
@@ -151,14 +157,14 @@ final class Features {
             for (Position position : node.inputPositions()) {
                 Node input = position.get(node);
                 if (input != null) {
-                    countEdge(position.getInputType(), loop.isOutsideLoop(input) ? "_into" : "_in");
+                    values[(loop.isOutsideLoop(input) ? EDGES_INTO : EDGES_IN)[position.getInputType().ordinal()]]++;
                 }
             }
             for (Node usage : node.usages()) {
                 if (loop.isOutsideLoop(usage)) {
                     for (Position position : usage.inputPositions()) {
                         if (position.get(usage) == node) {
-                            countEdge(position.getInputType(), "_out");
+                            values[EDGES_OUT[position.getInputType().ordinal()]]++;
                         }
                     }
                 }
@@ -237,21 +243,30 @@ final class Features {
         add("own_unroll", copies);
     }
 
-    private void countType(String prefix, Node node) {
-        values[INDEX.getOrDefault(prefix + typeOf(node), indexOf(prefix + "other"))]++;
+    private static ClassValue<Integer> typeIndices(String prefix) {
+        return new ClassValue<>() {
+            @Override
+            protected Integer computeValue(Class<?> type) {
+                String name = type.getSimpleName();
+                String kind = name.endsWith("Node") ? name.substring(0, name.length() - "Node".length()) : name;
+                return INDEX.getOrDefault(prefix + kind, indexOf(prefix + "other"));
+            }
+        };
     }
 
-    private static String typeOf(Node node) {
-        String name = node.getClass().getSimpleName();
-        return name.endsWith("Node") ? name.substring(0, name.length() - "Node".length()) : name;
-    }
-
-    private void countEdge(InputType type, String direction) {
-        values[INDEX.getOrDefault("edges_" + type.name() + direction, indexOf("edges_other" + direction))]++;
+    private static int[] edgeIndices(String direction) {
+        int[] indices = new int[InputType.values().length];
+        for (InputType type : InputType.values()) {
+            indices[type.ordinal()] =
+                    INDEX.getOrDefault("edges_" + type.name() + direction, indexOf("edges_other" + direction));
+        }
+        return indices;
     }
 
     private void add(String name, boolean holds) {
-        add(name, holds ? 1 : 0);
+        if (holds) {
+            add(name, 1);
+        }
     }
 
     private void add(String name, double amount) {

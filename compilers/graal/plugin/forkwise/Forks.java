@@ -20,8 +20,6 @@ import jdk.vm.ci.meta.ResolvedJavaMethod;
 final class Forks {
     // Register allocation takes more than linear time, and the VM limits a method's code.
     private static final int MAX_TOTAL_NODES = 16_000;
-    /** A loop that runs less often in each call of its method is lost in the method's time. */
-    private static final double MIN_FREQUENCY = 1;
 
     /** {@code site} is null in the default and its twins. */
     record Fork(Unit.Place site, String action, String applied, int count) {}
@@ -120,7 +118,7 @@ final class Forks {
         for (Site site : ranked) {
             copies += site.counts().size() - 1;
             boolean fits = (long) copies * original.getNodeCount() <= MAX_TOTAL_NODES;
-            if (Settings.COPIES > 0 || chosen.size() == Settings.LOOPS || site.frequency() < MIN_FREQUENCY || !fits) {
+            if (Settings.COPIES > 0 || chosen.size() == Settings.LOOPS || !fits) {
                 break;
             }
             chosen.add(site);

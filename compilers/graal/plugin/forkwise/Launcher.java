@@ -11,66 +11,86 @@ import java.util.Arrays;
 
 /**
  * Calls a program's main method many times in one VM, to time it once it is compiled. The arguments are the number of
- * calls, a file for the result, the main class and its own arguments.
+ * calls, a file for the result, the main class and its own arguments. A comparison may ask for more calls.
  */
 public final class Launcher {
     private static final int FAILED = 70;
 
-    private Launcher() {}
+    private final Method main;
+    private final String[] arguments;
+    // Every call reads the same input, and a program that reads none never waits for a terminal.
+    private final InputStream input = new BufferedInputStream(System.in) {
+        @Override
+        public void close() {}
+    };
+    private final PrintStream out = System.out;
+    // One stream for all calls, since a program may keep it.
+    private final ByteArrayOutputStream printed = new ByteArrayOutputStream();
+    private final SteadyState steady = new SteadyState();
+    private byte[] first;
+
+    private Launcher(String type, String[] arguments) throws ReflectiveOperationException {
+        main = Class.forName(type, true, ClassLoader.getSystemClassLoader()).getMethod("main", String[].class);
+        main.setAccessible(true);
+        this.arguments = arguments;
+        input.mark(Integer.MAX_VALUE);
+        System.setOut(new PrintStream(printed));
+    }
 
     public static void main(String[] words) throws Throwable {
-        int calls = Integer.parseInt(words[0]);
-        Method main =
-                Class.forName(words[2], true, ClassLoader.getSystemClassLoader()).getMethod("main", String[].class);
-        main.setAccessible(true);
-        // Every call reads the same input, and a program that reads none never waits for a terminal.
-        InputStream input = new BufferedInputStream(System.in) {
-            @Override
-            public void close() {}
-        };
-        input.mark(Integer.MAX_VALUE);
-        PrintStream out = System.out;
-        // One stream for all calls, since a program may keep it.
-        ByteArrayOutputStream printed = new ByteArrayOutputStream();
-        System.setOut(new PrintStream(printed));
-        byte[] first = null;
-        Turns turns = new Turns();
-        SteadyState steady = new SteadyState();
-        for (int call = 0; call < calls; call++) {
-            boolean isTimed = call >= calls * 2 / 3;
-            if (isTimed) {
-                turns.await();
-            }
-            input.reset();
-            System.setIn(input);
-            printed.reset();
-            long started = System.nanoTime();
-            try {
-                main.invoke(null, (Object) Arrays.copyOfRange(words, 3, words.length));
-            } catch (InvocationTargetException error) {
-                throw error.getCause();
-            }
-            if (isTimed) {
-                steady.add(System.nanoTime() - started);
-            }
-            if (first == null) {
-                first = printed.toByteArray();
-                out.write(first);
-                out.flush();
-            } else if (!Arrays.equals(first, printed.toByteArray())) {
-                fail("call " + (call + 1) + " of main printed something else than the first did.");
-            }
-            if (Boolean.getBoolean("forkwise.fork")) {
-                Unit.INSTALLED.forEach(Unit::endRound);
-            }
-        }
-        // Shutting down is work too, and must not disturb another JVM's last call.
-        turns.await();
-        steady.write(Path.of(words[1]));
+        new Launcher(words[2], Arrays.copyOfRange(words, 3, words.length))
+                .run(Integer.parseInt(words[0]), Path.of(words[1]));
     }
 
     static void fail(String cause) {
         System.err.println("error: " + cause);
         System.exit(FAILED);
+    }
+
+    private void run(int leastCalls, Path result) throws Throwable {
+        Turns turns = new Turns();
+        int calls = leastCalls;
+        callUntil(calls * 2 / 3);
+        while (turns.isToWarmUp(steady.isReached())) {
+            callUntil(calls);
+            calls = (calls * 3 + 1) / 2;
+        }
+        int warm = steady.calls();
+        while (steady.calls() < calls) {
+            callUntil(steady.calls() + 1);
+            // After the last call too, because shutting down must not disturb another JVM.
+            turns.await();
+        }
+        steady.write(result, warm);
+    }
+
+    private void callUntil(int calls) throws Throwable {
+        while (steady.calls() < calls) {
+            input.reset();
+            System.setIn(input);
+            printed.reset();
+            int installed = Log.installed();
+            long started = System.nanoTime();
+            try {
+                main.invoke(null, (Object) arguments.clone());
+            } catch (InvocationTargetException error) {
+                throw error.getCause();
+            }
+            steady.add(System.nanoTime() - started, Log.installed() != installed);
+            checkOutput();
+            if (Boolean.getBoolean("forkwise.fork")) {
+                Unit.INSTALLED.forEach(Unit::endRound);
+            }
+        }
+    }
+
+    private void checkOutput() {
+        if (first == null) {
+            first = printed.toByteArray();
+            out.writeBytes(first);
+            out.flush();
+        } else if (!Arrays.equals(first, printed.toByteArray())) {
+            fail("call " + steady.calls() + " of main printed something else than the first did.");
+        }
     }
 }

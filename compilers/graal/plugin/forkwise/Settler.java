@@ -10,6 +10,10 @@ final class Settler {
     private static final long PAUSE_MILLISECONDS = 50;
     /** A fork must beat Graal's own choice by this, and by the gap between the twins. */
     private static final double MIN_GAIN = 0.02;
+    /** A method with few and long calls settles after this many ticks for each sample that was asked for. */
+    private static final long TICKS_FOR_SAMPLE = 20_000;
+    /** It then keeps Graal's own choices, unless each fork has this share of those samples. */
+    private static final double MIN_SAMPLES = 0.05;
     private static final Map<ResolvedJavaMethod, Map<String, Integer>> SETTLED = new ConcurrentHashMap<>();
     private static Thread watcher;
 
@@ -45,14 +49,24 @@ final class Settler {
 
     private static void settle(Unit unit) {
         long[] sums = unit.counters.sums();
+        long fewest = Long.MAX_VALUE;
+        for (int fork = 0; fork < unit.forks.size(); fork++) {
+            fewest = Math.min(fewest, Counters.sum(sums, fork, Counters.SAMPLES));
+        }
+        if (fewest >= Settings.SETTLE || unit.counters.get(Counters.ALL_TICKS) >= TICKS_FOR_SAMPLE * Settings.SETTLE) {
+            SETTLED.put(unit.method, fewest >= MIN_SAMPLES * Settings.SETTLE ? winners(unit, sums) : Map.of());
+            // Calls that are under way finish in the old code.
+            unit.code.invalidate(false);
+            unit.code = null;
+        }
+    }
+
+    private static Map<String, Integer> winners(Unit unit, long[] sums) {
         double[] costs = new double[unit.forks.size()];
         double fastestOwn = Double.MAX_VALUE;
         double slowestOwn = 0;
         for (int fork = 0; fork < costs.length; fork++) {
             long samples = Counters.sum(sums, fork, Counters.SAMPLES);
-            if (samples < Settings.SETTLE) {
-                return;
-            }
             costs[fork] = (double) Counters.sum(sums, fork, Counters.TICKS) / samples;
             if (unit.forks.get(fork).site() == null) {
                 fastestOwn = Math.min(fastestOwn, costs[fork]);
@@ -69,9 +83,6 @@ final class Settler {
                 counts.put(site.id(), unit.forks.get(fork).count());
             }
         }
-        SETTLED.put(unit.method, counts);
-        // Calls that are under way finish in the old code.
-        unit.code.invalidate(false);
-        unit.code = null;
+        return counts;
     }
 }

@@ -17,6 +17,9 @@ import jdk.vm.ci.meta.ResolvedJavaMethod;
  */
 record Site(
         Decision decision, String id, LoopBeginNode header, List<Integer> counts, double frequency, float[] features) {
+    /** A loop that runs less often is lost in its method's time. It is neither forked nor left to a model. */
+    private static final double MIN_FREQUENCY = 1;
+
     static List<Site> find(Decision decision, LoopsData loops, CoreProviders providers) {
         loops.detectCountedLoops();
         List<Site> sites = new ArrayList<>();
@@ -27,13 +30,15 @@ record Site(
             if (counts.size() < 2) {
                 continue;
             }
-            method = method == null ? Features.ofMethod(loops) : method;
             LoopBeginNode header = loop.loopBegin();
             // Peeling and unswitching leave several loops that come from one place.
             String place = place(decision, header);
             String id = hash(place + copies.merge(place, 1, Integer::sum));
             double frequency = loops.getCFG().blockFor(header).getRelativeFrequency();
-            sites.add(new Site(decision, id, header, counts, frequency, method.withLoop(loop, providers)));
+            if (frequency >= MIN_FREQUENCY) {
+                method = method == null ? Features.ofMethod(loops) : method;
+                sites.add(new Site(decision, id, header, counts, frequency, method.withLoop(loop, providers)));
+            }
         }
         return sites;
     }
