@@ -206,8 +206,6 @@ class Manifest(_Table):
             self._check_run(run)
         if repeated := [name for name in self.run_names if self.run_names.count(name) > 1]:
             raise ValueError(f"two [[run]] tables have the name {repeated[0]!r}; rename one")
-        if self.learning.role == "counted" and self.build.is_java:
-            raise ValueError('[learning] role "counted" is only for C and C++; remove it')
         return self
 
     def _check_run(self, run: Run) -> None:

@@ -7,7 +7,7 @@ import polars as pl
 from learning.evaluation import best_constant
 from learning.forking import DEFAULT, SHIFTS, TWIN
 
-ROLES = {"train": "real programs", "synthetic": "kernels", "test": "test set"}
+ROLES = {"train": "real programs", "counted": "real programs", "synthetic": "kernels", "test": "test set"}
 NOISE = {
     "identical_forks": "identical forks, over all runs",
     "identical_forks_in_one_run": "identical forks, in one run",

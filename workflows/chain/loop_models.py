@@ -25,6 +25,8 @@ def measured(tables: TrainingTables, heuristic: Heuristic) -> Measured:
         tables.loops.join(chosen, on=_SITE, how="semi")
         .select(*_SITE, "features", "actions")
         .join(tables.programs.select("program", "role", "group", "program_seconds"), on="program")
+        # Whether a real program is also validated makes no difference to its loops.
+        .with_columns(pl.col("role").replace("counted", "train"))
     )
     forks = tables.forks.join(chosen, on=_SITE, how="semi").collect(engine="streaming")
     # Sums of floats depend on their order, and the same tables must give the same model.

@@ -40,7 +40,8 @@ class Stage:
     code: Callable[[], object] = lambda: None
     # What the UI shows of one program's rows.
     figures: Callable[[pl.DataFrame], Figures] = lambda _: {}
-    applies: Callable[[Subject[Compiler]], bool] = lambda subject: subject.program.role != "counted"
+    # A JIT has no branch model, so its counted programs are forked.
+    applies: Callable[[Subject[Compiler]], bool] = lambda s: s.program.role != "counted" or s.compiler.is_jit
     # Whether a worker of the cluster makes it. The worker can read the program's baselines and sites.
     is_remote: Callable[[Compiler], bool] = lambda _: False
     # Other assets that it reads, but whose keys reach it through `inputs` or the program's files.
