@@ -3,7 +3,14 @@
 from learning.heuristics.declaration import Heuristic
 
 GRAAL_PEEL = Heuristic(
-    name="peel", compiler="graal", actions=("peel0", "peel1"), task="regression", threshold=0.015, profiled=True
+    name="peel",
+    compiler="graal",
+    actions=("peel0", "peel1"),
+    task="regression",
+    threshold=0.002,
+    # Most of its labels are small and noisy. If losses counted twice, the noise alone would make it abstain.
+    caution=1.0,
+    profiled=True,
 )
 GRAAL_UNROLL = Heuristic(
     name="unroll",
