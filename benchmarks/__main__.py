@@ -2,7 +2,7 @@ from typing import Annotated
 
 import typer
 
-from benchmarks import decisions, fresh_run, graal_probes, throughput, timer_cost
+from benchmarks import decisions, fresh_run, graal_probes, settle, throughput, timer_cost
 from benchmarks.applications import bolt, choices, releases, seeds, speed, starting
 from benchmarks.daily import aarch64, csmith, csmith_tuned, faults, projects, scale, together, wrapper
 from benchmarks.models import learning, size
@@ -21,7 +21,7 @@ BENCHMARKS = {
 }
 # These are long, so they run only by name. All but the last two go on where they were stopped.
 LONG = {"survey": survey.main, "tuning": figures.main, "csmith": csmith.main, "together": together.main}
-LONG |= {"init": starting.main, "applications": speed.main}
+LONG |= {"init": starting.main, "applications": speed.main, "settle": settle.main}
 LONG |= {"choices": choices.main, "bolt": bolt.main, "seeds": seeds.main, "releases": releases.main}
 LONG |= {"models": models.main, "size": size.main, "curve": learning.main, "aarch64": aarch64.main}
 LONG |= {"csmith-tuned": csmith_tuned.main, "accuracy": accuracy.main, "faults": faults.main, "scale": scale.main}

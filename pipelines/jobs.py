@@ -62,6 +62,7 @@ INLINING = [
         INLINING_JOBS[1], "Evolves inlining networks on the whole corpus, and times their rivals too.", *inlining.NAMES
     ),
     _job(INLINING_JOBS[2], "Evolves an inlining network in the Native Image builder.", *inlining.NAMES),
+    _job(INLINING_JOBS[3], "Evolves all three networks in that builder, and builds their rivals too.", *inlining.NAMES),
 ]
 measure = _job(
     MEASURE, "Measures the programs that are new or have changed, and trains nothing.", NIGHT_MEASUREMENTS, *MEASURED

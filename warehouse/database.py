@@ -11,7 +11,7 @@ from filelock import FileLock
 
 from warehouse.files import WarehouseError, key_of, replacing
 from warehouse.queries import require_reading
-from warehouse.tables import SCHEMA, Tables, declared_tables
+from warehouse.tables import SCHEMA, WIDENED, Tables, declared_tables
 
 VIEWS = Path(__file__).parent / "views.sql"
 
@@ -87,7 +87,10 @@ def _create(target: Path, files: Mapping[str, Sequence[Path]]) -> None:
         for table, paths in files.items():
             if paths:
                 listed = ", ".join(_literal(str(path)) for path in paths)
-                source = f"read_parquet([{listed}], hive_partitioning = false)"
+                source = f"read_parquet([{listed}], hive_partitioning = false, union_by_name = {table in WIDENED})"
+                if table in WIDENED:
+                    database.execute(f"CREATE TABLE empty_{table} AS FROM {table}")
+                    source = f"empty_{table} UNION ALL BY NAME FROM {source}"
                 database.execute(f"DROP TABLE {table}; CREATE VIEW {table} AS FROM {source}")
         database.execute(f"USE main; {VIEWS.read_text()}")
 

@@ -171,7 +171,7 @@ CREATE TABLE inlining_runs (
     program VARCHAR, compiler VARCHAR, heuristic VARCHAR, level VARCHAR, policy VARCHAR, round BIGINT,
     seconds DOUBLE, peak_bytes BIGINT, code_bytes BIGINT, functions BIGINT,
     asked BIGINT, refused BIGINT, guarded BIGINT, decision_ns DOUBLE, difference VARCHAR,
-    toolchain VARCHAR, machine VARCHAR
+    toolchain VARCHAR, machine VARCHAR, binary_bytes BIGINT
 );
 
 -- Likewise. `reachable`, `size` and `memory` are ratios to the baseline of the medians after them.
@@ -179,7 +179,8 @@ CREATE TABLE inlining_results (
     program VARCHAR, compiler VARCHAR, heuristic VARCHAR, level VARCHAR, policy VARCHAR,
     speedup DOUBLE, ci_low DOUBLE, ci_high DOUBLE, p_value DOUBLE, pairs BIGINT, control DOUBLE, verdict VARCHAR,
     reachable DOUBLE, size DOUBLE, memory DOUBLE, functions DOUBLE, code_bytes DOUBLE, peak_bytes DOUBLE, seconds DOUBLE,
-    refused DOUBLE, guarded DOUBLE, decision_ns DOUBLE, difference VARCHAR, toolchain VARCHAR, machine VARCHAR
+    refused DOUBLE, guarded DOUBLE, decision_ns DOUBLE, difference VARCHAR, toolchain VARCHAR, machine VARCHAR,
+    binary_bytes DOUBLE
 );
 
 -- A row each time that a model was made, promoted or rolled back. `family` is trained or inline. `release` names a folder

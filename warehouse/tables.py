@@ -4,6 +4,7 @@ import functools
 from collections.abc import Callable, Iterable, Sequence
 from io import BytesIO
 from pathlib import Path
+from typing import Literal
 
 import duckdb
 import polars as pl
@@ -14,6 +15,8 @@ SCHEMA = Path(__file__).parent / "schema.sql"
 # The one partition of a table that is not divided by program.
 WHOLE = "_all"
 _POINTER = "current"
+# These have gained a column at their end, which is null in older files.
+WIDENED = ("inlining_runs", "inlining_results")
 
 
 @functools.cache
@@ -74,8 +77,12 @@ class Tables:
         return self.scan(table, partitions).collect()
 
     def scan(self, table: str, partitions: Iterable[str] | None = None) -> pl.LazyFrame:
-        files = self.current_files(table, partitions)
-        return pl.scan_parquet(files, glob=False, hive_partitioning=False) if files else declared_tables()[table].lazy()
+        declared = declared_tables()[table]
+        if not (files := self.current_files(table, partitions)):
+            return declared.lazy()
+        schema = declared.schema if table in WIDENED else None
+        missing: Literal["insert", "raise"] = "insert" if schema else "raise"
+        return pl.scan_parquet(files, glob=False, hive_partitioning=False, schema=schema, missing_columns=missing)
 
     def current_files(self, table: str, partitions: Iterable[str] | None = None) -> list[Path]:
         if partitions is None:

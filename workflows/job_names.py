@@ -8,7 +8,7 @@ COMPILER_OF_JOB = {job: compiler for compiler, jobs in JOBS.items() for job in j
 FULL_JOBS = tuple(full for _, full in JOBS.values())
 # A run's tag, which tells the assets that are not divided by program which compiler's models to make.
 COMPILER_TAG = "forkwise/compiler"
-INLINING_JOBS = ("inlining", "inlining_full", "native_image")
+INLINING_JOBS = ("inlining", "inlining_full", "native_image", "native_image_full")
 # The inlining thesis's, for its endpoint.
 PORT = 8001
 # Those that measure within a budget. The second trains nothing.

@@ -33,17 +33,16 @@ def take_turns(
             results[name].add_done_callback(pipes[name].end)
             if pipes[name].asks():
                 waiting.append(name)
-
-        def grant(answer: bytes) -> list[str]:
-            return [name for name in chance.sample(waiting, len(waiting)) if pipes[name].grant(answer)]
-
-        for _ in range(_MOST_EXTENSIONS):
-            if not all(pipes[name].is_steady for name in waiting):
-                waiting = grant(_WARM_UP)
-        unsteady = sorted(name for name in waiting if not pipes[name].is_steady)
+        # Each workload of a run has a JVM of its own, so a warm-up may also follow timed calls.
+        extensions, unsteady = 0, set[str]()
         while waiting:
-            waiting = grant(_GO)
-        return {name: result.result() for name, result in results.items()}, unsteady
+            late = {name for name in waiting if not pipes[name].is_steady}
+            if late and extensions < _MOST_EXTENSIONS:
+                answer, extensions = _WARM_UP, extensions + 1
+            else:
+                answer, extensions, unsteady = _GO, 0, unsteady | late
+            waiting = [name for name in chance.sample(waiting, len(waiting)) if pipes[name].grant(answer)]
+        return {name: result.result() for name, result in results.items()}, sorted(unsteady)
 
 
 class _Pipes:

@@ -72,15 +72,17 @@ def print_studies(found: dict[str, Any], as_json: bool) -> None:
 
 
 def _print_study(study: dict[str, Any]) -> None:
+    binary = ["binary"] if any(row["binary"] for row in study["policies"]) else []
+
     def cells(row: dict[str, Any]) -> list[Any]:
         interval = row["ci_low"] and f"{row['ci_low']:.3f} to {row['ci_high']:.3f}"
-        ratios = [row[name] for name in ("reachable", "size", "memory", "refused")]
+        ratios = [row[name] for name in ("reachable", "size", *binary, "memory", "refused")]
         return [row["policy"], row["speedup"], interval, *ratios, row["failure"]]
 
     print(f"{study['compiler']} {study['level']}, evolved on {', '.join(study['training'])}:")
     for entry in study["experiments"]:
         print("  {kind} for {goal}: {genomes} genomes, fitness from {first:z.2f} to {best:z.2f}".format(**entry))
     if study["policies"]:
-        columns = ["held out", "speedup", "95% interval", "functions", "size", "memory", "refused", "failure"]
+        columns = ["held out", "speedup", "95% interval", "functions", "size", *binary, "memory", "refused", "failure"]
         print_table(columns, map(cells, study["policies"]))
     print(f"{study['network']} is off: {study['off']}.\n" if study["off"] else f"{study['network']} is on.\n")

@@ -11,7 +11,8 @@ from workflows.job_names import COMPILER_OF_JOB, COMPILER_TAG, INLINING_JOBS, NI
 _JOB_HELP = (
     "quick: six C programs and your own. graal: two Java programs and your own. inlining: a short evolution in both"
     " compilers. native_image: one in the Native Image builder."
-    " full, graal_full, inlining_full: the whole corpus. nightly: retrain, and challenge the models in use."
+    " full, graal_full, inlining_full, native_image_full: their long forms."
+    " nightly: retrain, and challenge the models in use."
 )
 
 

@@ -4,26 +4,27 @@ from typing import Annotated
 
 import typer
 
-from forkwise.commands.options import Compiler, CompilerName, Port
+from forkwise.commands.options import Port
 from forkwise.output import AsJson, JobError, print_json
 from workflows.job_names import PORT
-
-_GRAAL = CompilerName("graal")
 
 
 def serve(
     model: Annotated[str, typer.Argument(help="An inlining policy's file, or promoted, latest or shipped.")],
-    compiler: Compiler = _GRAAL,
+    compiler: Annotated[str, typer.Option(help="llvm, graal or native-image.")] = "graal",
     network: Annotated[str | None, typer.Option(help="Serve only the policy's network of this name.")] = None,
     port: Port = PORT,
     as_json: AsJson = False,
 ) -> None:
     """Answer inlining questions on loopback, at POST /predict, until Ctrl-C."""
+    from compilers.inline_policy import LEVELS
     from workflows import policies
     from workflows.inlining.endpoint import Adviser
     from workflows.inlining.server import HOST, serving
 
-    policy = policies.named_inlining(compiler.value, model)
+    if compiler not in LEVELS:
+        raise JobError(f"there is no compiler {compiler!r}. The choices are {', '.join(LEVELS)}.")
+    policy = policies.named_inlining(compiler, model)
     if network is not None and network not in policy.networks:
         raise JobError(f"the policy has no network called {network!r}. It has {', '.join(map(repr, policy.networks))}.")
     names = [network] if network else list(dict.fromkeys([*policy.levels.values(), *policy.networks]))

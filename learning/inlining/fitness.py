@@ -13,7 +13,13 @@ from learning.validation import BASELINE, CONTROL
 from learning.verdict import Comparison, compared, pooled
 
 # What a goal may weigh, and the column that measures it.
-METRICS = {"reachable": "functions", "time": "seconds", "size": "code_bytes", "memory": "peak_bytes"}
+METRICS = {
+    "reachable": "functions",
+    "time": "seconds",
+    "size": "code_bytes",
+    "memory": "peak_bytes",
+    "binary": "binary_bytes",
+}
 GUARD = "guard"
 PRESETS = {"speed": "time=1,size=0.15", "size": "size=1", "reachable": "reachable=1"}
 WORST = -1e6

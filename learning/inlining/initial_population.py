@@ -1,5 +1,6 @@
 """The networks that an evolution starts from. Each imitates the compiler's heuristic as well as its inputs allow."""
 
+import math
 import warnings
 from collections.abc import Sequence
 from typing import Any
@@ -22,6 +23,10 @@ _SIZES_WEIGHT, _IMITATION_WEIGHT = 250, 15
 _CAPPED_STAKES = 0.9
 # A bias and weights. The call of a callee with a loop is a small part of its time.
 _HUNCHES = (0.2, {"frequency": 0.4}), (0.5, {"frequency": 0.3, "callee_loops": -0.2, "callee_uses": -0.25})
+# Numbers of nodes. Graal's later inlining takes most such callees anyway.
+_SMALL_CALLEES = (8, 14, 24)
+# Large enough that advice to inline is followed for any callee that could fold away.
+_ADVICE_WEIGHT = 4.0
 
 Floats = NDArray[np.float64]
 
@@ -78,6 +83,17 @@ def hunches(calls: Calls) -> list[Network]:
     return [
         _linear(inputs, [(weights | {ADVICE: 1.0}).get(name, 0.0) for name in calls.names], bias)
         for bias, weights in _HUNCHES
+    ]
+
+
+def small_callees(calls: Calls) -> list[Network]:
+    """Rich networks that follow advice to inline, and also inline each callee up to some size against it."""
+    inputs = _inputs(calls, calls.names)
+    nodes = inputs[list(calls.names).index("callee_nodes")]
+    weights = [{ADVICE: _ADVICE_WEIGHT, "callee_nodes": -1 / nodes["scale"]}.get(name, 0.0) for name in calls.names]
+    return [
+        _linear(inputs, weights, _ADVICE_WEIGHT * math.log(2) + math.log1p(most + 0.5) - nodes["mean"])
+        for most in _SMALL_CALLEES
     ]
 
 

@@ -3,14 +3,23 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from learning.verdict import FASTER, WORST_TOLERATED, shown
+from learning.verdict import FASTER, NO_DIFFERENCE, WORST_TOLERATED, shown
 
 SIZE_LEVELS = ("Os", "Oz")
+# An image is better if it is faster, or if it is smaller at the same speed.
+_IMAGE, _SAME_SPEED = "image", 0.99
 _LARGEST_SIZE = 1.10
 _LEAST_SHRINKING = 0.995
 
 
+def _image_size(mean: Mapping[str, Any]) -> float:
+    """mx reports only the binary's size, which then stands as `size`."""
+    return float(mean.get("binary") or mean["size"] or 1)
+
+
 def merit(level: str, mean: Mapping[str, Any]) -> float:
+    if level == _IMAGE:
+        return float(mean["speedup"] / _image_size(mean))
     return float(1 / mean["size"] if level in SIZE_LEVELS else mean["speedup"])
 
 
@@ -24,7 +33,8 @@ def objection(level: str, mean: Mapping[str, Any] | None, programs: Sequence[Map
         return None if mean["size"] < _LEAST_SHRINKING else f"its code is {mean['size']:.3f} times as large"
     if not mean["verdict"]:
         return "its programs were not run, so neither their speed nor their results are known"
-    if mean["verdict"] != FASTER:
+    is_as_fast = mean["verdict"] == NO_DIFFERENCE and mean["ci_low"] > _SAME_SPEED
+    if mean["verdict"] != FASTER and not (level == _IMAGE and is_as_fast and _image_size(mean) < _LEAST_SHRINKING):
         return f"it is not significantly faster: {shown(mean)}"
     if slower := [row["program"] for row in programs if row["ci_high"] < WORST_TOLERATED]:
         return f"{slower[0]} is significantly below {WORST_TOLERATED}"

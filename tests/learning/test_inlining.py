@@ -96,8 +96,16 @@ def test_a_graph_network_is_what_pytorch_geometric_makes_of_it(calls):
 
 
 def scored(goal, **changed):
-    plain = {"functions": 100, "seconds": 2.0, "code_bytes": 1000, "peak_bytes": 10, "decision_ns": 1.0}
-    plain |= {"program": "a", "round": 0, "asked": 10, "refused": 5, "guarded": 0, "difference": None}
+    plain = {"functions": 100, "seconds": 2.0, "code_bytes": 1000, "peak_bytes": 10, "binary_bytes": 9000}
+    plain |= {
+        "decision_ns": 1.0,
+        "program": "a",
+        "round": 0,
+        "asked": 10,
+        "refused": 5,
+        "guarded": 0,
+        "difference": None,
+    }
     rows = [plain | {"policy": "baseline"}, plain | changed | {"policy": "new"}]
     runs = pl.DataFrame(rows, schema_overrides={"difference": pl.String})
     return fitness.fitness(fitness.overall(fitness.by_program(runs)).row(1, named=True), fitness.parse_goal(goal))
@@ -128,6 +136,11 @@ def test_a_policy_is_on_only_where_it_is_significantly_better():
     assert "significantly below" in objection("O3", mean, [{"program": "a", "ci_high": 0.96}])
     assert "not significantly faster" in objection("O3", mean | {"verdict": "no difference"}, [])
     assert "as large" in objection("O3", mean | {"size": 1.2}, [])
+    same_speed = mean | {"verdict": "no difference", "binary": 0.98, "ci_low": 0.995}
+    assert objection("image", same_speed, []) is None
+    assert "not significantly faster" in objection("O3", same_speed, [])
+    for change in ({"binary": 1.0}, {"ci_low": 0.98}, {"verdict": "slower"}):
+        assert "not significantly faster" in objection("image", same_speed | change, [])
     assert "as large" in objection("Oz", mean, [])
     assert objection("Oz", mean | {"size": 0.96, "ci_low": 0.9}, []) is None
     assert "failed on" in objection("Oz", mean | {"size": 0.96, "failure": "a: crashed"}, [])

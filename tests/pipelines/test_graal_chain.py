@@ -14,10 +14,14 @@ from compilers.graal.builds import JavaBuild
 from corpus.catalogue import SHIPPED_JAVA, find_manifests
 from corpus.java_kernels import java_kernel_programs, write_java_program
 from corpus.manifest import load_manifest
+from corpus.program import load_program
 from corpus.tree import lay_out
 from corpus.units import expand
 from timing.tree import Tree
 from warehouse import locations
+from workflows.chain.candidates import held_out
+from workflows.chain.stages import BRANCHES, MEASURING
+from workflows.subjects import plain_subjects
 
 TINY_JAVA = Path(__file__).parents[1] / "tiny_java"
 
@@ -51,6 +55,13 @@ def test_java_programs_go_through_the_same_chain(session):
     assert (latest["on"], latest["card"]["command"]) == (["unroll"], "forkwise run graal")
     assert subprocess.run([latest["java"], *latest["flags"], "-version"], capture_output=True).returncode == 0
     assert session.json("flags")["model"] == "shipped"
+
+
+def test_a_counted_java_program_is_forked_and_not_validated(session, monkeypatch):
+    monkeypatch.setenv("FORKWISE_HOME", str(session.home))
+    subject = plain_subjects().of(load_program(SHIPPED_JAVA / "weka" / "program.toml"))
+    assert [stage for stage in MEASURING if not stage.applies(subject)] == [BRANCHES]
+    assert not held_out(subject)
 
 
 @pytest.fixture

@@ -65,6 +65,14 @@ def test_all_jvms_warm_up_for_as_long_as_one_gets_faster(launch, tmp_path, impro
     assert ((tmp_path / "steady-a").read_text() == (tmp_path / "steady-b").read_text()) == (not unsteady)
 
 
+def test_the_jvm_of_a_second_workload_warms_up_too(launch, tmp_path):
+    def run(env):
+        return launch("a", env), launch("b", env, flags=["-Dimproves=12"])
+
+    assert take_turns({"both": run}, random.Random(0))[1] == []
+    assert (tmp_path / "order").read_text() == "a" * 12 + "b" * 27
+
+
 def test_a_jvm_that_dies_does_not_hold_up_the_others(launch):
     runs = {name: functools.partial(launch, name, dies_at=call) for name, call in {"a": 2, "b": 10, "c": 0}.items()}
     finished, _ = take_turns(runs, random.Random(0))

@@ -6,6 +6,7 @@ import pytest
 
 from warehouse.files import WarehouseError
 from warehouse.store import open_store
+from warehouse.tables import declared_tables
 
 
 @pytest.fixture
@@ -33,6 +34,21 @@ def test_earlier_contents_are_never_overwritten(store):
     assert causes(store) == [("second",)]
     store.tables.write("failures", "p", "one", failure("changed"))
     assert causes(store) == [("first",)]
+
+
+def test_a_column_that_a_table_has_gained_is_null_in_older_files(store):
+    def sizes():
+        stored = store.tables.read("inlining_runs")["binary_bytes"].to_list()
+        assert store.database.query("SELECT binary_bytes FROM inlining_runs")[1] == [(size,) for size in stored]
+        return stored
+
+    rows = pl.DataFrame([{"binary_bytes": 7}], declared_tables()["inlining_runs"].schema)
+    store.tables.write("inlining_runs", "a", "old", rows)
+    with store.tables.current_files("inlining_runs")[0].open("wb") as file:
+        rows.drop("binary_bytes").write_parquet(file)
+    assert sizes() == [None]
+    store.tables.write("inlining_runs", "b", "new", rows)
+    assert sizes() == [None, 7]
 
 
 def test_a_truncated_table_counts_as_missing_and_is_made_again(store):

@@ -18,10 +18,14 @@ def has_failed(run: Run) -> bool:
 
 @dataclass(frozen=True)
 class Candidate:
-    """With neither a network nor a threshold, the compiler's heuristic stands as it is."""
+    """With neither a network nor a threshold, the compiler's heuristic stands as it is.
+
+    With `is_counted_only`, nothing but its reachable functions is asked for, so its build may stop early.
+    """
 
     network: Network | None = None
     threshold: int | None = None
+    is_counted_only: bool = False
 
 
 class Evaluator(Protocol):

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -95,6 +95,8 @@ def _scores(
 ) -> dict[str, Row]:
     if not candidates:
         return {}
+    is_counted_only = goal.keys() <= {"reachable", fitness.GUARD}
+    candidates = {name: replace(own, is_counted_only=is_counted_only) for name, own in candidates.items()}
     runs = suite.each(title, suite.study.training, lambda name: suite.evaluate(name, candidates, "train", rounds))
     rows = fitness.overall(fitness.by_program(pl.concat(runs))).to_dicts()
     return {row.pop("policy"): row | {"fitness": fitness.fitness(row, goal)} for row in rows}

@@ -31,7 +31,7 @@ from workflows.inlining.evaluator import Candidate, Run, has_failed
 _TOGETHER = 8
 
 
-def weights_flag(store: Store, network: Network) -> str:
+def _weights_flag(store: Store, network: Network) -> str:
     def write(folder: Path) -> None:
         flat_weights(network, list(CALL_FEATURES)).tofile(folder / "weights")
 
@@ -75,7 +75,7 @@ class GraalEvaluator:
             option = self._subject.compiler.toolchain.release.option
             limit = [] if candidate.threshold is None else [option("MaximumInliningSize", candidate.threshold)]
             return ["-Dforkwise.calls=count", *limit]
-        return [weights_flag(self._subject.store, network)]
+        return [_weights_flag(self._subject.store, network)]
 
     def _round(self, flags: Mapping[str, list[str]], workload: Workload) -> dict[str, tuple[Run, Log | None]]:
         subject, manifest = self._subject, self._subject.program.manifest

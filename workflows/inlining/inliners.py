@@ -2,8 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
-from functools import partial
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -53,5 +52,4 @@ INLINERS = {
     "graal": Inliner("graal", GraalEvaluator, plugin.code_key, uses_one_core=True, checker=_jdk),
     NATIVE_IMAGE: Inliner("graal", BuilderEvaluator, installation.code_key, checker=_jdk),
 }
-LINKED_IMAGES = replace(INLINERS[NATIVE_IMAGE], evaluator=partial(BuilderEvaluator, links=True))
 THROUGH_MX = Inliner()

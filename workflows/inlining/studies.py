@@ -18,7 +18,7 @@ from learning.inlining.networks import KINDS, Kind
 from reports import progress
 from workflows.catalogue import load_own
 from workflows.chain.running import record_failure
-from workflows.inlining.inliners import INLINERS, LINKED_IMAGES, NATIVE_IMAGE, THROUGH_MX, Inliner
+from workflows.inlining.inliners import INLINERS, NATIVE_IMAGE, THROUGH_MX, Inliner
 from workflows.job_names import JOBS
 from workflows.subjects import Subjects
 
@@ -57,16 +57,13 @@ class Study:
     forks: bool = False
     # The user's programs are filled up to so many with the smallest of the shipped Java libraries.
     most_programs: int | None = None
+    # Of the groups that would be evolved on, all but so many are held out.
+    most_training: int | None = None
     is_through_mx: bool = False
 
     @property
     def inliner(self) -> Inliner:
-        if self.compiler != NATIVE_IMAGE:
-            return INLINERS[self.compiler]
-        if self.is_through_mx:
-            return THROUGH_MX
-        weighed = {metric for experiment in self.experiments for metric in parse_goal(experiment.goal)}
-        return LINKED_IMAGES if weighed & {"size", "time", "memory"} else INLINERS[NATIVE_IMAGE]
+        return THROUGH_MX if self.is_through_mx else INLINERS[self.compiler]
 
     def name_of(self, experiment: Experiment) -> str:
         return f"{self.level} {experiment.kind}"
@@ -98,6 +95,16 @@ _STUDIES = {
     "native_image": (
         Study(NATIVE_IMAGE, "image", (Experiment("thesis", "reachable", 4, 3),), rivals=False, most_programs=2),
     ),
+    "native_image_full": (
+        # Most of an image is the JDK's code, so one program teaches as much as several.
+        Study(
+            NATIVE_IMAGE,
+            "image",
+            (Experiment("rich", "reachable=1,size=3", 6, 4), *(Experiment(k, "reachable", 5, 3) for k in KINDS[1:])),
+            most_programs=5,
+            most_training=1,
+        ),
+    ),
 }
 
 
@@ -107,7 +114,7 @@ def of_job(subjects: Subjects, job: str) -> list[Study]:
     for study in _STUDIES[job]:
         if not (names := _corpus(subjects, study, is_full=is_full)):
             continue
-        training, held_out = split(subjects, names, study.most_programs)
+        training, held_out = split(subjects, names, study.most_programs, study.most_training)
         runnable = tuple(entry for entry in study.experiments if entry.kind != "graph" or _has_graphs())
         if runnable != study.experiments:
             progress.say(f"warning: the graph network is left out: {_NO_GRAPHS}")
@@ -165,7 +172,9 @@ def program_of(subjects: Subjects, name: str) -> Program:
     return subjects.named(name).program if name in subjects.catalogue.entries else load_own(Path(name))
 
 
-def split(subjects: Subjects, names: Sequence[str], most: int | None = None) -> tuple[tuple[str, ...], tuple[str, ...]]:
+def split(
+    subjects: Subjects, names: Sequence[str], most: int | None = None, most_training: int | None = None
+) -> tuple[tuple[str, ...], tuple[str, ...]]:
     """Every genome builds every training program, so the largest quarter is held out. The rest take turns."""
     groups: dict[str, list[Program]] = {}
     for program in (program_of(subjects, name) for name in names):
@@ -174,7 +183,7 @@ def split(subjects: Subjects, names: Sequence[str], most: int | None = None) -> 
     shipped = [group for group in by_size if groups[group][0].manifest.path.is_relative_to(SHIPPED_JAVA)]
     left_out = shipped[max(0, most - len(by_size) + len(shipped)) :] if most else []
     by_size = [group for group in by_size if group not in left_out]
-    chosen = by_size[: len(by_size) - len(by_size) // 4 : 2]
+    chosen = by_size[: len(by_size) - len(by_size) // 4 : 2][:most_training]
     training, every = (tuple(p.name for group in some for p in groups[group]) for some in (chosen, by_size))
     return training, tuple(name for name in names if name in every and name not in training)
 

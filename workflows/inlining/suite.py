@@ -22,7 +22,6 @@ from warehouse.files import key_of
 from warehouse.revisions import revision
 from warehouse.tables import declared_tables
 from workflows.inlining.evaluator import Candidate, Evaluator
-from workflows.inlining.inliners import LINKED_IMAGES
 from workflows.inlining.on_worker import WorkerEvaluator
 from workflows.inlining.studies import Study, program_of
 from workflows.subjects import Subjects
@@ -74,7 +73,7 @@ class Suite:
         if name not in self._evaluators:
             make = functools.partial(_evaluator, self.study)
             if (subject := self._subjects.get(name)) and self._workers.take(subject.program):
-                self._evaluators[name] = WorkerEvaluator(subject, self.key([name], self.inliner is LINKED_IMAGES), make)
+                self._evaluators[name] = WorkerEvaluator(subject, self.key([name]), make)
             elif subject:
                 self._evaluators[name] = make(subject, self._cleanup)
             else:

@@ -11,13 +11,20 @@ from compilers.llvm import plugins
 from compilers.timer.timings import TimingsError
 from corpus.errors import ProgramError
 from learning.inlining.calls import Calls, joined
-from learning.inlining.initial_population import hunches, initial_network, taught_by_forks, taught_by_sizes
+from learning.inlining.initial_population import (
+    hunches,
+    initial_network,
+    small_callees,
+    taught_by_forks,
+    taught_by_sizes,
+)
 from learning.inlining.networks import Network
 from learning.inlining.promotion import SIZE_LEVELS
 from reports import progress
 from warehouse.files import code_of, key_of
 from warehouse.store import Store
 from workflows.inlining.in_llvm import LlvmEvaluator
+from workflows.inlining.inliners import NATIVE_IMAGE
 from workflows.inlining.on_worker import WorkerEvaluator
 from workflows.inlining.size_forks import fork_sizes
 from workflows.inlining.studies import Experiment
@@ -57,6 +64,8 @@ def initial_population(suite: Suite, experiment: Experiment, key: str) -> list[N
                     features, shares = np.array(sure["features"].to_list(), np.float32), sure["share"].to_numpy()
                     found.append(teach(calls, Calls(calls.names, calls.types, features, [], shares > 0), shares, seed))
             found += [] if is_for_size else hunches(calls)
+        if suite.study.compiler == NATIVE_IMAGE and experiment.kind == "rich":
+            found += small_callees(calls)
         (folder / _FILE).write_text(json.dumps(found))
 
     suite.store.artefacts.ensure("populations", key, write)

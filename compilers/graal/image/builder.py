@@ -4,13 +4,14 @@ import json
 import shutil
 import tempfile
 import uuid
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from compilers.graal import plugin
+from compilers.graal import plugin, policy
 from compilers.graal.calls import CALL_FEATURES, NODE_TYPES
 from compilers.graal.image.installation import BUILDER, Installation
 from compilers.graal.image.libraries import build_libraries
@@ -66,6 +67,12 @@ class Report:
         features = np.array([json.loads(row[1]) for row in rows], np.float32).reshape(-1, len(names))
         features[:, names.index(ADVICE)] = np.where(answers, 1, -1)
         return Calls(names, len(NODE_TYPES), features, [np.array(json.loads(r[2]), np.int32) for r in rows], answers)
+
+
+def with_network(installed: Installation, network: Mapping[str, Any]) -> Installation:
+    """The builder, with this network as a Java class in our feature."""
+    jar = policy.inlining_jar(installed.toolchain, installed.build_cache, installed.feature, network)
+    return replace(installed, feature=jar)
 
 
 def build(installed: Installation, class_path: str, main: str, flags: Sequence[str], image: Path | None) -> Report:

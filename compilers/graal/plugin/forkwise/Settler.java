@@ -50,10 +50,13 @@ final class Settler {
     private static void settle(Unit unit) {
         long[] sums = unit.counters.sums();
         long fewest = Long.MAX_VALUE;
+        // Without the outliers, so that one interruption does not end the trial.
+        long ticks = 0;
         for (int fork = 0; fork < unit.forks.size(); fork++) {
             fewest = Math.min(fewest, Counters.sum(sums, fork, Counters.SAMPLES));
+            ticks += Counters.sum(sums, fork, Counters.TICKS);
         }
-        if (fewest >= Settings.SETTLE || unit.counters.get(Counters.ALL_TICKS) >= TICKS_FOR_SAMPLE * Settings.SETTLE) {
+        if (fewest >= Settings.SETTLE || ticks >= TICKS_FOR_SAMPLE * Settings.SETTLE) {
             SETTLED.put(unit.method, fewest >= MIN_SAMPLES * Settings.SETTLE ? winners(unit, sums) : Map.of());
             // Calls that are under way finish in the old code.
             unit.code.invalidate(false);
