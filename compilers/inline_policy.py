@@ -89,6 +89,13 @@ class InlinePolicy(_Part):
         return self.networks[name].model_dump(mode="json")
 
 
+def levels_of(compiler: str) -> tuple[str, ...]:
+    """Raises ToolchainError for a compiler that has no inlining policies."""
+    if compiler not in LEVELS:
+        raise ToolchainError(f"there is no compiler {compiler!r}. The choices are {', '.join(LEVELS)}.")
+    return LEVELS[compiler]
+
+
 def read_inline_policy(path: Path) -> InlinePolicy:
     try:
         return InlinePolicy.model_validate_json(read_text(path, _MAX_BYTES))

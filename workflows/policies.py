@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from compilers.errors import ToolchainError
-from compilers.inline_policy import INLINE, INLINE_CARD, INLINE_FILE, InlinePolicy, read_inline_policy
+from compilers.inline_policy import INLINE, INLINE_CARD, INLINE_FILE, InlinePolicy, levels_of, read_inline_policy
 from compilers.interface import Networks
 from compilers.native import shared_cache
 from compilers.policy_file import CARD_FILE, FOLDS_FOLDER, POLICY_FILE, heuristics_of, narrowed
@@ -90,6 +90,7 @@ def inlining(compiler: str, name: str | None = None) -> Inlining | None:
 
 def named_inlining(compiler: str, model: str) -> InlinePolicy:
     """`model` is one of `NAMES`, or a file."""
+    levels_of(compiler)
     if model not in NAMES:
         return read_inline_policy(Path(model))
     if not (found := inlining(compiler, model)):

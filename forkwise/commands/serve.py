@@ -17,13 +17,10 @@ def serve(
     as_json: AsJson = False,
 ) -> None:
     """Answer inlining questions on loopback, at POST /predict, until Ctrl-C."""
-    from compilers.inline_policy import LEVELS
     from workflows import policies
     from workflows.inlining.endpoint import Adviser
     from workflows.inlining.server import HOST, serving
 
-    if compiler not in LEVELS:
-        raise JobError(f"there is no compiler {compiler!r}. The choices are {', '.join(LEVELS)}.")
     policy = policies.named_inlining(compiler, model)
     if network is not None and network not in policy.networks:
         raise JobError(f"the policy has no network called {network!r}. It has {', '.join(map(repr, policy.networks))}.")

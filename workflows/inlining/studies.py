@@ -6,7 +6,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from compilers.errors import ToolchainError
-from compilers.inline_policy import LEVELS
+from compilers.inline_policy import levels_of
 from compilers.subject import source_tree
 from corpus.catalogue import SHIPPED_JAVA
 from corpus.errors import ProgramError
@@ -127,9 +127,7 @@ def of_job(subjects: Subjects, job: str) -> list[Study]:
 def checked(subjects: Subjects, study: Study) -> Study:
     """A user's study, with its compiler's small corpus if it names no programs."""
     (experiment,) = study.experiments
-    if study.compiler not in LEVELS:
-        raise ToolchainError(f"there is no compiler {study.compiler!r}. The choices are {', '.join(LEVELS)}.")
-    if study.level not in (levels := LEVELS[study.compiler]):
+    if study.level not in (levels := levels_of(study.compiler)):
         raise ToolchainError(f"{study.compiler} has no level {study.level!r}. It has {', '.join(levels)}.")
     if experiment.kind not in KINDS:
         raise ToolchainError(f"the network must be one of {', '.join(KINDS)}.")
