@@ -32,7 +32,7 @@ _DESCRIPTIONS = {
     TRIALS: "The builds that a tuning tried within its budget, each with its choices and its time on the training"
     " workload.",
     CONFIRMATIONS: "The speedup of the best build over the plain one, in fresh runs of the validation workload.",
-    FOLDERS: "The folder with the winning flags and a `cc` that applies them. Commit it, and build with it.",
+    FOLDERS: "The folder with the winning flags and the files that apply them. Commit it, and build with it.",
 }
 # The folder is the step's result.
 _OUTPUTS = {name: "result" if name == FOLDERS else name for name in PHASES}
@@ -61,7 +61,10 @@ class TuneConfig(Config):
         default=None, description="When the budget began, in seconds since 1970. By default, when this step starts."
     )
     allow: list[str] = Field(default=[], description="Choices with a risk to opt in to, such as pie.")
-    portable: bool = Field(default=False, description="Deliver only flags and a profile, for a stock clang.")
+    portable: bool = Field(default=False, description="Deliver only flags and a profile, for a stock compiler.")
+    max_memory: str | None = Field(
+        default=None, description="A cap on the peak memory, such as 150%. On the JVM it is 100% by default."
+    )
 
 
 @multi_asset(
@@ -112,6 +115,6 @@ def _tune(
     def made(asset: str, version: str, figures: dict[str, Any]) -> None:
         record(context, asset, version, figures | {"settings": repeatable | {"out": str(out)}}, name)
 
-    if result := tune(subjects.of(program), request, Wanted(selected, made)):
+    if result := tune(subjects, program, request, Wanted(selected, made)):
         record_as_released(context, ["tunings", program.name], {"result": result})
     return result

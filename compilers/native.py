@@ -1,9 +1,11 @@
 """Builds Forkwise's own C and C++ into the user's cache, each file named by the hash of its inputs."""
 
 import hashlib
+import shutil
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Protocol
 
 from filelock import FileLock
 
@@ -13,6 +15,34 @@ from timing.cores import Cores
 from warehouse import locations
 
 WARNINGS = ("-Wall", "-Wextra", "-Werror")
+
+
+class CCompiler(Protocol):
+    """It builds Forkwise's own C, and its tools read programs. `identity` names its exact build."""
+
+    @property
+    def identity(self) -> str: ...
+
+    @property
+    def cc(self) -> Path: ...
+
+    def binutil(self, name: str) -> Path:
+        """Such as "nm" or "ar"."""
+
+
+@dataclass(frozen=True)
+class SystemCompiler:
+    cc: Path
+    identity: str
+
+    def binutil(self, name: str) -> Path:
+        return Path(name)
+
+
+def system_compiler() -> SystemCompiler:
+    if not (found := shutil.which("cc")) or not shutil.which("objcopy"):
+        raise ToolchainError("this machine has no C compiler called cc, or no binutils. Install the package gcc.")
+    return SystemCompiler(Path(found), process.run([found, "--version"]).output.partition("\n")[0])
 
 
 def digest(*parts: str | bytes | Path) -> str:

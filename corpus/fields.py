@@ -7,6 +7,9 @@ from typing import Annotated
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
+# The metric for what Rust's Criterion prints.
+CRITERION = "criterion"
+
 
 def _split_words(value: object) -> object:
     if isinstance(value, str):
@@ -92,10 +95,12 @@ def _pattern(value: str) -> str:
 
 
 def _metric(value: str) -> str:
+    if value == CRITERION:
+        return value
     if is_report(value):
         return _inside(value)
     if not re.compile(_pattern(value).encode()).groups:
-        raise ValueError(r"""needs a group around the time, as in 'took ([\d.]+) ms', or else "json\"""")
+        raise ValueError(r"""needs a group around the time, as in 'took ([\d.]+) ms', or else "json" or "criterion\"""")
     if _RATE.search(value):
         raise ValueError("takes a rate, where more is faster, but must take a time")
     return value

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from itertools import takewhile
 from pathlib import Path
 
+from corpus import cargo
 from corpus.errors import ProgramError
 from corpus.manifest import Manifest, read_document
 from corpus.units import SOURCE_SUFFIXES, compile_units, matches
@@ -40,6 +41,8 @@ class Inventory:
             if Path(entry).is_absolute():
                 for name in matches(entry, self._folder):
                     self._add_tree(Path(name), self.in_place)
+        for path in cargo.needed_paths(self._folder) if manifest.build.compiler == "cargo" else ():
+            self._add_tree(path, self.copied)
         if manifest.build.compile_commands:
             self._add_database(manifest.build.compile_commands)
         self._follow_includes(self.copied)
@@ -60,7 +63,8 @@ class Inventory:
         path = _join(self._folder, name)
         if not Path(name).is_absolute():
             # The setup names the folder that it configures, which the user may have configured too.
-            if not (self._manifest.build.setup and any(_is_file(path / file) for file in _CONFIGURED)):
+            is_configured = self._manifest.build.setup and any(_is_file(path / file) for file in _CONFIGURED)
+            if not (is_configured or any(map(self._is_cargos, (path, *path.parents)))):
                 self._add_tree(path, self.copied)
         elif _is_file(path):
             self._add(path, self.in_place)
@@ -108,7 +112,12 @@ class Inventory:
             return True
         if self._manifest.build.setup and (folder / "meson-private").exists():
             return True
-        return any((folder / marker).exists() for marker in _SKIPPED_MARKERS)
+        return self._is_cargos(folder) or any((folder / marker).exists() for marker in _SKIPPED_MARKERS)
+
+    def _is_cargos(self, folder: Path) -> bool:
+        """Whether it is a target folder. Cargo would take what lies there for up to date."""
+        is_target = folder.name == cargo.TARGET and _is_file(folder.with_name("Cargo.toml"))
+        return is_target and self._manifest.build.compiler == "cargo"
 
     def _add(self, path: Path, into: set[Path]) -> None:
         if path in into or path in self._left_out:

@@ -19,6 +19,8 @@ MAX_MANIFEST_BYTES = 1_000_000
 UPSTREAM = "upstream"
 # Where a program with [run] calls leaves its steady-state time.
 STEADY_FILE = "forkwise-steady-state"
+CARGO_COMMAND = "cargo build --release"
+_CARGO_KEYS = {"compiler", "setup", "command", "exe", "library"}
 
 Workload = Literal["train", "validate"]
 
@@ -61,6 +63,7 @@ class Source(_Table):
 
 
 class Build(_Table):
+    compiler: Literal["clang", "gcc", "any", "cargo", "jvm"] | None = None
     sources: fields.Globs = ()
     exclude: fields.Globs = ()
     setup: fields.Text | None = None
@@ -79,18 +82,36 @@ class Build(_Table):
         return bool(self.class_path or self.main)
 
     @property
+    def tuner(self) -> str:
+        return self.compiler or ("jvm" if self.is_java else "clang")
+
+    @property
     def command_flags(self) -> tuple[str, ...]:
         """What a command gets in CFLAGS. That replaces the flags of a project that configures itself, or of Python."""
         is_asked = "flags" in self.model_fields_set or re.search(r"\$\{?C(XX)?FLAGS", f"{self.setup} {self.command}")
         return self.flags if is_asked or not (self.setup or self.library) else ()
 
+    @model_validator(mode="before")
+    @classmethod
+    def _cargo_needs_no_command(cls, data: Any) -> Any:
+        is_cargo = isinstance(data, dict) and data.get("compiler") == "cargo"
+        return {"command": CARGO_COMMAND, **data} if is_cargo else data
+
     @model_validator(mode="after")
     def _check(self) -> Self:
         if self.is_java:
             return self._check_java()
+        if self.compiler == "jvm":
+            raise ValueError('has compiler = "jvm", but no class_path; add one, such as class_path = ["app.jar"]')
+        if self.compiler == "cargo" and (unused := self.model_fields_set - _CARGO_KEYS):
+            raise ValueError(f"has {min(unused)}, which Cargo does not use; put your settings into Cargo.toml")
         if self.jvm_flags or any(pattern.endswith(".java") for pattern in self.sources):
             raise ValueError('looks like Java, but names no main class; add one, such as main = "com.example.App"')
         self._require_one_of("sources", "command", "compile_commands")
+        if self.compiler == "cargo" and not (self.exe or self.library):
+            raise ValueError(
+                'names no exe or library; add the file that Cargo builds, as in exe = "target/release/app"'
+            )
         if self.command and not (self.exe or self.library):
             raise ValueError(
                 'has a command but no exe or library; name the file that it builds, such as exe = "out/app"'
@@ -106,6 +127,8 @@ class Build(_Table):
         return self
 
     def _check_java(self) -> Self:
+        if self.tuner != "jvm":
+            raise ValueError(f'has compiler = "{self.compiler}", but is a Java program; remove that key')
         if native := self.model_fields_set & {
             "setup",
             "command",
@@ -198,7 +221,15 @@ class Manifest(_Table):
 
     @property
     def compiler(self) -> str:
+        """The one whose heuristics are learned from the program."""
         return "graal" if self.build.is_java else "llvm"
+
+    def require_learned(self) -> None:
+        if self.build.compiler in ("gcc", "cargo"):
+            raise ProgramError(
+                f'{self.path}: has compiler = "{self.build.compiler}", which only `forkwise tune` and `check` take.'
+                " Audits, comparisons and training need clang or Graal."
+            )
 
     @model_validator(mode="after")
     def _check(self) -> Self:

@@ -23,7 +23,7 @@ _BUILT_MAGIC = (b"\x7fELF", b"!<arch>\n", b"BC\xc0\xde", b"CPCH", b"gpch")
 LEFT_OVER_TIME = 1
 _JAVA_KEYS = ("class_path", "main", "jvm_flags", "calls")
 # The first release had none of these keys, and another default for the time-out.
-_LATER_KEYS, _FIRST_TIMEOUT = ("status", "name", "server", "ignore", "metric", "setup", "library"), 60.0
+_LATER_KEYS, _FIRST_TIMEOUT = ("status", "name", "server", "ignore", "metric", "setup", "library", "compiler"), 60.0
 
 
 def source_key(manifest: Manifest) -> str:
@@ -44,6 +44,8 @@ def settings(manifest: Manifest) -> dict[str, Any]:
     # A key that a manifest does not use must not change the keys under which its results are stored.
     if manifest.learning.action_share == 1:
         del stated["learning"]["action_share"]
+    if manifest.build.compiler in ("clang", "jvm"):
+        del stated["build"]["compiler"]
     if manifest.source and not manifest.source.maven:
         del stated["source"]["maven"]
     java = () if manifest.build.is_java else _JAVA_KEYS

@@ -43,7 +43,7 @@ def compile_units(manifest: Manifest, root: Path) -> list[Unit]:
 def _listed_units(manifest: Manifest, root: Path) -> list[Unit]:
     units = []
     for source in expand(manifest, "sources", root) - expand(manifest, "exclude", root):
-        cxx = _is_cxx(source, manifest.build.flags)
+        cxx = is_cxx(source, manifest.build.flags)
         # A leading dash would make the name an option.
         name = f"./{source}" if source.startswith("-") else source
         units.append(Unit(name, root, for_language(manifest.build.flags, cxx), cxx))
@@ -111,7 +111,7 @@ def _database_units(manifest: Manifest, database: Path) -> list[Unit]:
                 f"{database}: the command for {entry.file} reads the response file {gone[0]}, which does not exist. "
                 "Build again so that it is kept (with Ninja: -d keeprsp), or use [build] command."
             )
-        cxx = _is_cxx(entry.file, entry.flags, entry.compiler)
+        cxx = is_cxx(entry.file, entry.flags, entry.compiler)
         flags = entry.flags + _added_flags(manifest, entry, cxx)
         units[path] = Unit(entry.file, entry.directory, flags, cxx, entry.response_files)
     return list(units.values())
@@ -124,7 +124,7 @@ def _added_flags(manifest: Manifest, entry: Entry, cxx: bool) -> tuple[str, ...]
     return for_language(manifest.build.flags, cxx)
 
 
-def _is_cxx(source: str, flags: Sequence[str], compiler: str = "") -> bool:
+def is_cxx(source: str, flags: Sequence[str], compiler: str = "") -> bool:
     own = (option for option in options_of(flags) if not option.passed_by)
     languages = [option.value or option.name[2:] for option in own if option.name.startswith("-x")]
     if languages and languages[-1] != "none":

@@ -70,6 +70,8 @@ def print_breakdown(rows: Sequence[dict[str, Any]]) -> None:
 
 
 def describe_baseline(own: dict[str, Any]) -> str:
+    if "collector" in own:
+        return f"The baseline is your own {own['jdk']}, with the {own['collector']} collector."
     words = [own["level"] or "no optimisation", *["LTO"] * own["lto"], *["PGO"] * own["pgo"]]
     return f"The plain build is your own, with {' and '.join(words)}."
 

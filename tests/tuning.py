@@ -1,6 +1,6 @@
 """Programs that report times which follow from their flags, so that no clock decides a test."""
 
-from compilers.llvm.options import OPTIONS
+from compilers.llvm.tuner import ClangTuner
 
 SOURCE = r"""
 #include <stdio.h>
@@ -20,8 +20,8 @@ FASTER_WITHOUT_PIE = "\n#ifndef __PIE__\n nanoseconds -= 20000000;\n#endif\n"
 FASTER_WHEN_SMALL = "\n#ifdef __OPTIMIZE_SIZE__\n nanoseconds /= 2;\n#endif\n"
 
 
-def only(*names):
-    every = (*OPTIONS, "passes", "forks", "calls", "layout")
+def only(*names, of=ClangTuner):
+    every = (*of.options, *of.stages)
     left_out = [word for name in every if name not in names for word in ("--without", name)]
     return left_out + ["--allow", "pie"] * ("pie" in names)
 

@@ -4,6 +4,7 @@ import hashlib
 from dataclasses import dataclass
 from pathlib import Path
 
+from corpus.fields import CRITERION
 from corpus.manifest import Run, Workload
 from timing import own_times
 from timing.differences import without
@@ -39,6 +40,8 @@ def read_output(run: Run, workload: Workload, finished: Finished, root: Path, st
             if file := own_times.report_file(run, run.command(workload)):
                 # Standard output then has the same times as a table.
                 own_time, printed = own_times.reported_time((root / file).read_bytes())
+            elif metric == CRITERION:
+                own_time, printed = own_times.criterion_time(stdout.read_bytes())
             elif metric == own_times.ON_STDOUT:
                 own_time, printed = own_times.reported_time(stdout.read_bytes())
             else:

@@ -1,4 +1,4 @@
-"""Reads the times that a workload reports itself: by a pattern, in a file of regions, or as a benchmark's JSON."""
+"""Reads the times that a workload reports itself: by a pattern, in a file of regions, or in a benchmark's report."""
 
 import json
 import math
@@ -9,13 +9,15 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from corpus.fields import is_report
+from corpus.fields import CRITERION, is_report
 from corpus.manifest import Manifest, Run
 
 ON_STDOUT = "json"
 _REPORT_OPTION = re.compile(r"""--benchmark(?:_out=|-json[= ])['"]?([^\s'"]+)""")
 _REPORT_START = re.compile(r'\{\s*"(context|machine_info|benchmarks)"\s*:')
-_UNITS = {"ns": 1e-9, "us": 1e-6, "ms": 1e-3, "s": 1.0}
+# A long name has a line of its own.
+_CRITERION_TIME = re.compile(r"^(\S.*?)\s+time:\s+\[\S+ \S+ ([\d.]+) (ps|ns|us|µs|ms|s) \S+ \S+\]", re.MULTILINE)
+_UNITS = {"ps": 1e-12, "ns": 1e-9, "us": 1e-6, "µs": 1e-6, "ms": 1e-3, "s": 1.0}
 
 
 def metric_of(run: Run, words: Sequence[str]) -> str | None:
@@ -36,7 +38,7 @@ def report_file(run: Run, words: Sequence[str]) -> str | None:
 
 
 def reads_report(run: Run, words: Sequence[str]) -> bool:
-    return metric_of(run, words) == ON_STDOUT or report_file(run, words) is not None
+    return metric_of(run, words) in (ON_STDOUT, CRITERION) or report_file(run, words) is not None
 
 
 def is_self_timed(manifest: Manifest) -> bool:
@@ -93,6 +95,15 @@ def reported_time(data: bytes) -> tuple[float, bytes]:
         raise ValueError("finds a report without benchmarks, or with a time that is not positive")
     same = "\n".join([text[: start.start()], *sorted(times), text[end:]])
     return statistics.geometric_mean(times.values()), same.encode()
+
+
+def criterion_time(stdout: bytes) -> tuple[float, bytes]:
+    """The geomean of the estimates that Criterion printed, and the benchmarks' names. Raises ValueError."""
+    found = _CRITERION_TIME.findall(stdout.decode(errors="replace"))
+    if not found or not all(float(amount) for _, amount, _ in found):
+        raise ValueError("finds no time of Criterion's. Run the benchmark with --bench")
+    seconds = statistics.geometric_mean(float(amount) * _UNITS[unit] for _, amount, unit in found)
+    return seconds, "\n".join(name for name, _, _ in found).encode()
 
 
 def _benchmark_times(entries: Sequence[dict[str, Any]]) -> dict[str, float]:

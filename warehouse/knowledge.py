@@ -76,6 +76,7 @@ class _Trial(_Row):
     at_seconds: _Amount
     rounds: list[_Count]
     seconds: list[_Positive]
+    peak_memory: _Positive | None = None
 
     @model_validator(mode="after")
     def _check(self) -> "_Trial":

@@ -124,7 +124,7 @@ CREATE TABLE trials (
     tuning VARCHAR, number BIGINT, program VARCHAR, source_key VARCHAR, toolchain VARCHAR, machine VARCHAR,
     objective VARCHAR, strategy VARCHAR, choices VARCHAR, outcome VARCHAR, cause VARCHAR, "binary" VARCHAR,
     whole BOOLEAN, speedup DOUBLE, speedup_error DOUBLE, code_bytes BIGINT, code_size DOUBLE,
-    build_seconds DOUBLE, at_seconds DOUBLE, rounds BIGINT[], seconds DOUBLE[], leader VARCHAR
+    build_seconds DOUBLE, at_seconds DOUBLE, rounds BIGINT[], seconds DOUBLE[], leader VARCHAR, peak_memory DOUBLE
 );
 
 -- A partition a call. The lists have the validation runs of the best build, also if the baseline was returned.

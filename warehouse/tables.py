@@ -16,7 +16,7 @@ SCHEMA = Path(__file__).parent / "schema.sql"
 WHOLE = "_all"
 _POINTER = "current"
 # These have gained a column at their end, which is null in older files.
-WIDENED = ("inlining_runs", "inlining_results")
+WIDENED = ("inlining_runs", "inlining_results", "trials")
 
 
 @functools.cache

@@ -54,7 +54,8 @@ def own_name(manifest: Path) -> str:
 
 
 def require_timed(manifest: Path) -> None:
-    if (role := load_manifest(manifest).learning.role) in ("synthetic", "counted"):
+    (found := load_manifest(manifest)).require_learned()
+    if (role := found.learning.role) in ("synthetic", "counted"):
         raise ProgramError(f'{manifest}: has role = "{role}", which is only trained on. Remove the role.')
 
 

@@ -130,6 +130,15 @@ def selected(
     return Selection(found, file, networks, on, [name for name in present if name not in on], described)
 
 
+def with_only(compiler: str, names: Sequence[str]) -> bytes | None:
+    """The file of the policy in use with these heuristics on, if it has them all."""
+    policy = selected(compiler)
+    present = {*policy.on, *policy.off}
+    if not present.issuperset(names):
+        return None
+    return selected(compiler, None, names, sorted(present - set(names))).file.read_bytes()
+
+
 def unseen_by_champion(compiler: str, group: str) -> Path:
     """The policy in use, without inlining. The shipped one has no folds, which can only favour it."""
     chosen, fold = selected(compiler), policy_folder(compiler)[1] / FOLDS_FOLDER / group

@@ -10,10 +10,10 @@ from benchmarks.tuning import summary
 from benchmarks.tuning.figures import by_hand, timed
 from benchmarks.tuning.programs import kept, set_up
 from benchmarks.tuning.summary import CONTROL, USUAL
+from compilers.bench import Candidate
 from compilers.subject import INSTRUMENTED_SLOWDOWN
 from corpus.catalogue import APPLICATIONS, find_manifests
 from warehouse import locations
-from workflows.tuning.bench import Candidate
 
 _LARGE, _PAIRS, _BOLT = ("cc65", "nasm", "redis"), 40, "BOLT"
 _OPTIMISING = "-reorder-blocks=ext-tsp -reorder-functions=cdsort -split-functions -split-all-cold -split-eh"

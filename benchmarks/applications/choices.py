@@ -9,7 +9,8 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks.tuning.programs import kept, set_up, with_role
-from compilers.llvm.options import Setting
+from compilers.bench import Candidate, Rejection
+from compilers.options import Setting
 from compilers.timer.timings import TimingsError
 from corpus.catalogue import APPLICATIONS
 from corpus.errors import ProgramError
@@ -18,11 +19,11 @@ from learning.tuning.space import FORKS, LAYOUT, Choices
 from timing.outcome import Outcome
 from timing.process import in_parallel
 from warehouse import locations
-from workflows.tuning.bench import Candidate, Rejection
-from workflows.tuning.forked_builds import ForkedBuilds
-from workflows.tuning.forks import Forks
-from workflows.tuning.placing import MOST_ORDERS, placed
-from workflows.tuning.setup import Setup
+from workflows.tuning.clang.forked_builds import ForkedBuilds
+from workflows.tuning.clang.forks import Forks
+from workflows.tuning.clang.placing import placed
+from workflows.tuning.clang.setup import ClangSetup
+from workflows.tuning.search import MOST_ORDERS
 
 _ROUNDS, _BASE, _CONTROL, _WHOLE = 8, "base", "A/A", "all files"
 _OFFERED = ("heap=huge", "heap=mimalloc", "library-calls=shortened", "strings=compiled")
@@ -59,16 +60,16 @@ def _speedups(manifest: Path) -> dict[str, float]:
         setup.profile()
         setup.describe()
         race, base = setup.race, setup.pgo_lto()
-        race.builds.offered = {
-            **setup.offered,
-            **{n: replace(setup.offered["level"], values={"on": s}) for n, s in _OTHERS.items()},
+        setup.builds.offered = {
+            **setup.builds.offered,
+            **{n: replace(setup.builds.offered["level"], values={"on": s}) for n, s in _OTHERS.items()},
         }
         wanted: dict[str, Callable[[], Choices]] = {
             **{name: partial(race.space.changed, base, *name.split("=")) for name in _OFFERED},
             **dict.fromkeys((_BASE, _WHOLE), lambda: base),
             **{name: partial(tuple, [*base, (name, "on")]) for name in _OTHERS},
             FORKS: partial(_forked, setup),
-            LAYOUT: lambda: placed(race, race.build({base: "usual"}, whole=True)[0], MOST_ORDERS) or base,
+            LAYOUT: lambda: placed(race, setup.builds, race.build({base: "usual"}, whole=True)[0], MOST_ORDERS) or base,
         }
 
         def build(name: str) -> Candidate | None:
@@ -78,7 +79,7 @@ def _speedups(manifest: Path) -> dict[str, float]:
                     return None
                 is_whole = name in (_WHOLE, LAYOUT)
                 known = race.built.get(choices) if is_whole else None
-                return (known or race.builds.build(choices, whole=is_whole)).candidate()
+                return (known or setup.builds.build(choices, whole=is_whole)).candidate()
             except (ProgramError, Rejection, TimingsError) as error:
                 warn(f"{name}: {error}")
                 return None
@@ -95,10 +96,10 @@ def _speedups(manifest: Path) -> dict[str, float]:
         return {name: math.exp(statistics.median(own)) for name, own in logs.items() if len(own) == _ROUNDS}
 
 
-def _forked(setup: Setup) -> Choices:
+def _forked(setup: ClangSetup) -> Choices:
     """With all the decisions that won their forks."""
     race, base = setup.race, setup.pgo_lto()
-    recipe = race.builds.recipe(race.space.changed(base, "lto", None), whole=False)
+    recipe = setup.builds.recipe(race.space.changed(base, "lto", None), whole=False)
     forks = Forks(ForkedBuilds(setup.bench, recipe), race.space.values.get("versions", ()))
     found = [{}, *forks.of_loops(adapt=False, settled={})][-1] | forks.of_calls()
     print(*(f"  {name} {action} {share:.3f}" for (name, action), share in found.items()), sep="\n")

@@ -12,7 +12,7 @@ from benchmarks.tuning import rivals, summary
 from benchmarks.tuning.figures import by_hand, from_flags, timed
 from benchmarks.tuning.programs import kept, set_up, tested, trials_of, tuned_afresh
 from benchmarks.tuning.summary import CONTROL, FIFTH, OWN, RIVALS, USUAL, WINNER
-from compilers.llvm.linked import Linked
+from compilers.cc.linked import Linked
 from corpus.catalogue import APPLICATIONS
 from corpus.errors import ProgramError
 from forkwise.output import print_table, warn
@@ -80,7 +80,7 @@ def race(manifest: Path, folders: Mapping[str, Path], others: Mapping[str, Mappi
         bench, builder = setup.bench, setup.bench.builder
 
         def chosen(choices: Mapping[str, str]) -> Linked:
-            return setup.race.builds.build(setup.race.space.of(choices), whole=True).linked
+            return setup.builds.build(setup.race.space.of(choices), whole=True).linked
 
         wanted: dict[str, Callable[[], Linked]] = {USUAL: partial(by_hand, setup)}
         wanted |= {side: partial(from_flags, setup, folder) for side, folder in folders.items()}

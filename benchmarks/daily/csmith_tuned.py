@@ -12,25 +12,29 @@ from typing import Any
 
 from benchmarks.daily.csmith import SECONDS, SLOWDOWN, first_results, plain_flags
 from benchmarks.daily.csmith_programs import RandomProgram, random_program
-from compilers.llvm import offering, options, pgo
-from compilers.llvm.builds import Build, Variant
+from compilers.cc.builds import Variant
+from compilers.llvm import offering, pgo
+from compilers.llvm.builds import Build
 from compilers.llvm.compiler import COMPILER as LLVM
 from compilers.llvm.features import loop_features
-from compilers.llvm.options import OPTIONS, Option
+from compilers.llvm.options import OPTIONS
 from compilers.llvm.plans import Plan, read_log
 from compilers.llvm.recipes import Parts, Recipe
 from compilers.llvm.toolchain import Toolchain
+from compilers.llvm.tuner import ClangTuner, offered_models, parts_of
 from compilers.native import BuildCache
+from compilers.options import IN_CONTEXT, NATIVE, PGO, REORDERING, Option
 from corpus.errors import ProgramError
 from corpus.manifest import load_manifest
 from forkwise.output import print_table
-from learning.tuning.sites import FUNCTION_ACTIONS, GUARD, INLINE, LOOP_ACTIONS, kept_forks
+from learning.tuning.actions import FUNCTION_ACTIONS, GUARD, INLINE, LOOP_ACTIONS
+from learning.tuning.sites import kept_forks
 from learning.tuning.space import FORKS, PASSES, Choices, Space
 from timing import process
 from timing.tree import Tree
 from warehouse import locations
 from warehouse.files import code_of, key_of
-from workflows.tuning.builds import IN_CONTEXT, PGO, model_files, prepare
+from workflows import policies
 from workflows.tuning.request import space_of
 
 WRONG, UNBUILT = "differences", "failed builds"
@@ -59,7 +63,7 @@ class Tuner:
 
     @property
     def space(self) -> Space:
-        return space_of(self.offered, ())
+        return space_of(ClangTuner, self.offered, ())
 
     def every_choice(self) -> list[str]:
         forks = (*_OF_LOOPS, *FUNCTION_ACTIONS, INLINE, _ADAPTIVE)
@@ -112,8 +116,8 @@ def main() -> None:
 
 
 def new_tuner(folder: Path) -> Tuner:
-    toolchain, parts = LLVM.toolchain, prepare(LLVM, model_files())
-    offered = offering.offered(toolchain, [options.NATIVE, options.REORDERING, *OPTIONS], [], set())
+    toolchain, parts = LLVM.toolchain, parts_of(LLVM, offered_models(policies.with_only))
+    offered = offering.offered(toolchain, [NATIVE, REORDERING, *OPTIONS], [], set())
     # A version that cannot run here can still break the compiler or the dispatch.
     offered["versions"] = OPTIONS["versions"]
     return Tuner(toolchain, BuildCache(folder), parts, LLVM.measuring_plugin(), offered)
@@ -153,7 +157,7 @@ class _Trial:
         self._tuner, self._expected, self._top = tuner, program.output, top
         sources = Tree(top, top, tuner.build_cache.folder / "failures")
         self._template = Build(
-            tuner.toolchain, tuner.build_cache.cores, load_manifest(manifest), sources, Variant(), top
+            tuner.toolchain, tuner.build_cache.cores, load_manifest(manifest), sources, Variant(), folder=top
         )
 
     def run(self, choices: Mapping[str, str], chance: random.Random) -> list[Sequence[str]]:
@@ -179,7 +183,7 @@ class _Trial:
         build = self._compiled(recipe, label, flags, {})
         self._compare(build, pgo.environment(build.folder))
         profile = pgo.merged(
-            self._tuner.toolchain, self._tuner.build_cache, build.folder, *filter(None, [recipe.profile])
+            self._tuner.toolchain.profdata, self._tuner.build_cache, build.folder, *filter(None, [recipe.profile])
         )
         if not profile:
             raise WrongResultError(f"the {label} program wrote no counts")

@@ -8,9 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.tuning.programs import kept, tested
+from compilers.bench import Candidate
+from compilers.cc.builds import Variant
 from compilers.export.inlining import flat_weights
 from compilers.llvm import plugins
-from compilers.llvm.builds import Variant
+from compilers.llvm.bench import ClangBench
 from compilers.llvm.compiler import COMPILER
 from compilers.llvm.features import call_features
 from compilers.llvm.inlining import environment
@@ -22,8 +24,7 @@ from learning.inlining.size_search import SizeSearch
 from warehouse import locations
 from workflows import policies
 from workflows.subjects import plain_subjects
-from workflows.tuning.bench import Bench, Candidate
-from workflows.tuning.sizes import sized
+from workflows.tuning.clang.sizes import sized
 
 _ADVANCES = 4
 # The constant that does best on the training libraries.
@@ -54,7 +55,7 @@ def _measured(manifest: Path) -> dict[str, Any]:
     flag = f"-fpass-plugin={plugins.measuring_plugin(COMPILER.toolchain, shared_cache(), 'inline')}"
     weights = flat_weights(shipped.networks["Oz"], list(call_features()))
     with ExitStack() as cleanup:
-        bench = Bench(plain_subjects().of(load_program(manifest)), cleanup)
+        bench = ClangBench(plain_subjects().of(load_program(manifest)), cleanup)
         builder, advised = bench.builder, Variant("searched", ["-Oz", flag])
 
         def checked_bytes(variant: Variant) -> int:

@@ -14,7 +14,9 @@ import numpy as np
 
 from benchmarks.models.learning import mloop_policy
 from benchmarks.tuning.programs import kept, tested
-from compilers.llvm.builds import Variant
+from compilers.bench import Candidate
+from compilers.cc.builds import Variant
+from compilers.llvm.bench import ClangBench
 from compilers.llvm.compiler import COMPILER
 from compilers.llvm.subject import runnable_forks
 from compilers.native import digest, shared_cache
@@ -31,7 +33,6 @@ from timing.outcome import Outcome
 from warehouse import locations
 from workflows import policies
 from workflows.subjects import plain_subjects
-from workflows.tuning.bench import Bench, Candidate
 
 _PLAIN, _CONTROL, _MODELS, _LTO, _MLOOP = "plain", "A/A", "models", "LTO", "mLOOP"
 _BRANCH, _WITH_LTO, _MARCH = "models with branch", " and LTO", "-march=x86-64-v3"
@@ -84,7 +85,7 @@ def _measured(manifest: Path, *, is_suite: bool) -> dict[str, Any]:
     """Every side is built at -O3, whatever the program's own level is."""
     sides, chance = {_PLAIN: [], **_sides(is_suite=is_suite)}, random.Random(manifest.parent.name)
     with ExitStack() as cleanup:
-        bench = Bench(plain_subjects().of(load_program(manifest)), cleanup)
+        bench = ClangBench(plain_subjects().of(load_program(manifest)), cleanup)
         builds, compiling = {}, {}
         for name, flags in sides.items():
             started, variant = _children_seconds(), Variant(name, ["-O3", *flags], needs_lld="-flto" in flags)

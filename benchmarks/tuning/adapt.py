@@ -6,12 +6,12 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.tuning.programs import set_up
+from compilers.bench import Rejection
 from forkwise.output import print_table
 from learning.tuning.space import PLAIN
 from learning.verdict import compared
-from workflows.tuning.bench import Rejection
-from workflows.tuning.forked_builds import ForkedBuilds
-from workflows.tuning.forks import Forks
+from workflows.tuning.clang.forked_builds import ForkedBuilds
+from workflows.tuning.clang.forks import Forks
 
 # The shortest is the least work that qualifies.
 _LENGTHS = (128, 512, 4096)
@@ -33,14 +33,14 @@ def _row(length: int) -> list[object]:
             f'name = "adaptive"\n[build]\n{build}\n[run]\n{workloads}\n'
         )
         with set_up(manifest) as setup:
-            bench, builds = setup.bench, setup.race.builds
+            bench, builds = setup.bench, setup.builds
             (loop,) = Forks(ForkedBuilds(bench, builds.recipe(PLAIN, whole=True))).adaptable()
             built = [builds.build(((loop.name, actions),), whole=True) for actions in _BUILDS]
             chance, seconds = random.Random(length), [list[float]() for _ in built]
             # Processor time in turns, since the wall clock could not show so small a cost.
             for found in bench.paired(
                 range(len(built)),
-                lambda side: built[side].candidate(chance.randrange(100, 2**31)),
+                lambda side: built[side].quick_candidate(chance.randrange(100, 2**31)),
                 "train",
                 _PAIRS,
                 chance,

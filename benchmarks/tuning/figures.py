@@ -11,9 +11,10 @@ from typing import Any
 from benchmarks.tuning import rivals, summary
 from benchmarks.tuning.programs import RIVALLED, TUNED, kept, real_programs, set_up, tuned_afresh
 from benchmarks.tuning.summary import CONTROL, EARLY, FIFTH, FOCUSED, MARKS, PLAIN, PREDICTED, RIVALS, USUAL, WINNER
-from compilers.llvm.builds import Variant
-from compilers.llvm.linked import Linked
-from compilers.llvm.options import Setting
+from compilers.bench import Bench, Candidate, Name
+from compilers.cc.builds import Variant
+from compilers.cc.linked import Linked
+from compilers.options import Setting
 from corpus.errors import ProgramError
 from forkwise.output import warn
 from learning.tuning.space import Site
@@ -22,9 +23,8 @@ from timing.outcome import Outcome
 from timing.process import in_parallel
 from warehouse import locations
 from warehouse.knowledge import read_knowledge, together, write_knowledge
-from workflows.tuning.bench import Bench, Candidate, Name
+from workflows.tuning.clang.setup import ClangSetup
 from workflows.tuning.knowledge import SHIPPED_FILE
-from workflows.tuning.setup import Setup
 
 _SECONDS = 300
 _PAIRS, _CURVE_PAIRS = 12, 6
@@ -88,7 +88,7 @@ def _race(
         for choices in wanted.values():
             race.offer({name: value for name, value in choices.items() if Site.named(name)})
         distinct = sorted({race.space.of(choices) for choices in wanted.values()} - {()})
-        built = in_parallel(lambda choices: race.builds.build(choices, whole=True).linked, distinct)
+        built = in_parallel(lambda choices: setup.builds.build(choices, whole=True).linked, distinct)
         sides: dict[object, Linked] = {PLAIN: bench.builder.plain, CONTROL: bench.builder.plain}
         sides |= zip(distinct, built, strict=True)
         sides |= zip(outs, in_parallel(lambda out: from_flags(setup, out), outs.values()), strict=True)
@@ -108,7 +108,7 @@ def timed(bench: Bench, sides: Mapping[Name, Path], pairs: int, chance: random.R
     """Each side's seconds in each round of the validation workload, or NaN where it was rejected."""
 
     def delivered(side: Name) -> Candidate:
-        return Candidate(sides[side], is_plain=sides[side] == bench.builder.plain.exe)
+        return Candidate(sides[side], is_plain=sides[side] == bench.baseline)
 
     rounds = list(bench.paired(sides, delivered, "validate", pairs, chance))
     return {
@@ -117,15 +117,13 @@ def timed(bench: Bench, sides: Mapping[Name, Path], pairs: int, chance: random.R
     }
 
 
-def by_hand(setup: Setup, *link_flags: str) -> Linked:
+def by_hand(setup: ClangSetup, *link_flags: str) -> Linked:
     """PGO with LTO at -O3 as a user would have them, without the precautions that the tuner's own choices take.
 
     Where the program does not build with LTO, the user would keep the profile.
     """
     builder = setup.bench.builder
-    recipe = setup.race.builds.recipe(
-        setup.race.space.of({"level": "O3", "pgo": "on"}), whole=True, counts_selects=True
-    )
+    recipe = setup.builds.recipe(setup.race.space.of({"level": "O3", "pgo": "on"}), whole=True, counts_selects=True)
     level = [setting for setting in recipe.settings if setting.own_profile]
 
     def build(*more: Setting) -> Linked:
@@ -141,6 +139,6 @@ def by_hand(setup: Setup, *link_flags: str) -> Linked:
         return build()
 
 
-def from_flags(setup: Setup, out: Path) -> Linked:
+def from_flags(setup: ClangSetup, out: Path) -> Linked:
     builder = setup.bench.builder
     return builder.build(builder.new_folder(), Variant("tuned", tuned=out), None, whole=True)

@@ -12,6 +12,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
+from compilers.registry import tuners_of
 from corpus.catalogue import SHIPPED, find_manifests
 from corpus.manifest import load_manifest
 from corpus.program import load_program
@@ -20,9 +21,10 @@ from warehouse.files import replacing
 from warehouse.knowledge import Knowledge, stored_knowledge
 from warehouse.store import open_store
 from workflows.subjects import plain_subjects
-from workflows.tuning.builds import model_files, prepare
 from workflows.tuning.characterise import describe_machine
+from workflows.tuning.clang.setup import ClangSetup
 from workflows.tuning.clock import Clock
+from workflows.tuning.contest import setup_of
 from workflows.tuning.request import Request
 from workflows.tuning.setup import Setup
 
@@ -48,14 +50,26 @@ def with_role(folder: Path, role: str) -> dict[str, Path]:
 
 
 @contextmanager
-def set_up(manifest: Path, budget: float = 0, knowledge: str = "none", allow: Sequence[str] = ()) -> Iterator[Setup]:
+def set_up_any(
+    manifest: Path, budget: float = 0, knowledge: str = "none", allow: Sequence[str] = ()
+) -> Iterator[Setup]:
     """The plain build and the whole-program space."""
-    subject = plain_subjects().of(load_program(manifest))
-    request = Request(manifest, Path(), knowledge=knowledge, allow=allow)
-    parts = prepare(subject.compiler, model_files())
-    describe_machine(subject.store.tables, subject.compiler.toolchain)
+    subjects, request = plain_subjects(), Request(manifest, Path(), knowledge=knowledge, allow=allow)
+    subject = subjects.of(load_program(manifest))
+    tuner = tuners_of(subject.program.manifest, subjects.compilers, request.wishes)[0]
+    tuner.prepare(forks=False)
+    describe_machine(subject.store.tables, tuner.c_compiler)
     with ExitStack() as cleanup:
-        yield Setup(subject, request, parts, Clock(budget), cleanup)
+        yield setup_of(tuner, subject, request, Clock(budget), cleanup)
+
+
+@contextmanager
+def set_up(
+    manifest: Path, budget: float = 0, knowledge: str = "none", allow: Sequence[str] = ()
+) -> Iterator[ClangSetup]:
+    with set_up_any(manifest, budget, knowledge, allow) as setup:
+        assert isinstance(setup, ClangSetup)
+        yield setup
 
 
 def kept(path: Path, make: Callable[[], Any]) -> Any:

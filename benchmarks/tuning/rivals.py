@@ -11,12 +11,12 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.tuning.programs import set_up
+from compilers.bench import Rejection
+from compilers.builder import Built
 from corpus.errors import ProgramError
 from learning.tuning.space import MAX_PASSES, PASSES, PLAIN, Choices, Site, Space
 from timing.cores import CORES
 from timing.process import in_parallel
-from workflows.tuning.bench import Rejection
-from workflows.tuning.builds import Built
 
 _UNSET = "-"
 # A guess, and what to call with its seconds.
@@ -72,7 +72,7 @@ def search(searcher: Searcher, manifest: Path, budget: float) -> list[dict[str, 
 
         def build(choices: Choices) -> Built | None:
             try:
-                return race.builds.build(choices, whole=True)
+                return setup.builds.build(choices, whole=True)
             except ProgramError:
                 return None
 

@@ -6,14 +6,15 @@ import random
 from collections.abc import Iterator
 
 from benchmarks.tuning.programs import TUNED, real_programs, set_up, with_role
+from compilers.options import IN_CONTEXT, PGO
 from corpus.catalogue import APPLICATIONS
 from learning.tuning.space import Choices, terms
 from timing.cores import CORES
 from warehouse import locations
 from warehouse.store import open_store
 from workflows.tuning import knowledge
-from workflows.tuning.builds import IN_CONTEXT, PGO
-from workflows.tuning.setup import SLOW_BUILD_SECONDS, Setup
+from workflows.tuning.clang.setup import ClangSetup
+from workflows.tuning.setup import SLOW_BUILD_SECONDS
 
 _TRIALS, _SECONDS, _RUNNING_SECONDS = 24, 75, 35
 # A build costs far more than a run, so each has many choices, and runs several times.
@@ -40,7 +41,7 @@ def main() -> None:
         if name in tried:
             continue
         with set_up(manifest, knowledge="others", allow=["heap=mimalloc"]) as setup:
-            setup.race.builds.is_lean = setup.bench.build_seconds >= SLOW_BUILD_SECONDS
+            setup.builds.is_lean = setup.bench.build_seconds >= SLOW_BUILD_SECONDS
             setup.profile()
             setup.describe()
             race, started = setup.race, setup.race.clock.now
@@ -58,7 +59,7 @@ def main() -> None:
     print(knowledge.export_to(store, knowledge.SHIPPED_FILE))
 
 
-def _builds(setup: Setup, chance: random.Random) -> Iterator[Choices]:
+def _builds(setup: ClangSetup, chance: random.Random) -> Iterator[Choices]:
     """What has harmed the other programs is seldom tried, since it would hide the effects of the rest."""
 
     def is_kept(choice: tuple[str, str]) -> bool:

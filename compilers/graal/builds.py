@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from compilers.graal import plugin
-from compilers.graal.toolchain import GraalToolchain
+from compilers.graal.toolchain import AnyJdk
 from corpus.errors import ProgramError
 from corpus.manifest import STEADY_FILE, Manifest
 from corpus.units import class_path, expand
@@ -33,7 +33,7 @@ _HEAP = ("-Xms192m", "-Xmn96m", "-XX:+AlwaysPreTouch")
 class JavaBuild:
     """The program's classes, in `folder`. They are the same whichever compiler runs them."""
 
-    toolchain: GraalToolchain
+    toolchain: AnyJdk
     manifest: Manifest
     tree: Tree
     folder: Path
@@ -49,7 +49,7 @@ class JavaBuild:
         self.main_class()
 
     def class_path(self) -> str:
-        entries = [str(path) for path in (self.folder, *self._libraries())]
+        entries = [str(path) for path in (self.folder, *self.libraries())]
         if broken := [entry for entry in entries if ":" in entry]:
             raise ProgramError(
                 f"{self.manifest.path}: Java cannot have {broken[0]} on its class path. Avoid the colon."
@@ -61,7 +61,7 @@ class JavaBuild:
         if self.manifest.build.main:
             return self.manifest.build.main
         try:
-            with zipfile.ZipFile(self._libraries()[0]) as jar:
+            with zipfile.ZipFile(self.libraries()[0]) as jar:
                 # A jar's manifest folds long lines.
                 text = re.sub(r"\r?\n ", "", jar.read("META-INF/MANIFEST.MF").decode(errors="replace"))
         except (OSError, KeyError, zipfile.BadZipFile):
@@ -69,18 +69,19 @@ class JavaBuild:
         if found := re.search(r"^Main-Class: *(\w[\w.$]*)", text, re.MULTILINE):
             return found[1]
         raise ProgramError(
-            f"{self.manifest.path}: {self._libraries()[0].name} is not a jar that names a Main-Class. Add [build] main."
+            f"{self.manifest.path}: {self.libraries()[0].name} is not a jar that names a Main-Class. Add [build] main."
         )
 
     def main_words(self, times: int = 1) -> list[str]:
-        """What follows the JVM's flags. With [run] calls, the plug-in's module must be on the module path.
+        """What follows Forkwise's flags for the JVM. `times` multiplies the number of calls."""
+        return [*self.manifest.build.jvm_flags, *self.program_words(self.class_path(), times)]
 
-        `times` multiplies the number of calls.
-        """
+    def program_words(self, class_path: str, times: int = 1) -> list[str]:
+        """With [run] calls, the launcher's module must be on the module path."""
         calls, regions = self.manifest.run.calls, self.manifest.run.regions
         timed = [f"-Dforkwise.regions={regions}"] if regions else []
         repeating = [*timed, f"{plugin.MODULE}.Launcher", str(calls * times), STEADY_FILE] if calls else []
-        return [*self.manifest.build.jvm_flags, "-cp", self.class_path(), *repeating, self.main_class()]
+        return ["-cp", class_path, *repeating, self.main_class()]
 
     def write_script(self, flags: Sequence[str], target: Path, times: int) -> None:
         """An executable that stands for the program in a JVM with these flags."""
@@ -89,5 +90,5 @@ class JavaBuild:
         target.write_text(f'#!/bin/sh\nexec {shlex.join([*words, *self.main_words(times)])} "$@"\n')
         target.chmod(0o755)
 
-    def _libraries(self) -> list[Path]:
+    def libraries(self) -> list[Path]:
         return class_path(self.manifest, self.tree.root)

@@ -11,11 +11,12 @@ from compilers.errors import ToolchainError
 from compilers.graal.calls import CALL_FEATURES, NODE_TYPES
 from compilers.graal.features import loop_features
 from compilers.graal.releases import NEWEST, Release
-from compilers.graal.toolchain import GraalToolchain
+from compilers.graal.toolchain import AnyJdk, GraalToolchain
 from compilers.native import BuildCache, digest, files_in
 from timing import process
 
 MODULE = "forkwise"
+JAR_MANIFEST = f"Manifest-Version: 1.0\nAutomatic-Module-Name: {MODULE}\n"
 SOURCES = Path(__file__).parent / "plugin" / MODULE
 WARNINGS = ("-Xlint:all", "-Werror")
 # A stock JDK needs it before any flag about JVMCI.
@@ -47,7 +48,7 @@ def plugin_jar(toolchain: GraalToolchain, build_cache: BuildCache) -> Path:
 
     def build(target: Path) -> None:
         with zipfile.ZipFile(target, "w") as jar:
-            jar.writestr("META-INF/MANIFEST.MF", f"Manifest-Version: 1.0\nAutomatic-Module-Name: {MODULE}\n")
+            jar.writestr("META-INF/MANIFEST.MF", JAR_MANIFEST)
             jar.writestr(f"{MODULE}/features.txt", "\n".join(loop_features()))
             jar.writestr(f"{MODULE}/calls.txt", calls_text())
             for service, provider in _SERVICES.items():
@@ -94,7 +95,7 @@ def forking_flags(toolchain: GraalToolchain, *, methods: str = "", settle: int =
     return [*chosen, toolchain.release.option("TrackNodeSourcePosition", "true")]
 
 
-def javac(toolchain: GraalToolchain, *words: str | Path, cwd: Path | None = None) -> process.Finished:
+def javac(toolchain: AnyJdk, *words: str | Path, cwd: Path | None = None) -> process.Finished:
     options = [*(f"-J{flag}" for flag in QUICK_JVM), "-encoding", "UTF-8", "-g", "-proc:none"]
     return process.run([toolchain.javac, *options, *words], cwd=cwd)
 
@@ -114,7 +115,7 @@ def _exports(release: Release, to: str) -> list[str]:
 
 def compile_into(
     jar: zipfile.ZipFile,
-    toolchain: GraalToolchain,
+    toolchain: AnyJdk,
     build_cache: BuildCache,
     sources: Mapping[str, str],
     options: Sequence[str],

@@ -5,6 +5,7 @@ import platform
 import re
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Protocol
 
 from compilers import conda
 from compilers.errors import ToolchainError
@@ -15,6 +16,17 @@ from corpus.upstream import pinned
 _SUPPORTED = f"a JDK {NEWEST.java}, or at GraalVM CE {GRAALVM_23.name} for Java {GRAALVM_23.java}"
 _WAY_OUT = f"Point GRAALVM_HOME at {_SUPPORTED}, or unset it to have one installed."
 _PREFIXES = {NEWEST.name: "openjdk-25.0.2", GRAALVM_23.name: "graalvm-23.0.0"}
+
+
+class AnyJdk(Protocol):
+    @property
+    def home(self) -> Path: ...
+
+    @property
+    def java(self) -> Path: ...
+
+    @property
+    def javac(self) -> Path: ...
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,9 @@ from pathlib import Path
 
 import polars as pl
 
+from compilers.cc.builds import Variant
 from compilers.llvm import branches, pgo
-from compilers.llvm.builds import Build, Variant
+from compilers.llvm.builds import Build
 from compilers.llvm.program_builds import ProgramBuilds
 from compilers.native import shared_cache
 from compilers.subject import INSTRUMENTED_SLOWDOWN, Candidate
@@ -100,5 +101,5 @@ def _profiled(subject: ProgramBuilds, folder: Path) -> Variant | None:
     if not outcome.ok:
         where, finished = f"{manifest.path}: [run] train", outcome.finished
         raise ProgramError(f"{where} {finished.ending()} in the {build.variant.label} build.{finished.excerpt()}")
-    profile = pgo.merged(subject.compiler.toolchain, shared_cache(), folder)
+    profile = pgo.merged(subject.compiler.toolchain.profdata, shared_cache(), folder)
     return Variant("PGO", pgo.using_flags(profile)) if profile else None

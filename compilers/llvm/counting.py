@@ -5,8 +5,9 @@ from pathlib import Path
 
 import polars as pl
 
+from compilers.cc.builds import Variant
 from compilers.llvm import branches
-from compilers.llvm.builds import Build, Variant
+from compilers.llvm.builds import Build
 from compilers.llvm.features import KEEP_NAMES
 from compilers.llvm.program_builds import ProgramBuilds
 from compilers.timer import timings

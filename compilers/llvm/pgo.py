@@ -5,7 +5,7 @@ import re
 import tempfile
 from pathlib import Path
 
-from compilers.llvm.builds import Variant
+from compilers.cc.builds import Variant
 from compilers.llvm.toolchain import Toolchain
 from compilers.native import BuildCache
 from corpus.errors import ProgramError
@@ -24,7 +24,7 @@ def is_available(toolchain: Toolchain) -> bool:
     """Distributions package the profile runtime apart from clang."""
     # With `main` left undefined, an empty file links just if the runtime is found.
     command = ["-fprofile-generate", "-fuse-ld=lld", "-Wl,--unresolved-symbols=ignore-all", "-x", "c", "/dev/null"]
-    return toolchain.tool("llvm-profdata").exists() and process.run([toolchain.clang, *command, "-o", "/dev/null"]).ok
+    return toolchain.profdata.exists() and process.run([toolchain.clang, *command, "-o", "/dev/null"]).ok
 
 
 def environment(folder: Path) -> dict[str, str]:
@@ -32,27 +32,22 @@ def environment(folder: Path) -> dict[str, str]:
     return {"LLVM_PROFILE_FILE": str(folder / "%m.profraw")}
 
 
-def merged(toolchain: Toolchain, build_cache: BuildCache, folder: Path, *earlier: Path) -> Path | None:
+def merged(profdata: Path, build_cache: BuildCache, folder: Path, *earlier: Path) -> Path | None:
     """The profile of the counts in `folder`. A process that is killed leaves none."""
     profile, counts = folder / PROFILE_FILE, [path for path in folder.glob("*.profraw") if path.stat().st_size]
     if not counts:
         return None
-    merge: list[str | Path] = [toolchain.tool("llvm-profdata"), "merge", *earlier, *counts, "-o", profile]
+    merge: list[str | Path] = [profdata, "merge", *earlier, *counts, "-o", profile]
     build_cache.run(merge, "merge a profile")
     return profile
 
 
-def early_exit_flags(runtime: Path) -> list[str]:
-    """Link flags with which a process also writes its counts if it ends by `_exit`, or is asked to stop."""
-    return ["-Wl,--wrap=_exit,--wrap=_Exit,--wrap=quick_exit,-u,forkwise_profile_on_signals", "-Xlinker", str(runtime)]
-
-
-def counts(toolchain: Toolchain, profile: Path) -> dict[tuple[str, str], int]:
+def counts(profdata: Path, profile: Path) -> dict[tuple[str, str], int]:
     """The sum of each function's counts, by its name and the hash of its control flow."""
     with tempfile.NamedTemporaryFile() as listing:
-        command: list[str | Path] = [toolchain.tool("llvm-profdata"), "show", "--all-functions", "--counts", profile]
+        command: list[str | Path] = [profdata, "show", "--all-functions", "--counts", profile]
         if not (finished := process.run(command, stdout=Path(listing.name))).ok:
-            raise ProgramError(f"{profile}: is no profile that {toolchain.name} reads:{finished.excerpt()}")
+            raise ProgramError(f"{profile}: is no profile that {profdata} reads:{finished.excerpt()}")
         found = _FUNCTION.findall(Path(listing.name).read_text(errors="replace"))
     return {(name, shape): sum(map(int, re.findall(r"\d+", numbers))) for name, shape, numbers in found}
 

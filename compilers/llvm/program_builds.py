@@ -6,10 +6,11 @@ from pathlib import Path
 
 import polars as pl
 
+from compilers.cc.builds import Variant
+from compilers.configured import configured
 from compilers.llvm import plugins
-from compilers.llvm.builds import Build, Variant
+from compilers.llvm.builds import Build
 from compilers.llvm.compiler import LlvmCompiler
-from compilers.llvm.configured import configured
 from compilers.llvm.plans import Plan
 from compilers.native import shared_cache
 from compilers.subject import INSTRUMENTED_SLOWDOWN, Subject
@@ -36,7 +37,10 @@ class ProgramBuilds(Subject[LlvmCompiler], ABC):
         return self.compiler.toolchain.identity, *codes, self.timer.monotonic_clock, revision("llvm-forks")
 
     def new_build(self, variant: Variant, folder: Path) -> Build:
-        plain = Build(self.compiler.toolchain, self.timer.cores, self.program.manifest, self.tree, Variant(), folder)
+        self.program.manifest.require_learned()
+        plain = Build(
+            self.compiler.toolchain, self.timer.cores, self.program.manifest, self.tree, Variant(), folder=folder
+        )
         return replace(plain, sources=configured(plain, self.store.artefacts), variant=variant)
 
     def plain_build(self) -> Build:

@@ -1,17 +1,17 @@
 """Turns choices into flags, and into the files that the flags name."""
 
 import json
-import shutil
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from compilers import parts
+from compilers.cc.builds import Variant
 from compilers.llvm import pgo
-from compilers.llvm.builds import Variant
 from compilers.llvm.features import KEEP_NAMES
-from compilers.llvm.options import Setting
 from compilers.native import digest
+from compilers.options import Setting
 from compilers.policy_file import BRANCH
 
 DECISIONS_FORMAT = 1
@@ -20,7 +20,6 @@ _PROFILE_NAMES = ("-mllvm", "-static-func-full-module-prefix=false")
 # LLVM turns a select that it knows to be biased into a branch, also in code that must take constant time.
 _UNCOUNTED_SELECTS = ("-mllvm", "-pgo-instr-select=false")
 PROFILE_OPTIONS = (*_PROFILE_NAMES, *_UNCOUNTED_SELECTS)
-LIBRARY_CONFIG = "bits/c++config.h"
 _ADAPT_SYMBOL = "forkwise_adapt_end"
 
 
@@ -80,25 +79,12 @@ class Recipe:
         )
 
     def write(self, folder: Path, *, copies: bool = False, with_plugin: bool = False) -> Variant:
-        """Put what the flags name into the folder: links, or else `copies` that outlast Forkwise's cache.
-
-        Each name has a hash of the contents, so that compiler caches see new decisions as new flags.
-        """
+        """Put what the flags name into the folder: links, or else `copies` that outlast Forkwise's cache."""
 
         def place(source: Path, name: str) -> Path:
-            (target := folder / name).unlink(missing_ok=True)
-            if copies:
-                shutil.copy(source, target)
-            else:
-                target.symlink_to(source)
-            return target
+            return parts.place(source, folder / name, copies=copies)
 
-        flags = self._flags()
-        if self._library_config:
-            headers = folder / f"headers-{digest(self._library_config)}"
-            (headers / LIBRARY_CONFIG).parent.mkdir(parents=True, exist_ok=True)
-            (headers / LIBRARY_CONFIG).write_text(self._library_config)
-            flags.append(f"-isystem{headers}")
+        flags = [*self._flags(), *parts.header_flags(self._library_config, folder)]
         if self.profile:
             flags += pgo.using_flags(place(self.profile, f"profile-{digest(self.profile)}.profdata"))
             flags += self.profile_options

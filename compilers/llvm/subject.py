@@ -9,9 +9,10 @@ from pathlib import Path
 
 import polars as pl
 
+from compilers.cc.builds import Variant
 from compilers.interface import Networks
 from compilers.llvm import comparing, counting, plugins
-from compilers.llvm.builds import Build, Variant
+from compilers.llvm.builds import Build
 from compilers.llvm.features import loop_features
 from compilers.llvm.plans import Plan, read_log
 from compilers.llvm.program_builds import ProgramBuilds

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from compilers.cc.wrappers import ARCHIVERS
 from compilers.errors import ToolchainError
-from compilers.llvm.wrappers import ARCHIVERS
 
 _ROOT = Path("/")
 _OPENMP = "openmp/libomp.so"

@@ -61,6 +61,17 @@ class Toolchain:
         """It has the C++ runtime that LLVM itself was built with."""
         return self.tool("clang++")
 
+    @property
+    def cc(self) -> Path:
+        return self.clang
+
+    @property
+    def profdata(self) -> Path:
+        return self.tool("llvm-profdata")
+
+    def binutil(self, name: str) -> Path:
+        return self.tool(f"llvm-{name}")
+
     def tool(self, name: str) -> Path:
         return self.prefix / "bin" / name
 

@@ -3,8 +3,7 @@
 import tempfile
 from pathlib import Path
 
-from compilers.llvm.toolchain import Toolchain
-from compilers.native import BuildCache, digest
+from compilers.native import BuildCache, CCompiler, digest
 from corpus.upstream import pinned
 
 _SOURCE = {
@@ -16,7 +15,7 @@ _FLAGS = ("-O3", "-w", "-fPIC", "-DNDEBUG", "-DMI_MALLOC_OVERRIDE", "-fno-builti
 _WITHOUT_NEW = ("--wildcard", "--localize-symbol=_Z*")
 
 
-def mimalloc(toolchain: Toolchain, build_cache: BuildCache) -> Path:
+def mimalloc(toolchain: CCompiler, build_cache: BuildCache) -> Path:
     """An archive whose licence goes into every program that links it. Raises ProgramError if it cannot be fetched."""
 
     def build(target: Path) -> None:
@@ -24,9 +23,9 @@ def mimalloc(toolchain: Toolchain, build_cache: BuildCache) -> Path:
         with tempfile.TemporaryDirectory(prefix="forkwise-") as scratch:
             compiled = Path(scratch, "mimalloc.o")
             files = "-I", source / "include", f"-ffile-prefix-map={source}=mimalloc", source / "src" / "static.c"
-            build_cache.run([toolchain.clang, *_FLAGS, "-c", *files, "-o", compiled], purpose)
+            build_cache.run([toolchain.cc, *_FLAGS, "-c", *files, "-o", compiled], purpose)
             licence = f"--add-section=.mimalloc.license={source / 'LICENSE'}"
-            build_cache.run([toolchain.tool("llvm-objcopy"), *_WITHOUT_NEW, licence, compiled], purpose)
-            build_cache.run([toolchain.tool("llvm-ar"), "rcs", target, compiled], purpose)
+            build_cache.run([toolchain.binutil("objcopy"), *_WITHOUT_NEW, licence, compiled], purpose)
+            build_cache.run([toolchain.binutil("ar"), "rcs", target, compiled], purpose)
 
     return build_cache.made(f"runtime-{digest(toolchain.identity, repr([_SOURCE, _FLAGS, _WITHOUT_NEW]))}.a", build)

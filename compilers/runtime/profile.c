@@ -4,13 +4,22 @@
 
 #define HIDDEN __attribute__((visibility("hidden")))
 
-HIDDEN int __llvm_profile_write_file(void);
-HIDDEN int __llvm_profile_dump(void);
+/* A program has either LLVM's runtime or GCC's. */
+HIDDEN __attribute__((weak)) int __llvm_profile_write_file(void);
+HIDDEN __attribute__((weak)) int __llvm_profile_dump(void);
+HIDDEN __attribute__((weak)) void __gcov_dump(void);
+
+static void write_counts(int (*with_llvm)(void)) {
+  if (with_llvm)
+    with_llvm();
+  else if (__gcov_dump)
+    __gcov_dump();
+}
 
 #define WRITE_BEFORE(leave)                                                                                            \
   _Noreturn void __real_##leave(int status);                                                                           \
   HIDDEN _Noreturn void __wrap_##leave(int status) {                                                                   \
-    __llvm_profile_write_file();                                                                                       \
+    write_counts(__llvm_profile_write_file);                                                                           \
     __real_##leave(status);                                                                                            \
   }
 
@@ -21,7 +30,7 @@ WRITE_BEFORE(quick_exit)
 /* A server is stopped by a signal. One that handles it calls exit(), and its handler replaces this one. */
 static void write_and_end(int kind) {
   /* The program's own clean-up may not expect this moment, so these counts go first. Other libraries' follow. */
-  __llvm_profile_dump();
+  write_counts(__llvm_profile_dump);
   exit(128 + kind);
 }
 

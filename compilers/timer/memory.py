@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from compilers.errors import ToolchainError
-from compilers.llvm.toolchain import Toolchain
-from compilers.native import BuildCache
+from compilers.native import BuildCache, CCompiler
 from compilers.timer.tools import tool
 from timing import process
 
@@ -23,7 +22,7 @@ class Level:
     bandwidth_gb_s: float
 
 
-def memory_levels(toolchain: Toolchain, build_cache: BuildCache) -> list[Level]:
+def memory_levels(toolchain: CCompiler, build_cache: BuildCache) -> list[Level]:
     """The caches, and last the memory."""
     exe = tool(toolchain, build_cache, "memory", "-O3")
     with build_cache.cores.all(use="one"):

@@ -5,8 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from compilers.llvm.toolchain import Toolchain
-from compilers.native import BuildCache
+from compilers.native import BuildCache, CCompiler
 from compilers.timer.tools import tool
 
 _LEAST_SAMPLES = 10
@@ -22,7 +21,7 @@ class Sampled:
 
 
 def sampled(
-    toolchain: Toolchain, build_cache: BuildCache, run: Callable[[Mapping[str, str]], object]
+    toolchain: CCompiler, build_cache: BuildCache, run: Callable[[Mapping[str, str]], object]
 ) -> Sampled | None:
     """`run` gets the environment. A program that is linked statically, is killed or hardly runs gives nothing."""
     library = tool(toolchain, build_cache, "sampler", "-O2", "-shared", "-fPIC", "-fno-builtin", "-lrt", "-ldl")

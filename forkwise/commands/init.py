@@ -24,12 +24,18 @@ def init(
     status: Annotated[int, typer.Option(min=0, max=255, help="The exit status that is right.")] = 0,
     exe: Annotated[str | None, typer.Option(metavar="NAME", help="Which of the built programs to tune.")] = None,
     system: Annotated[
-        str | None, typer.Option(help="autoconf, meson, cmake, make, python or compile-database.")
+        str | None, typer.Option(help="cargo, autoconf, meson, cmake, make, python or compile-database.")
+    ] = None,
+    compiler: Annotated[
+        str | None, typer.Option(help="For C and C++: clang, which is the default, gcc or any.")
+    ] = None,
+    calls: Annotated[
+        int | None, typer.Option(min=3, help="For Java: call main so often in one JVM, and time the steady state.")
     ] = None,
     force: Annotated[bool, typer.Option("--force", help="Replace the manifest if there is one.")] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Write DIR/forkwise.toml for your C, C++ or Python extension project, and try it. Nothing else is changed."""
+    """Write DIR/forkwise.toml for your C, C++, Rust or Java project, and try it. Nothing else is changed."""
     from rich.console import Console
 
     from reports import progress
@@ -37,7 +43,7 @@ def init(
     from workflows.starting.request import Request
     from workflows.subjects import plain_subjects
 
-    request = Request(folder, run or [], validate or [], server, metric, exe, system, force, status)
+    request = Request(folder, run or [], validate or [], server, metric, exe, system, force, status, compiler, calls)
     with progress.showing_progress(Console(stderr=True)):
         found = start(plain_subjects(), request)
     (print_json if as_json else _describe)(found)
@@ -47,9 +53,10 @@ def init(
 
 def _describe(found: dict[str, Any]) -> None:
     manifest = Path(found["manifest"])
-    print(f"Wrote {manifest}, which builds with {found['system']}.")
+    is_built = found["system"] != "jar"
+    print(f"Wrote {manifest}" + f", which builds with {found['system']}" * is_built + ".")
     if found["baseline"]:
-        print(f"{describe_baseline(found['baseline'])} It takes {found['build_seconds']:.0f} s.")
+        print(describe_baseline(found["baseline"]) + f" It takes {found['build_seconds']:.0f} s." * is_built)
     for label, names in (("Programs", found["executables"]), ("Possible workloads", found["proposals"])):
         if names:
             print(f"{label}: {', '.join(names[:_SHOWN])}" + f" and {len(names) - _SHOWN} more" * (len(names) > _SHOWN))

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
+from compilers.registry import tuner_class, tuner_classes
 from forkwise.commands.options import Scheduler, Seed
 from forkwise.output import AsJson, JobError, describe_baseline, print_json, print_table, warn
 
@@ -15,16 +16,19 @@ def tune(
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="Where the winner's flags and files go.")] = None,
     objective: Annotated[str, typer.Option(help="time or size.")] = "time",
     max_size: Annotated[str | None, typer.Option(help="A cap on the machine code, such as 110% or 200k.")] = None,
+    max_memory: Annotated[
+        str | None, typer.Option(help="A cap on the peak memory, such as 150%. On the JVM it is 100% by default.")
+    ] = None,
     without: Annotated[list[str] | None, typer.Option(metavar="CHOICE", help="Never use it. May be repeated.")] = None,
     allow: Annotated[
         list[str] | None, typer.Option(metavar="CHOICE", help="Opt in to a choice with a risk, such as pie.")
     ] = None,
-    portable: Annotated[bool, typer.Option("--portable", help="Only flags and a profile, for a stock clang.")] = False,
+    portable: Annotated[bool, typer.Option("--portable", help="Only flags and a profile, no plugin.")] = False,
     march_native: Annotated[bool, typer.Option("--march-native", help="The winner may need this processor.")] = False,
     reorder_floats: Annotated[bool, typer.Option("--reorder-floats", help="It may reorder floating point.")] = False,
     adapt: Annotated[bool, typer.Option("--adapt", help="Loops may keep forks, and choose as they run.")] = False,
     knowledge: Annotated[str, typer.Option(help="Whose trials steer the search: all, others or none.")] = "all",
-    show_space: Annotated[bool, typer.Option("--list", help="Show the choices, and do nothing else.")] = False,
+    show_space: Annotated[bool, typer.Option("--list", help="Only show the choices of its compiler.")] = False,
     if_stale: Annotated[
         bool,
         typer.Option("--if-stale", help="Only show the result in DIR, if nothing has changed since it was measured."),
@@ -33,12 +37,14 @@ def tune(
     scheduler: Scheduler = None,
     as_json: AsJson = False,
 ) -> None:
-    """Find the fastest correct build of your C or C++ program. DIR/cc and DIR/c++ build it again."""
+    """Find the fastest correct build of your C, C++, Rust or Java program, and write a folder that repeats it."""
     started = time.time()
     space: dict[str, Any] = {"without": without or [], "allow": allow or [], "portable": portable}
     space |= {"march_native": march_native, "reorder_floats": reorder_floats}
     if show_space:
-        _list(space, as_json)
+        from corpus.manifest import load_manifest
+
+        _list(load_manifest(manifest).build.tuner if manifest else "clang", space, as_json)
         return
     if manifest is None or out is None:
         raise JobError("give a manifest and a folder, as in: forkwise tune app.toml --budget 5m --out tuned")
@@ -53,6 +59,7 @@ def tune(
 
     config = {"manifest": str(manifest.absolute()), "out": str(out.absolute()), "budget": budget, "started": started}
     config |= {"objective": objective, "max_size": max_size, "knowledge": knowledge, "adapt": adapt, **space}
+    config["max_memory"] = max_memory
     found = execute("tune", {"tune_program": config}, {"seed": seed}, scheduler=scheduler).output_for_node(
         "tune_program"
     )
@@ -64,24 +71,30 @@ def tune(
         _describe(found)
 
 
-def _list(space: dict[str, Any], as_json: bool) -> None:
+def _list(compiler: str, space: dict[str, Any], as_json: bool) -> None:
     from workflows.tuning.listing import listing
-    from workflows.tuning.request import Request
+    from workflows.tuning.request import Request, check_fit
 
-    rows = listing(Request(Path(), Path(), **space))
+    check_fit(request := Request(Path(), Path(), **space), tuners := tuner_classes(compiler))
     if as_json:
-        print_json(rows)
-    else:
-        cells = ([row["choice"], " ".join(row["values"]), row["meaning"], row["condition"]] for row in rows)
-        print_table(["choice", "values", "meaning", "only"], cells)
+        print_json([row for tuner in tuners for row in listing(tuner, request)])
+        return
+    for tuner in tuners:
+        cells = ([r["choice"], " ".join(r["values"]), r["meaning"], r["condition"]] for r in listing(tuner, request))
+        print_table([f"{tuner.name} choice", "values", "meaning", "only"], cells)
 
 
 def _describe(found: dict[str, Any]) -> None:
     interval = "{speedup:.3f} times as fast as the plain build ({ci_low:.3f} to {ci_high:.3f})"
     if own := found.get("baseline"):
         print(describe_baseline(own))
+    if contest := found.get("contest"):
+        gains = ", ".join(f"{name} {gain:.3f}" for name, gain in contest.items())
+        print(f"The compilers' usual builds compared as {gains}, where more is better.")
     if found["winner"] == "tuned":
-        print(f"The winner is {interval.format(**found)}, with {found['code_size']:.2f} times its code.\n")
+        costs = [f"{found['code_size']:.2f} times its code"] * ("size" in tuner_class(found["compiler"]).usual)
+        costs += [f"{peak:.2f} times its peak memory"] if (peak := found.get("peak_memory")) else []
+        print(f"The winner is {interval.format(**found)}, with {' and '.join(costs)}.\n")
         _print_workloads(found)
         gain = "smaller by" if found["objective"] == "size" else "faster by"
         print_table(["choice", "value", gain, "95% interval", "how known"], map(_cells, found["choices"]))
@@ -111,25 +124,12 @@ def _describe(found: dict[str, Any]) -> None:
         print(f"Earlier decisions that no longer fit the source, and were ignored: {found['stale_decisions']}.")
     if found["counters"] == "instrumented":
         print("This machine gives no hardware counters, so instrumented counts describe the program.")
-    elif found["counters"] == "none" and found["verdict"] != "not measured":
+    elif found["counters"] == "none" and found["verdict"] != "not measured" and found["compiler"] != "jvm":
         print("There were neither hardware counters nor a profile, so no dynamic counts describe the program.")
-    folder = Path(found["flags"]).parent
-    cc, cxx, environment = (shlex.quote(str(folder / name)) for name in ("cc", "c++", "environment"))
-    # Make splits $(CC) at spaces, and hands it to the shell.
-    compilers = f"CC={shlex.quote(cc)} CXX={shlex.quote(cxx)}"
-    if not (command := found.get("command")):
-        print(f"Build it with: {cc} SOURCES\nor, if it has a makefile, with: make {compilers}")
-    elif "pip wheel" in command:
-        print(f"Build its wheel, in a clean tree, with: {compilers} pip wheel --no-deps .")
-    else:
-        print(
-            "Build it, in a clean tree, with:",
-            f"export {compilers}",
-            *filter(None, [found["setup"], command]),
-            sep="\n  ",
-        )
+    folder = Path(found["folder"])
+    print(tuner_class(found["compiler"]).usage(found, folder))
     if found["environment"]:
-        print(f"Before you run it: . {environment}")
+        print(f"Before you run it: . {shlex.quote(str(folder / 'environment'))}")
 
 
 def _print_workloads(figures: dict[str, Any]) -> None:
@@ -152,7 +152,7 @@ def _portable_cost(cost: dict[str, Any], objective: str) -> str:
         return "--portable costs nothing here: the best build that was found needs no plugin."
     size = f", with {cost['code_size']:.2f} times the code" * (objective == "size")
     figures = "{speedup:.3f} times as fast as this one ({ci_low:.3f} to {ci_high:.3f})".format(**cost)
-    return f"What --portable costs: the best build with Forkwise's plugin is {figures}{size}."
+    return f"What --portable costs: the best build with Forkwise's own files is {figures}{size}."
 
 
 def _cells(choice: dict[str, Any]) -> list[Any]:

@@ -62,7 +62,7 @@ def pruned(ranking: Ranking, over: Choices, fixed: Container[str] = ()) -> Choic
         kept = fewer
     for name in [choice[0] for choice in kept if not (choice[0] in fixed or choice in over or Site.named(choice[0]))]:
         gain = ranking.effects.contribution(kept, fewer := ranking.space.changed(kept, name, None))
-        if gain.mean < _SMALL_GAIN and gain.chance_above() < _SURE:
+        if gain.mean < _SMALL_GAIN and gain.chance_above() < _SURE and not ranking.excess_memory(None)(fewer):
             kept = fewer
     return kept
 

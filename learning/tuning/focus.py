@@ -42,21 +42,29 @@ def uninformed(term: str) -> Belief:
     return Belief(0, 0.008 if value else 0.005)
 
 
-def _pooled(known: Sequence[Known]) -> tuple[list[Effects], Prior]:
+def shares(prefix: str, counts: Mapping[str, float]) -> dict[str, float]:
+    """Features from counts of instructions. The root spreads out the rare kinds, of which a few percent matter."""
+    if not (instructions := counts.get("instructions")):
+        return {}
+    return {prefix + name: math.sqrt(count / instructions) for name, count in counts.items() if name != "instructions"}
+
+
+def _pooled(known: Sequence[Known], unknown: Prior) -> tuple[list[Effects], Prior]:
     """Each program's effects, under a prior that is fitted to all of them."""
-    prior: Prior = uninformed
+    prior = unknown
     for _ in range(_POOLING_PASSES):
         fits = [Effects(program.samples, prior) for program in known]
         found: dict[str, list[tuple[Belief, float]]] = {}
         for program, fit in zip(known, fits, strict=True):
             for term in fit.terms:
-                found.setdefault(term, [(uninformed(term), 1.0)]).append((fit.of(term), program.weight))
-        prior = functools.partial(_lookup, {term: _mixture(*zip(*rows, strict=True)) for term, rows in found.items()})
+                found.setdefault(term, [(unknown(term), 1.0)]).append((fit.of(term), program.weight))
+        beliefs = {term: _mixture(*zip(*rows, strict=True)) for term, rows in found.items()}
+        prior = functools.partial(_lookup, beliefs, unknown)
     return fits, prior
 
 
-def _lookup(beliefs: Mapping[str, Belief], term: str) -> Belief:
-    return beliefs.get(term) or uninformed(term)
+def _lookup(beliefs: Mapping[str, Belief], unknown: Prior, term: str) -> Belief:
+    return beliefs.get(term) or unknown(term)
 
 
 def _mixture(beliefs: Sequence[Belief], weights: Sequence[float] | Array) -> Belief:
@@ -66,9 +74,11 @@ def _mixture(beliefs: Sequence[Belief], weights: Sequence[float] | Array) -> Bel
 
 
 class Focus:
-    def __init__(self, known: Sequence[Known], features: Mapping[str, float]) -> None:
-        self._known = known
-        self._fits, self._pooled = _pooled(known)
+    """`unknown` is what to believe of a term that no program has tried."""
+
+    def __init__(self, known: Sequence[Known], features: Mapping[str, float], unknown: Prior = uninformed) -> None:
+        self._known, self._unknown = known, unknown
+        self._fits, self._pooled = _pooled(known, unknown)
         self._weights = np.array([program.weight for program in known])
         self._nearness, self._places = np.ones(len(known)), np.zeros((len(known) + 1, 1))
         names = [name for name in features if 2 * sum(name in program.features for program in known) > len(known)]
@@ -124,7 +134,7 @@ class Focus:
     def _prior(self, term: str) -> Belief:
         """What the neighbours gained where it helped and lost where it did not, weighed by the chance of each."""
         if not (tried := self._tried(term)):
-            return uninformed(term)
+            return self._unknown(term)
         beliefs = [self._fits[index].of(term) for index in tried]
         helped = np.array([belief.chance_above(HELPS) for belief in beliefs])
         weights, chance = (self._weights * self._nearness)[tried], self._chances(tried, beliefs)["both"]

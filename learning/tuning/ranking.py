@@ -14,6 +14,8 @@ from learning.tuning.space import PLAIN, Choices, Site, Space, terms
 from learning.tuning.trials import Estimate, Trial, estimate_times
 
 Objective = Literal["time", "size"]
+# What the effects of choices are fitted for.
+Measure = Literal["time", "size", "memory"]
 # What a choice must gain to be worth having in the flags.
 _PRICE = {"time": 0.0007, "size": 0.0001}
 # For speed, what code must gain: 0.3% for a tenth more of it, and 1.4% beyond 1.3 times the plain build's.
@@ -27,21 +29,32 @@ WORST_GAIN = -0.2
 _FAILURE_PENALTY = 0.05
 # A build that slows one workload down cannot win, so the search must turn away from it.
 _LOSS_ERRORS, _LOSS_WEIGHT = 2, 2
+# What exceeding a cap costs a proposal, and how much the peak memory of two runs differs.
+_EXCESS_WEIGHT, _MEMORY_NOISE = 3, 0.02
 
 
 @dataclass(frozen=True)
 class Goal:
-    """`cap` is the most machine code, in bytes, that the winner may have."""
+    """`cap` is the most machine code, in bytes, that the winner may have.
+
+    `memory` is the most peak memory, as a multiple of the plain build's, which is `plain_peak` bytes.
+    """
 
     objective: Objective = "time"
     cap: int | None = None
+    memory: float | None = None
+    plain_peak: int = 1
 
     @property
     def needs_sizes(self) -> bool:
         return self.objective == "size" or self.cap is not None
 
     def admits(self, trial: Trial) -> bool:
-        return trial.passed and (self.cap is None or trial.code_bytes <= self.cap)
+        fits = self.memory is None or not trial.peaks or self.memory_of(trial) <= self.memory
+        return trial.passed and fits and (self.cap is None or trial.code_bytes <= self.cap)
+
+    def memory_of(self, trial: Trial) -> float:
+        return (trial.peak_bytes or self.plain_peak) / self.plain_peak if trial.choices else 1.0
 
     def price(self, choices: Choices) -> float:
         adaptive = sum("," in value for name, value in choices if Site.named(name))
@@ -54,7 +67,7 @@ class Goal:
 
 
 class Ranking:
-    def __init__(self, trials: Sequence[Trial], space: Space, goal: Goal, priors: Mapping[Objective, Prior]) -> None:
+    def __init__(self, trials: Sequence[Trial], space: Space, goal: Goal, priors: Mapping[Measure, Prior]) -> None:
         self.trials, self.space, self.goal, self._priors = trials, space, goal, priors
         self.times = estimate_times(trials)
         self.plain = next(trial for trial in trials if trial.choices == PLAIN)
@@ -96,14 +109,31 @@ class Ranking:
         gains = [math.log(self.plain.code_bytes / trial.code_bytes) for trial in passed]
         return self._fit([Sample(t.choices, t.binary, g, 0.0) for t, g in zip(passed, gains, strict=True)], "size")
 
+    @cached_property
+    def memory(self) -> Effects:
+        samples = [
+            Sample(t.choices, t.binary, -math.log(self.goal.memory_of(t)), _MEMORY_NOISE / math.sqrt(len(t.peaks)))
+            for t in self.trials
+            if t.passed and t.peaks
+        ]
+        return self._fit(samples, "memory")
+
+    def excess_memory(self, rng: np.random.Generator | None) -> Callable[[Choices], float]:
+        """The logarithm of how far any build is expected to be over the goal's memory, or else 0."""
+        if not self.goal.memory:
+            return lambda _: 0.0
+        saving, start = self.memory.draw(rng), self.leader
+        known = math.log(self.goal.memory_of(start) / self.goal.memory) + saving(start.choices)
+        return lambda choices: max(0.0, known - saving(choices))
+
     @property
     def effects(self) -> Effects:
         return self.speed if self.goal.objective == "time" else self.size
 
-    def _fit(self, samples: list[Sample], objective: Objective) -> Effects:
+    def _fit(self, samples: list[Sample], measure: Measure) -> Effects:
         best = sorted(samples, key=lambda sample: -sample.gain)[:_FITTED_TRIALS]
         kept = {sample.choices: sample for sample in (*samples[:1], *best, *samples[-_FITTED_TRIALS:])}
-        return Effects(list(kept.values()), self._priors[objective], self.space.terms())
+        return Effects(list(kept.values()), self._priors[measure], self.space.terms())
 
     def worth(self, trial: Trial) -> float:
         """A cautious gain in speed, less the prices. Of many builds that ran once, the fastest was lucky."""
@@ -139,14 +169,14 @@ class Ranking:
     def judge(self, rng: np.random.Generator | None) -> Callable[[Choices], float]:
         """Scores any build, under one draw of the effects or, without `rng`, under the likeliest."""
         gain, cap, blame = self.effects.draw(rng), self.goal.cap, self._blame
-        shrinking, start = self.size.draw(rng if cap else None), self.leader
+        shrinking, start, excess = self.size.draw(rng if cap else None), self.leader, self.excess_memory(rng)
 
         def score(choices: Choices) -> float:
             total = gain(choices) - self.goal.price(choices) - sum(blame[term] for term in terms(choices))
             growth = -shrinking(choices)
             if cap:
-                total -= 3 * max(0.0, math.log(start.code_bytes / cap) + shrinking(start.choices) + growth)
-            return total - self.goal.price_of_code(growth)
+                total -= _EXCESS_WEIGHT * max(0.0, math.log(start.code_bytes / cap) + shrinking(start.choices) + growth)
+            return total - self.goal.price_of_code(growth) - _EXCESS_WEIGHT * excess(choices)
 
         return score
 

@@ -12,6 +12,8 @@ PLAIN: Choices = ()
 # The values of the last two name stored texts: answers for the inliner, and an order of the hot functions.
 PASSES, FORKS, CALLS, LAYOUT = "passes", "forks", "calls", "layout"
 MAX_PASSES = 4
+# The name for all options that act on one file or crate, such as "level in parse.c".
+LOCAL, _WITHIN = "local", " in "
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,16 @@ class Site:
     def named(name: str) -> "Site | None":
         parts = name.split("|")
         return Site(*map(unquote, parts)) if len(parts) == 4 else None
+
+
+def local(option: str, unit: str) -> str:
+    return f"{option}{_WITHIN}{unit}"
+
+
+def option_and_unit(name: str) -> tuple[str, str]:
+    """An option of the whole program has no unit."""
+    option, _, unit = name.partition(_WITHIN)
+    return option, unit
 
 
 def label(name: str) -> str:

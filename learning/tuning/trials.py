@@ -1,6 +1,7 @@
 """The builds that were tried, and what their runs say about their speed."""
 
 import math
+import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
@@ -35,6 +36,8 @@ class Trial:
     seconds: list[float] = field(default_factory=list)
     # With several workloads, the time of each in the last so many runs. Resumed runs have only their geomean.
     parts: list[tuple[float, ...]] = field(default_factory=list)
+    # The peak memory of its runs, in bytes.
+    peaks: list[int] = field(default_factory=list)
 
     def add_run(self, round_number: int, seconds: float, parts: tuple[float, ...] = ()) -> None:
         self.rounds.append(round_number)
@@ -44,6 +47,10 @@ class Trial:
     def of_workload(self, index: int) -> "Trial":
         rounds = self.rounds[len(self.rounds) - len(self.parts) :]
         return replace(self, rounds=rounds, seconds=[times[index] for times in self.parts], parts=[])
+
+    @property
+    def peak_bytes(self) -> int | None:
+        return round(statistics.median(self.peaks)) if self.peaks else None
 
     @property
     def passed(self) -> bool:

@@ -5,20 +5,24 @@ import os
 import platform
 import re
 import subprocess
+from pathlib import Path
 
 import polars as pl
 import pytest
 
-from compilers.llvm import offering, options, pgo, wrappers
-from compilers.llvm.builds import Variant
+from compilers.cc import wrappers
+from compilers.cc.builds import Variant
+from compilers.llvm import offering, options, pgo
+from compilers.llvm.builds import additions
 from compilers.llvm.compiler import COMPILER as LLVM
 from compilers.llvm.options import OPTIONS
 from compilers.llvm.recipes import PROFILE_OPTIONS, Recipe
+from compilers.llvm.tuner import ClangTuner, offered_models, parts_of
 from learning.tuning.space import PASSES
 from warehouse.knowledge import read_knowledge
+from workflows import policies
 from workflows.tuning import knowledge
-from workflows.tuning.builds import model_files, prepare
-from workflows.tuning.request import check_names, space_of
+from workflows.tuning.request import Request, check_fit, space_of
 
 pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="they read x86-64 assembly")
 
@@ -77,7 +81,7 @@ int main(void) {
 
 @pytest.fixture(scope="module")
 def parts():
-    return prepare(LLVM, model_files())
+    return parts_of(LLVM, offered_models(policies.with_only))
 
 
 @pytest.fixture
@@ -91,7 +95,7 @@ def cc(toolchain, parts, tmp_path):
             (tmp_path / f"{name}.c").write_text(text)
         settings = [OPTIONS[name].values[value] for name, value in (choice.split("=") for choice in choices)]
         variant = Recipe("app", parts, settings, passes, profile=profile).write(folder) if settings else Variant()
-        script = wrappers.script(str(toolchain.clang), variant.additions(words))
+        script = wrappers.script(str(toolchain.clang), additions(variant, words))
         command = ["sh", "-c", script, "cc", "-O3", "-w", *(f"{name}.c" for name in sources), *words]
         done = subprocess.run([*command, "-o", folder / "out"], cwd=tmp_path, capture_output=True, text=True)
         assert done.returncode == 0, done.stderr
@@ -109,7 +113,7 @@ def machine_code(toolchain):
 def biased_profile(cc, toolchain, build_cache, tmp_path):
     exe = cc([], "-fprofile-generate", *PROFILE_OPTIONS, mask=MASK, users=MASK_USERS)
     output(exe, env=pgo.environment(tmp_path))
-    return pgo.merged(toolchain, build_cache, tmp_path)
+    return pgo.merged(toolchain.profdata, build_cache, tmp_path)
 
 
 def output(*command, env=None):
@@ -117,8 +121,8 @@ def output(*command, env=None):
 
 
 def test_withdrawn_choices_are_not_searched_but_may_still_be_named(toolchain):
-    space = space_of(offering.offered(toolchain, list(OPTIONS), [], set()), ())
-    check_names(list(options.WITHDRAWN))
+    space = space_of(ClangTuner, offering.offered(toolchain, list(OPTIONS), [], set()), ())
+    check_fit(Request(Path(), Path(), without=list(options.WITHDRAWN)), [ClangTuner])
     for withdrawn in options.WITHDRAWN:
         name, _, value = withdrawn.rpartition("=")
         assert not space.of({name or PASSES: value})
@@ -248,7 +252,7 @@ def test_no_default_choice_turns_a_mask_into_a_branch(cc, machine_code, toolchai
 def test_stock_selects_use_a_profile_that_counts_them(cc, machine_code, toolchain, build_cache, tmp_path):
     counting = cc([], "-fprofile-generate", mask=MASK, users=MASK_USERS)
     output(counting, env=pgo.environment(tmp_path))
-    profile = pgo.merged(toolchain, build_cache, tmp_path)
+    profile = pgo.merged(toolchain.profdata, build_cache, tmp_path)
     stock = cc(["pgo=on", "selects=stock"], "-c", "-fno-lto", mask=MASK, profile=profile)
     assert re.search(r"\tj(?!mp)", machine_code(stock))
 

@@ -12,7 +12,8 @@ from compilers.llvm.plans import Plan, read_log
 from compilers.llvm.recipes import Parts, Recipe
 from compilers.timer import timings
 from compilers.timer.runtime import timer_library
-from learning.tuning.sites import GUARD, guards
+from learning.tuning.actions import GUARD
+from learning.tuning.sites import guards
 
 HEAD = "long f(long *a, unsigned *at, long n, unsigned by, long s) {\n long t = 0;\n"
 EACH = "for (long i = 0; i < n; i++)"

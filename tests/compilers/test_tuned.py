@@ -8,11 +8,12 @@ import sys
 
 import pytest
 
+from compilers.cc.builds import Variant
+from compilers.cc.rebuilds import Rebuilder
 from compilers.llvm import offering, options, plugins
-from compilers.llvm.builds import Build, Variant
+from compilers.llvm.builds import Build
 from compilers.llvm.options import OPTIONS
 from compilers.llvm.plans import Plan, read_log
-from compilers.llvm.rebuilds import Rebuilder
 from compilers.llvm.recipes import Parts, Recipe
 from compilers.runtime.library import runtime_library
 from compilers.timer.memory import Level, plateaus
@@ -53,7 +54,11 @@ STRICT = ["-O3", "-Wall", "-Werror"]
 
 @pytest.fixture(scope="module")
 def parts(toolchain, build_cache):
-    return Parts(plugins.measuring_plugin(toolchain, build_cache, "tuned"), runtime_library(toolchain, build_cache), {})
+    return Parts(
+        plugins.measuring_plugin(toolchain, build_cache, "tuned"),
+        runtime_library(toolchain, build_cache, adapts=True),
+        {},
+    )
 
 
 @pytest.fixture
@@ -175,7 +180,7 @@ def test_only_hot_files_whose_flags_changed_are_compiled_again(toolchain, build_
         f'name = "app"\n[build]\n{build}\n[run]\ntrain = ["{{exe}}"]\nvalidate = ["{{exe}}"]'
     )
     manifest = load_manifest(source / "app.toml")
-    builder = Rebuilder(Build(toolchain, build_cache.cores, manifest, Tree(source, source), Variant(), tmp_path))
+    builder = Rebuilder(Build(toolchain, build_cache.cores, manifest, Tree(source, source), Variant(), folder=tmp_path))
     builder.focus_on(["kernels.c"])
 
     def objects():

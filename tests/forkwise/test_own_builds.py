@@ -10,9 +10,9 @@ from unittest.mock import patch
 import pytest
 
 from benchmarks.tuning.programs import set_up
+from compilers.cc.builds import Variant
+from compilers.cc.wrappers import Additions, script
 from compilers.llvm import pgo, system
-from compilers.llvm.builds import Variant
-from compilers.llvm.wrappers import Additions, script
 from tests.tuning import FASTER_WHEN_SMALL, built_by, only, program, tune
 from warehouse import locations
 
@@ -158,7 +158,7 @@ def test_a_forked_workers_counts_are_in_the_profile_or_there_is_none(session, to
     with described(session, manifest) as setup:
         assert ("pgo" in setup.race.space.values) == is_profiled
         if is_profiled:
-            counts = pgo.counts(toolchain, setup.race.builds.recipe((("pgo", "on"),), whole=True).profile)
+            counts = pgo.counts(toolchain.profdata, setup.builds.recipe((("pgo", "on"),), whole=True).profile)
             assert max(counts.values()) >= 300000000
         else:
             assert "almost none of its work" in setup.warnings[-1]
@@ -168,7 +168,7 @@ def test_the_timed_program_is_the_one_that_the_folder_builds(session):
     manifest = program(session, FASTER_WHEN_SMALL)
     choices = {entry["choice"]: entry["value"] for entry in tune(session, manifest, *only("level"))["choices"]}
     with described(session, manifest) as setup:
-        timed, builder = setup.race.builds.build(tuple(choices.items()), whole=True).linked, setup.bench.builder
+        timed, builder = setup.builds.build(tuple(choices.items()), whole=True).linked, setup.bench.builder
         delivered = builder.build(builder.new_folder(), Variant(tuned=session.folder / "out dir"), None, whole=True)
         assert timed.code_digest() == delivered.code_digest() != builder.plain.code_digest()
 

@@ -69,8 +69,8 @@ def test_a_server_writes_its_profile_when_it_is_stopped(session, toolchain, stop
     script = f'["sh", "-c", "mkfifo up; {{exe}} > up & read line < up; {stop}"]'
     manifest.write_text(manifest.read_text().replace('["{exe}"]', script))
     with described(session, manifest) as setup:
-        profile = setup.race.builds.recipe((("pgo", "on"),), whole=True).profile
-        assert max(pgo.counts(toolchain, profile).values()) >= 90000000
+        profile = setup.builds.recipe((("pgo", "on"),), whole=True).profile
+        assert max(pgo.counts(toolchain.profdata, profile).values()) >= 90000000
 
 
 def test_a_lean_trial_leaves_cold_functions_unoptimised_and_is_never_delivered(session):
@@ -80,11 +80,11 @@ def test_a_lean_trial_leaves_cold_functions_unoptimised_and_is_never_delivered(s
     busy = "".join("__attribute__((noinline)) " + BUSY.replace("NAME", name) for name in ("work", "warm"))
     source.write_text(cold + busy + source.read_text())
     with described(session, manifest) as setup:
-        setup.race.builds.is_lean, choices = True, (("lto", "thin"), ("pgo", "on"))
-        lean, whole = (setup.race.builds.build(choices, whole=whole).linked for whole in (False, True))
+        setup.builds.is_lean, choices = True, (("lto", "thin"), ("pgo", "on"))
+        lean, whole = (setup.builds.build(choices, whole=whole).linked for whole in (False, True))
         assert (lean.is_whole, whole.is_whole) == (False, True)
         assert lean.layout(1) != lean.exe
-        lean, whole = (setup.race.builds.build(choices[1:], whole=whole).linked for whole in (False, True))
+        lean, whole = (setup.builds.build(choices[1:], whole=whole).linked for whole in (False, True))
         sizes = [linked.build.symbol_sizes("", linked.exe) for linked in (lean, whole)]
         assert sizes[0]["work"] == sizes[1]["work"]
         assert sizes[0]["cold"] != sizes[1]["cold"]
@@ -95,7 +95,7 @@ def test_a_build_with_lto_that_only_generates_other_code_keeps_its_objects(sessi
     source = manifest.with_name("main.c")
     source.write_text(BUSY.replace("NAME", "work") + source.read_text())
     with described(session, manifest) as setup:
-        builds, lto = setup.race.builds, (("lto", "full"),)
+        builds, lto = setup.builds, (("lto", "full"),)
         assert {"align-jumps", "align-functions", "heap"} & builds.relinking_options(lto) == {"align-jumps", "heap"}
         assert not builds.relinking_options(())
         changes = (), (("scheduler", "off"), ("strength", "off")), (("align-functions", "64"),)
@@ -110,7 +110,7 @@ def test_a_lean_tuning_starts_with_a_whole_build_that_it_could_deliver(session):
     main = "unsigned work(unsigned); int main(void) { work(90000000); }"
     manifest = built_by(session.program("app", main), command, work_c=WORK, cold_c=COLD)
     with patch.dict(os.environ, session.env), set_up(manifest) as setup:
-        setup.race.builds.is_lean = True
+        setup.builds.is_lean = True
         setup.profile()
         setup.describe()
         assert setup.description.hot_files == ["work.c"]

@@ -12,16 +12,17 @@ import pytest
 
 from benchmarks.tuning.programs import set_up
 from compilers import conda
+from compilers.llvm.tuner import ClangTuner
 from corpus.errors import ProgramError
 from corpus.manifest import load_manifest
 from corpus.tree import source_key
 from tests.tuning import FASTER_WITHOUT_PIE, only, program, tune
 from warehouse import locations
 from workflows.budgets import budget_seconds
+from workflows.tuning.clang.forked_builds import ForkedBuilds
+from workflows.tuning.clang.forks import Forks
 from workflows.tuning.folder import Folder
-from workflows.tuning.forked_builds import ForkedBuilds
-from workflows.tuning.forks import Forks
-from workflows.tuning.request import Request
+from workflows.tuning.request import Request, check_fit
 
 
 def test_the_winner_is_confirmed_explained_rebuilt_by_plain_clang_and_resumed(session):
@@ -227,7 +228,7 @@ def test_a_loop_that_chooses_as_it_runs_feeds_the_next_tuning(session):
         f"unsigned words[999];\n__attribute__((noinline)) unsigned mix(int n) {{ {loop} }}{source.read_text()}"
     )
     with patch.dict(os.environ, session.env), set_up(manifest) as setup:
-        builds = setup.race.builds
+        builds = setup.builds
         (site,) = Forks(ForkedBuilds(setup.bench, builds.recipe((), whole=True))).adaptable()
     (feedback := session.folder / "feedback").write_text(
         f"forkwise-feedback 1\tapp\t{site.name}\tunroll8\t0\t400\t1100\t1-1\n"
@@ -286,7 +287,7 @@ def test_budgets_and_caps_are_read_as_people_write_them(tmp_path):
     assert caps == [1100, 1500, 2048, 900]
     wrong = [{"budget": text} for text in ("", "-5m", "5 days", "nan", "9" * 400)]
     wrong += [{"max_size": "1.1"}, {"objective": "speed"}, {"without": ["ltos"]}, {"adapt": True}, {"knowledge": "x"}]
-    wrong += [{"allow": ["lto"]}]
+    wrong += [{"allow": ["lto"]}, {"max_memory": "2g"}]
     for settings in wrong:
         with pytest.raises(ProgramError, match=f"--{next(iter(settings)).replace('_', '-')}"):
-            Request(tmp_path, tmp_path, **settings)
+            check_fit(Request(tmp_path, tmp_path, **settings), [ClangTuner])

@@ -49,7 +49,7 @@ def test_a_folder_with_every_kind_of_file_builds_after_it_is_moved(session, tool
     out.mkdir()
     choices = ("heap", "keep"), ("lto", "full"), ("pgo", "on"), ("pie", "off"), ("versions", "avx2")
     with patch.dict(os.environ, session.env), set_up(manifest, allow=["pie"]) as setup:
-        builder, variant = setup.bench.builder, setup.race.builds.recipe(choices, whole=True).write(out, copies=True)
+        builder, variant = setup.bench.builder, setup.builds.recipe(choices, whole=True).write(out, copies=True)
         files = delivered_files(toolchain, setup.bench.program.manifest, builder.units, builder.flags, variant, out)
     for name, text in files.items():
         (out / name).write_text(text)
@@ -113,7 +113,7 @@ def test_a_folder_of_the_first_release_is_checked_and_tuned_into(session, toolch
     out.mkdir()
     choices = {"main.c|gone||main.c:1": "small", "main.c|hot||main.c:4": "small", "pgo": "on"}
     with patch.dict(os.environ, session.env), set_up(manifest) as setup:
-        recipe = setup.race.builds.recipe(tuple(choices.items()), whole=True, counts_selects=True)
+        recipe = setup.builds.recipe(tuple(choices.items()), whole=True, counts_selects=True)
         words, key = ["-O3", "-fuse-ld=lld", *recipe.write(out, copies=True).flags], setup.bench.program.key
     (out / "flags").write_text("".join(word.replace(" ", "\\ ") + "\n" for word in words))
     for name in ("cc", "c++"):

@@ -6,11 +6,14 @@ from collections.abc import Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 
+from compilers.bench import Candidate as Executable
+from compilers.bench import Rejection
+from compilers.cc.builds import Variant
+from compilers.cc.linked import Linked
 from compilers.export.inlining import flat_weights
 from compilers.llvm import inlining, plugins
-from compilers.llvm.builds import Variant
+from compilers.llvm.bench import ClangBench
 from compilers.llvm.features import call_features, node_types
-from compilers.llvm.linked import Linked
 from compilers.llvm.subject import LlvmSubject
 from compilers.native import shared_cache
 from compilers.timer.tools import tool
@@ -23,8 +26,6 @@ from learning.validation import BASELINE, CONTROL
 from timing.outcome import Outcome
 from timing.process import in_parallel
 from workflows.inlining.evaluator import Candidate, Run
-from workflows.tuning.bench import Bench, Rejection
-from workflows.tuning.bench import Candidate as Executable
 
 _KEPT_BUILDS = 20
 
@@ -74,7 +75,7 @@ class LlvmEvaluator:
         subject = replace(subject, program=at_level(subject.program, level))
         toolchain, build_cache = subject.compiler.toolchain, shared_cache()
         self.flag = f"-fpass-plugin={plugins.measuring_plugin(toolchain, build_cache, 'inline')}"
-        self.bench = Bench(subject, cleanup, peak_tool=tool(toolchain, build_cache, "peak"))
+        self.bench = ClangBench(subject, cleanup, peak_tool=tool(toolchain, build_cache, "peak"))
         self._chance = random.Random(f"{subject.timer.seed} {subject.program.key}")
         self._recent: deque[_Built] = deque()
         self._own = self._compile(Candidate(), {})

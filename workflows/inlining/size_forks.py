@@ -4,14 +4,14 @@ import functools
 
 import polars as pl
 
+from compilers.cc.builds import Variant
 from compilers.export.inlining import flat_weights
-from compilers.llvm.builds import Variant
 from compilers.llvm.features import call_features
 from learning.inlining.networks import Network
 from learning.inlining.size_search import SizeSearch
 from warehouse.tables import declared_tables
 from workflows.inlining.in_llvm import LlvmEvaluator
-from workflows.tuning.sizes import sized
+from workflows.tuning.clang.sizes import sized
 
 _ADVANCES = 4
 

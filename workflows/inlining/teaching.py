@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from compilers.bench import Rejection
 from compilers.llvm import plugins
 from compilers.timer.timings import TimingsError
 from corpus.errors import ProgramError
@@ -29,9 +30,8 @@ from workflows.inlining.on_worker import WorkerEvaluator
 from workflows.inlining.size_forks import fork_sizes
 from workflows.inlining.studies import Experiment
 from workflows.inlining.suite import Suite
-from workflows.tuning.bench import Rejection
-from workflows.tuning.call_forks import fork_calls
-from workflows.tuning.forked_builds import ForkedBuilds
+from workflows.tuning.clang.call_forks import fork_calls
+from workflows.tuning.clang.forked_builds import ForkedBuilds
 
 # So that no program with many calls decides what is imitated.
 _CALLS_OF_A_PROGRAM = 3000

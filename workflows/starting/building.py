@@ -1,14 +1,12 @@
 """Builds a project in a copy, with the first of its build systems that works."""
 
 import tempfile
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-from compilers.llvm import links, offering, replay
-from compilers.llvm.builds import Build, Variant
+from compilers.registry import tuners_of
+from compilers.tuner import FirstBuild, Wishes
 from corpus.errors import ProgramError
 from corpus.program import Program
 from corpus.tree import source_key
@@ -22,12 +20,8 @@ _MOST_ATTEMPTS = 4
 
 @dataclass(frozen=True)
 class Built:
-    """`own` says what level, LTO and PGO the project's build has."""
-
     draft: Draft
-    build: Build
-    seconds: float
-    own: dict[str, Any]
+    build: FirstBuild
 
 
 @dataclass(frozen=True)
@@ -54,7 +48,7 @@ def _with_remedies(subjects: Subjects, draft: Draft, scratch: Path, attempts: in
         if attempts > 1 and (remedied := systems.remedied(draft, str(error))):
             return _with_remedies(subjects, remedied, scratch, attempts - 1)
         return Failed(draft, str(error))
-    if not built.own["level"] and draft.system == "make" and attempts > 1:
+    if not built.build.own["level"] and draft.system == "make" and attempts > 1:
         # The makefile leaves the level to whoever builds it.
         optimised = draft.building(command=systems.compiling_with("-O3") + draft.build["command"])
         return _with_remedies(subjects, optimised, scratch, 1)
@@ -65,16 +59,5 @@ def _built(subjects: Subjects, draft: Draft, folder: Path) -> Built:
     systems.require_tools(draft.build)
     manifest = draft.manifest()
     subject = subjects.of(Program(manifest.name, manifest, source_key(manifest)))
-    build: Build = subject.new_build(Variant(flags=replay.recording_flags(folder)), folder)
-    started = time.monotonic()
-    if manifest.build.command:
-        build.run_command()
-        if not any(links.link_of(folder, product) for product in build.tree.products()):
-            raise ProgramError(
-                f"{draft.path}: [build] command `{manifest.build.command}` linked nothing with $CC or $CXX."
-                " Forkwise needs a program or a shared library that is built with them."
-            )
-    else:
-        build.make()
-    seconds, units = time.monotonic() - started, build.units() or list(replay.compilations_of(build).values())
-    return Built(draft, build, seconds, offering.own_build(units, [flag for unit in units for flag in unit.flags]))
+    tuner = tuners_of(manifest, subjects.compilers, Wishes())[0]
+    return Built(draft, tuner.first_build(subject, folder))

@@ -30,7 +30,7 @@ class Chooser:
     def __init__(self, built: Built, request: Request) -> None:
         self._draft, self._build, self._request = built.draft, built.build, request
         self._is_python = built.draft.system == systems.PYTHON
-        self._has_command = "command" in built.draft.build
+        self._has_command = bool(built.draft.manifest().build.command)
         self.products = workloads.Products(built.build.tree, [], [])
         if self._has_command:
             self.products = workloads.products_of(built.build.tree, built.draft.name)

@@ -11,12 +11,14 @@ from corpus.manifest import Manifest, manifest_of
 
 Table = Mapping[str, Any]
 _ORDER = (
+    *("compiler", "class_path", "main", "jvm_flags"),
     *("setup", "command", "compile_commands", "exclude", "flags", "libs", "exe", "library"),
-    *("name", "server", "train", "validate", "status", "metric", "ignore", "outputs", "timeout"),
+    *("name", "server", "train", "validate", "calls", "status", "metric", "ignore", "outputs", "timeout"),
 )
 _COMMENTS = {
     "setup": "Runs once, in a copy of this folder.",
-    "command": "Runs for each build, with $CC and $CXX set.",
+    "command": "Runs for each build, with the compilers that are being tried.",
+    "calls": "main is called so often in one JVM, and the last third of the calls are timed.",
     "exclude": "These have another main function.",
     "library": "The workloads get these shared libraries from the build that is being timed.",
     "server": "Starts before each run of the client, and is stopped after it.",

@@ -11,7 +11,7 @@ from typing import Any
 from corpus.errors import ProgramError
 from reports import progress
 from warehouse.files import replacing
-from workflows.starting import systems, workloads
+from workflows.starting import cargo, java, systems, workloads
 from workflows.starting.building import Failed, first_that_builds
 from workflows.starting.choosing import Chooser, Chosen
 from workflows.starting.draft import Draft, Table
@@ -19,6 +19,7 @@ from workflows.starting.request import Request
 from workflows.starting.trying import Tried, tried
 from workflows.subjects import Subjects
 
+_FOR_C = ("clang", "gcc", "any")
 _SHORT_SECONDS, _SHOWN_FILES = 0.1, 5
 # About what a tuning needs to try some builds and to confirm one.
 _RUNS, _BUILDS, _LEAST_MINUTES = 60, 8, 2
@@ -26,7 +27,7 @@ _RUNS, _BUILDS, _LEAST_MINUTES = 60, 8, 2
 
 def start(subjects: Subjects, request: Request) -> dict[str, Any]:
     """Writes the manifest, even if it still needs mending. Then `problems` says how."""
-    drafts = [_draft(request, *found) for found in systems.recognised(request.manifest.parent, request.system)]
+    request, drafts = _drafts(request)
     # A mistake in the user's own words is no failure of a build.
     drafts[0].manifest()
     result: dict[str, Any] = {"build_seconds": None, "baseline": None, "executables": [], "proposals": []}
@@ -38,7 +39,7 @@ def start(subjects: Subjects, request: Request) -> dict[str, Any]:
                 found = (chooser := Chooser(built, request)).chosen()
             if len(chooser.products.programs) > 1:
                 found = _with_target(subjects, found, Path(scratch))
-            result = {"build_seconds": built.seconds, "baseline": built.own}
+            result = {"build_seconds": built.build.seconds, "baseline": built.build.own}
             result |= {"executables": chooser.products.programs, "proposals": chooser.proposals}
     with replacing(request.manifest) as file:
         file.write_text(found.draft.text())
@@ -75,6 +76,27 @@ def _with_target(subjects: Subjects, found: Chosen, scratch: Path) -> Chosen:
     return replace(found, draft=built.draft) if is_alike else found
 
 
+def _drafts(request: Request) -> tuple[Request, list[Draft]]:
+    """One for each way in which the project might be built, and the request with the workloads that suit them."""
+    folder = request.manifest.parent
+    if request.compiler not in (None, *_FOR_C):
+        raise ProgramError(
+            f"--compiler is {request.compiler!r}. For C and C++ it is {', '.join(_FOR_C)}. Rust and Java need none."
+        )
+    if not request.system and (found := java.translated(request)):
+        return found[0], [_draft(found[0], java.JAR, found[1])]
+    request, keys = cargo.translated(request)
+    try:
+        builds = list(systems.recognised(folder, systems.CARGO if keys else request.system))
+    except ProgramError as error:
+        raise ProgramError(java.advice(folder) or str(error)) from error
+    if request.compiler:
+        if not (builds := [(system, build) for system, build in builds if "compiler" not in build]):
+            raise ProgramError(f"--compiler is for C and C++, and {folder} is a Rust project. Leave it out.")
+        keys = {"compiler": request.compiler}
+    return request, [_draft(request, system, {**build, **keys}) for system, build in builds]
+
+
 def _draft(request: Request, system: str, build: Table) -> Draft:
     """What can be said before anything is built."""
     given = request.workloads or [{"train": "{exe}", "validate": "{exe}"}]
@@ -82,7 +104,7 @@ def _draft(request: Request, system: str, build: Table) -> Draft:
         # Forkwise links the program itself, so it has no name by which to find it.
         keys = ("server",) if request.server else ("train", "validate")
         given = [{**commands, **{key: _with_exe(commands[key]) for key in keys}} for commands in given]
-    else:
+    elif system != java.JAR:
         build = {**build, "exe": request.exe or request.name}
     if system == systems.PYTHON and _uses_pytest(request):
         build = {**build, "setup": f"{build['setup']} pytest pytest-benchmark"}

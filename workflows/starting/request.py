@@ -26,6 +26,8 @@ class Request:
     system: str | None = None
     force: bool = False
     status: int = 0
+    compiler: str | None = None
+    calls: int | None = None
 
     def __post_init__(self) -> None:
         if not self.folder.is_dir():

@@ -11,14 +11,15 @@ from typing import Any
 
 from corpus.compile_database import read_database
 from corpus.errors import ProgramError
+from workflows.starting import cargo
 from workflows.starting.draft import Draft, Table
 
-PYTHON, DATABASE = "python", "compile-database"
+PYTHON, DATABASE, CARGO = "python", "compile-database", "cargo"
 # Where the contents of a Python package's wheel go.
 SITE = "_site"
 _JOBS, _COMPILERS = '-j"$(nproc)"', 'CC="$CC" CXX="$CXX"'
 _MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
-_NATIVE_BACKENDS = ("mesonpy", "scikit_build_core")
+_NATIVE_BACKENDS, _MATURIN = ("mesonpy", "scikit_build_core"), "maturin"
 _MAIN = re.compile(rb"^(int\s+)?main\s*\(", re.MULTILINE)
 # Older compilers only warned of these, and a project's -Werror knows nothing of newer warnings.
 _WARNING = re.compile(r"error: .*\[(?:-Werror,)?-W([\w+-]+)\]")
@@ -30,15 +31,19 @@ def _python(folder: Path) -> Table | None:
     if not (project.get("build-system") or (folder / "setup.py").is_file()):
         return None
     needs = [*project.get("build-system", {}).get("requires", ["setuptools"]), *_dependencies(folder, project)]
+    setup = 'python3 -m venv "$FORKWISE_PREFIX" && python -m pip install -U pip {}'
+    unpacking = f"python -m zipfile -e _wheel/*.whl {SITE}"
+    if backend == _MATURIN:
+        wheel = "maturin build --release --skip-auditwheel -i python -o _wheel"
+        return {"compiler": "cargo", "setup": setup.format(shlex.join(needs)), "command": f"{wheel} && {unpacking}"}
     is_native = backend.startswith(_NATIVE_BACKENDS)
     needs += ["ninja", "patchelf" if backend == "mesonpy" else "cmake"] * is_native
     # The copy has no repository from which a version could be taken.
     has_no_version = any(re.match("setuptools.scm", need) for need in needs) and not (folder / "PKG-INFO").exists()
     wheel = f"python -m pip wheel --no-deps --no-build-isolation{' -Cbuild-dir=_build' * is_native} -w _wheel ."
     return {
-        "setup": f'python3 -m venv "$FORKWISE_PREFIX" && python -m pip install -U pip {shlex.join(needs)}',
-        "command": "SETUPTOOLS_SCM_PRETEND_VERSION=0 " * has_no_version
-        + f"{wheel} && python -m zipfile -e _wheel/*.whl {SITE}",
+        "setup": setup.format(shlex.join(needs)),
+        "command": "SETUPTOOLS_SCM_PRETEND_VERSION=0 " * has_no_version + f"{wheel} && {unpacking}",
     }
 
 
@@ -83,6 +88,7 @@ def _database(folder: Path) -> Table | None:
 
 
 SYSTEMS: Mapping[str, Callable[[Path], Table | None]] = {
+    CARGO: cargo.build_of,
     "autoconf": _autoconf,
     "meson": _meson,
     "cmake": _cmake,
@@ -103,7 +109,7 @@ def recognised(folder: Path, wanted: str | None) -> Iterator[tuple[str, Table]]:
         names.remove("make")
     found = ((name, build) for name in names if (build := SYSTEMS[name](folder)))
     if not (first := next(found, None)):
-        files = "configure, configure.ac, meson.build, CMakeLists.txt, Makefile, pyproject.toml, setup.py"
+        files = "Cargo.toml, configure, configure.ac, meson.build, CMakeLists.txt, Makefile, pyproject.toml, setup.py"
         raise ProgramError(
             f"{folder}: has no build files for {wanted}."
             if wanted
@@ -128,6 +134,8 @@ def compiling_with(options: str) -> str:
 def remedied(draft: Draft, error: str) -> Draft | None:
     """Another way to build, if the error suggests one."""
     command, setup = draft.build.get("command", ""), draft.build.get("setup")
+    if draft.build.get("compiler") == "cargo":
+        return None
     if lenient := [f"-Wno-error={name}" for name in sorted(set(_WARNING.findall(error)))]:
         options = " ".join(option for option in lenient if option not in command)
         exporting = compiling_with(options)
@@ -147,7 +155,7 @@ def _is_a_package(folder: Path) -> bool:
     setup = folder / "setup.py"
     has_extension = setup.is_file() and re.search(rb"ext_modules|skbuild", setup.read_bytes())
     return (
-        backend.startswith(_NATIVE_BACKENDS)
+        backend.startswith((*_NATIVE_BACKENDS, _MATURIN))
         or (folder / "PKG-INFO").is_file()
         or bool(has_extension and not _is_configured(folder))
     )

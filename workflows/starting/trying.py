@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from compilers.llvm.builds import Build
+from compilers.tuner import FirstBuild
 from corpus.manifest import Workload
 from timing import own_times
 from timing.output import STDOUT
@@ -32,7 +32,7 @@ class Tried:
     unchecked: list[str]
 
 
-def tried(draft: Draft, run: Table, build: Build) -> Tried:
+def tried(draft: Draft, run: Table, build: FirstBuild) -> Tried:
     """Raises ProgramError, which says what to fix."""
     written = _written(draft, run, build)
     # An output is removed before each run, which a file that was already there may not allow.
@@ -47,21 +47,21 @@ def tried(draft: Draft, run: Table, build: Build) -> Tried:
             run = mended
 
 
-def _written(draft: Draft, run: Table, build: Build) -> list[dict[str, bool]]:
+def _written(draft: Draft, run: Table, build: FirstBuild) -> list[dict[str, bool]]:
     """The files that each workload writes, without caches and reports, and whether each is new."""
     manifest = replace(draft, runs=[run]).manifest()
     with build.cores.all(), runner(manifest, build.tree) as workloads:
-        found = [workloads.survey(_exe(draft, build), name) for name in _distinct(run)]
+        found = [workloads.survey(build.exe(manifest), name) for name in _distinct(run)]
     reports = [own_times.report_file(manifest.run, manifest.run.command(name)) for name in _WORKLOADS]
     return [
         {name: new for name, new in each.items() if name not in reports and not _CACHE.search(name)} for each in found
     ]
 
 
-def _checked(draft: Draft, run: Table, build: Build, written: set[str]) -> Tried:
+def _checked(draft: Draft, run: Table, build: FirstBuild, written: set[str]) -> Tried:
     manifest = replace(draft, runs=[run]).manifest()
     with build.cores.all(), runner(manifest, build.tree) as workloads:
-        outcomes = [workloads.reference(_exe(draft, build), name, long_seconds=math.inf) for name in _distinct(run)]
+        outcomes = [workloads.reference(build.exe(manifest), name, long_seconds=math.inf) for name in _distinct(run)]
         used, has_output = workloads.used, workloads.has_output()
     times = [outcome.finished.wall_seconds for outcome in outcomes]
     run, timeout = {key: value for key, value in run.items() if key != "timeout"}, math.ceil(_PATIENCE * max(times))
@@ -84,7 +84,3 @@ def _mended(run: Table, error: UnrepeatableError) -> Table | None:
 
 def _distinct(run: Table) -> tuple[Workload, ...]:
     return _WORKLOADS[: 1 + (run["train"] != run["validate"])]
-
-
-def _exe(draft: Draft, build: Build) -> Path:
-    return replace(build, manifest=draft.manifest()).exe

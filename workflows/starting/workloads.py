@@ -55,15 +55,19 @@ def products_of(tree: Tree, project: str) -> Products:
 
 
 def table_of(commands: Commands, request: Request) -> Table:
-    given = {key: value for key, value in (("metric", request.metric), ("status", request.status)) if value}
-    return {**{key: _words(command) for key, command in commands.items()}, **given}
+    given = {
+        key: value
+        for key, value in (("metric", request.metric), ("status", request.status), ("calls", request.calls))
+        if value
+    }
+    return {**{key: words_of(command) for key, command in commands.items()}, **given}
 
 
 def is_benchmark(command: str) -> bool:
     return _BENCHMARK.search(command) is not None
 
 
-def _words(command: str) -> list[str]:
+def words_of(command: str) -> list[str]:
     try:
         words = shlex.split(command)
     except ValueError as error:

@@ -1,22 +1,21 @@
 """`forkwise check`: whether a tuned folder still fits the program, as it builds that program today."""
 
 import random
+from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-from compilers.llvm import options, pgo
-from compilers.llvm.builds import Variant
-from compilers.llvm.plans import read_log
-from compilers.llvm.subject import LlvmSubject
+from compilers.bench import Bench, Candidate, Rejection
+from compilers.builder import Builder
+from compilers.options import NATIVE, REORDERING
+from compilers.registry import tuners_of
+from compilers.tuner import Tuner, Wishes
 from corpus.errors import ProgramError
 from corpus.program import load_program
-from learning.tuning.space import Site
 from learning.verdict import FASTER, SLOWER, shown
 from reports import progress
 from workflows.subjects import Subjects
-from workflows.tuning.bench import Bench, Candidate, Rejection
-from workflows.tuning.builds import PGO, Builds, prepare
 from workflows.tuning.confirm import UNBUDGETED_PAIRS, Confirmation
 from workflows.tuning.folder import RESULT, Folder
 from workflows.tuning.inputs import inputs_of
@@ -32,20 +31,30 @@ def check(
     folder = Folder(path)
     if not (tuned := folder.earlier):
         raise ProgramError(f"{path}: has no {RESULT} from `forkwise tune`. Name the folder that --out was given.")
-    subject: LlvmSubject = subjects.of(program := tunable(load_program(manifest or _manifest_of(folder))))
+    subject = subjects.of(program := tunable(load_program(manifest or _manifest_of(folder))))
     found: dict[str, Any] = {"program": program.name, "manifest": str(program.manifest.path)}
     found |= dict.fromkeys(("outputs_match", "profile_share", "decision_share", "timing"))
     problems = [f"{name} in the folder is missing or was edited" for name in folder.altered() if name[0] != "."]
     if tuned["program"] != program.name:
         problems.append(f"it was tuned for {tuned['program']}, not for {program.name}")
+    tuners = tuners_of(program.manifest, subjects.compilers, Wishes([NATIVE, REORDERING, *folder.choices], ["models"]))
     with ExitStack() as cleanup:
         cleanup.enter_context(subject.store.holding(program.name))
         with progress.stage("baseline"):
-            bench = Bench(subject, cleanup)
-        found |= _changes(folder, bench)
+            builds = own = tuners[0].builder(subject, cleanup)
+        bench = own.bench
+        found |= _changes(folder, tuners, own)
+        if not (tuner := next((tuner for tuner in tuners if isinstance(tuner, folder.tuner)), None)):
+            problems.append(f"it is for {folder.tuner.name}, and the manifest for {program.manifest.build.tuner}")
+            return {"fits": False, "problems": problems, **found}
         try:
             with progress.stage("tuned build"):
-                side = _build(bench, folder, found)
+                builds = own if tuner is tuners[0] else tuner.builder(subject, cleanup)
+                rebuilt = builds.built_by(folder.path, folder.choices)
+                side, found["decision_share"] = (
+                    Candidate(rebuilt.exe, tuned.get("environment", {})),
+                    rebuilt.decision_share,
+                )
                 found["outputs_match"] = False
                 bench.run(side, "train")
                 bench.run(side, "validate")
@@ -57,7 +66,8 @@ def check(
             problems.append(f"the tuned build fails: {error}")
         try:
             with progress.stage("profile"):
-                found["profile_share"] = _profile_share(bench, folder)
+                is_comparable = builds is not own or tuner is tuners[0]
+                found["profile_share"] = _profile_share(builds, folder) if is_comparable else None
         except ProgramError as error:
             problems.append(f"its profile cannot be compared: {error}")
     problems += _misfits(
@@ -75,9 +85,9 @@ def _manifest_of(folder: Folder) -> Path:
     return found
 
 
-def _changes(folder: Folder, bench: Bench) -> dict[str, Any]:
+def _changes(folder: Folder, tuners: Sequence[Tuner], own: Builder[Any]) -> dict[str, Any]:
     """None stands for what the folder does not tell. Edits that leave the machine code as it was are no change."""
-    program = bench.program
+    program = own.bench.program
     if not (then := folder.inputs):
         # The first release kept one hash, of the sources and the flags together.
         is_same = bool(folder.earlier and folder.earlier.get("source_key") == program.key)
@@ -89,8 +99,8 @@ def _changes(folder: Folder, bench: Bench) -> dict[str, Any]:
             "changed_settings": [],
             **unknown,
         }
-    now = inputs_of(program.manifest, bench.subject.compiler.toolchain, folder.path, folder.own_names)
-    is_same_code = then.code == bench.builder.plain.code_digest()
+    now = inputs_of(tuners, folder.path, folder.own_names)
+    is_same_code = then.code == own.code_digest()
     files, settings = (
         then.changed_files(now) + then.changed_libraries(now) * (not is_same_code),
         then.changed_settings(now),
@@ -106,39 +116,17 @@ def _changes(folder: Folder, bench: Bench) -> dict[str, Any]:
     }
 
 
-def _build(bench: Bench, folder: Folder, found: dict[str, Any]) -> Candidate:
-    """With the folder's own compilers. Notes how many of its decisions the plugin applied."""
-    (log := (scratch := bench.builder.new_folder()) / "log").mkdir()
-    env = {"FORKWISE_TUNING_LOG": str(log), "FORKWISE_CLANG": str(bench.subject.compiler.toolchain.clang)}
-    linked = bench.builder.build(scratch, Variant("tuned", env=env, tuned=folder.path), None, whole=True)
-    if sites := set(filter(Site.named, folder.choices)):
-        applied = {name for record in read_log(scratch) for name in record["applied"]}
-        found["decision_share"] = len(sites & applied) / len(sites)
-    return Candidate(linked.exe, (folder.earlier or {}).get("environment", {}))
-
-
 def _timing(bench: Bench, side: Candidate) -> dict[str, Any] | None:
     confirmation = Confirmation(bench, side)
     confirmation.run(UNBUDGETED_PAIRS, random.Random(bench.subject.timer.seed))
     return confirmation.figures()
 
 
-def _profile_share(bench: Bench, folder: Folder) -> float | None:
-    """The share of the counts in functions that are still there with the same control flow."""
-    if not (stored := [name for name in folder.own_names if name.endswith(".profdata")]):
+def _profile_share(builds: Builder[Any], folder: Folder) -> float | None:
+    stored = [Path(name).parts[0] for name in folder.own_names if name.startswith("profile-")]
+    if not (stored and folder.earlier):
         return None
-    known = [(n, v) for n, v in folder.choices.items() if n in options.OPTIONS and v in options.OPTIONS[n].values]
-    builds, toolchain = (
-        Builds(bench, prepare(bench.subject.compiler, {}), options.OPTIONS),
-        bench.subject.compiler.toolchain,
-    )
-    is_first_format = bool(folder.earlier and folder.earlier["format"] == 1)
-    fresh = builds.recipe(
-        tuple((dict(known) | {PGO: "on"}).items()), whole=True, counts_selects=is_first_format
-    ).profile
-    assert fresh
-    then, now = pgo.counts(toolchain, folder.path / stored[0]), pgo.counts(toolchain, fresh)
-    return sum(count for function, count in then.items() if function in now) / max(sum(then.values()), 1)
+    return builds.profile_share(folder.path / stored[0], folder.choices, folder.earlier["format"])
 
 
 def _misfits(found: dict[str, Any], min_share: float | None, *, is_for_speed: bool) -> list[str]:

@@ -5,8 +5,8 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
-from compilers.llvm.delivery import FLAGS
-from compilers.llvm.subject import LlvmSubject
+from compilers.subject import Subject
+from compilers.tuner import Tuner
 from corpus.errors import ProgramError
 from learning.tuning.space import label
 from learning.tuning.trials import Trial
@@ -16,7 +16,8 @@ from timing.own_times import is_self_timed
 from workflows.tuning.clock import Clock
 from workflows.tuning.confirm import LEAST_PAIRS, SIDES
 from workflows.tuning.finals import FULL, PGO_LTO, Confirmed
-from workflows.tuning.request import Request, is_portable
+from workflows.tuning.folder import paths_in
+from workflows.tuning.request import Request
 from workflows.tuning.setup import Setup
 
 # The plain build against itself.
@@ -39,12 +40,12 @@ class Conclusion:
     is_measured: bool
 
 
-def unstarted(subject: LlvmSubject, request: Request, clock: Clock) -> dict[str, Any]:
+def unstarted(tuner: Tuner, subject: Subject[Any], request: Request, clock: Clock) -> dict[str, Any]:
     advice = (
         f"the --budget of {request.budget} ran out before the plain program was built and run."
         " Give --budget 0, which sets no limit, to measure one predicted build and to see how long that takes."
     )
-    return _blank(subject, request, clock) | {"warnings": [] if clock.was_interrupted else [advice]}
+    return _blank(tuner, subject, request, clock) | {"warnings": [] if clock.was_interrupted else [advice]}
 
 
 def conclude(setup: Setup, request: Request, best: Confirmed | None) -> Conclusion:
@@ -53,7 +54,12 @@ def conclude(setup: Setup, request: Request, best: Confirmed | None) -> Conclusi
     winner = best.trial if best and _wins(setup, best) else plain
     is_measured = bool(comparison) or (not best and _left_nothing_to_confirm(setup))
     doubts = _doubts(setup, comparison, is_measured) + _too_short(setup, best if winner is not plain else None)
-    if not race.goal.admits(winner):
+    if race.goal.memory and race.goal.memory_of(winner) > race.goal.memory and winner is plain:
+        raise ProgramError(
+            f"{subject.program.manifest.path}: no build under --max-memory, {race.goal.memory:.0%} of the plain one's"
+            " peak, was confirmed. Raise the cap or the budget."
+        )
+    if not race.goal.admits(winner) and (winner is plain or race.goal.cap):
         smallest = min(trial.code_bytes for trial in race.journal.trials.values() if trial.passed)
         raise ProgramError(
             f"{subject.program.manifest.path}: no build under --max-size, {race.goal.cap} bytes, was confirmed."
@@ -61,16 +67,21 @@ def conclude(setup: Setup, request: Request, best: Confirmed | None) -> Conclusi
         )
     measured = best.confirmation.figures() if comparison and best and best.trial is not plain else None
     unchanged = {"verdict": NO_DIFFERENCE, "outputs_match": True, "workloads": _unchanged(subject, NO_DIFFERENCE)}
-    result = _blank(subject, request, race.clock) | {
+    own_bytes, by = setup.own.builds.plain.code_bytes, setup.own if winner is plain else setup
+    code_bytes = own_bytes if winner is plain else winner.code_bytes
+    peak = best.confirmation.memory() if best and winner is not plain else 1.0
+    result = _blank(by.tuner, subject, request, race.clock) | {
         **(unchanged if is_measured else {}),
         **({"winner": "tuned", **measured} if measured and winner is not plain else {"not_surely_better": measured}),
-        "code_bytes": winner.code_bytes,
-        "code_size": winner.code_bytes / plain.code_bytes,
+        "code_bytes": code_bytes,
+        "code_size": code_bytes / own_bytes,
+        "peak_memory": peak if race.goal.memory and is_measured else None,
+        "contest": setup.contest,
         "choices": [_contribution(setup, winner, name, value) for name, value in winner.choices],
-        "portable": all(is_portable(*choice) for choice in winner.choices),
+        "portable": all(setup.is_portable(*choice) for choice in winner.choices),
         "portable_cost": _portable_cost(setup, best, winner) if request.portable and is_measured else None,
         "over_pgo_lto": _over_pgo_lto(best, winner) if best and comparison else None,
-        "baseline": setup.own_build,
+        "baseline": setup.own.builds.own_build,
         "plan": setup.plan,
         "tuning": race.journal.tuning,
         "trials": len(own),
@@ -91,7 +102,7 @@ def tunings_row(found: Conclusion, best: Confirmed | None, budget: float) -> dic
     return row | {"choices": json.dumps(dict(found.winner.choices)), "budget_seconds": budget}
 
 
-def _blank(subject: LlvmSubject, request: Request, clock: Clock) -> dict[str, Any]:
+def _blank(tuner: Tuner, subject: Subject[Any], request: Request, clock: Clock) -> dict[str, Any]:
     """The result of a call that measured nothing."""
     return {
         **{"program": subject.program.name, "source_key": subject.program.key, "objective": request.objective},
@@ -103,11 +114,13 @@ def _blank(subject: LlvmSubject, request: Request, clock: Clock) -> dict[str, An
         **{"tuning": None, "trials": 0, "resumed_trials": 0, "rejected": [], "stale_decisions": 0},
         **{"counters": "none", "similar_programs": []},
         **{"interrupted": clock.was_interrupted, "seconds": clock.now, "warnings": []},
-        **{"flags": str(request.out / FLAGS), "clang": str(subject.compiler.toolchain.clang)},
+        **{"compiler": tuner.name, "toolchain": tuner.toolchain.name, "peak_memory": None, "contest": None},
+        **paths_in(tuner, request.out),
+        **tuner.about(),
     }
 
 
-def _unchanged(subject: LlvmSubject, verdict: str) -> list[dict[str, Any]]:
+def _unchanged(subject: Subject[Any], verdict: str) -> list[dict[str, Any]]:
     return [{"name": name, **_UNCHANGED, "verdict": verdict} for name in subject.program.manifest.run_names]
 
 
@@ -133,7 +146,7 @@ def _wins(setup: Setup, best: Confirmed) -> bool:
     if not goal.admits(plain):
         return True
     if goal.objective == "size":
-        return best.trial.code_bytes < plain.code_bytes
+        return best.trial.code_bytes < setup.own.race.ranking.plain.code_bytes
     return comparison.verdict == FASTER and not best.confirmation.slowed()
 
 
@@ -159,7 +172,7 @@ def _left_nothing_to_confirm(setup: Setup) -> bool:
 def _sufficient_budget(setup: Setup) -> int:
     """For the start, a profile, a few builds with their runs, and the confirmation. Short runs vary more."""
     bench = setup.bench
-    building = 6 * max(setup.description.whole_seconds, 2 * bench.build_seconds, 1)
+    building = 6 * max(setup.description.whole_seconds, 2 * setup.builds.plain.seconds, 1)
     running = 16 * bench.wall("train") + 4 * LEAST_PAIRS * bench.wall("validate")
     margin = 1 if bench.is_long else 1.5
     return math.ceil(max(margin * (setup.ready_at + building + running) + 5, 1.5 * setup.race.clock.budget))
@@ -197,5 +210,5 @@ def _contribution(setup: Setup, winner: Trial, name: str, value: str) -> dict[st
     return {
         **{"choice": name, "value": value, "label": label(name)},
         **{"contribution": math.exp(gain.mean), "ci_low": low, "ci_high": high, "measured": race.is_tried(without)},
-        "price": setup.offered[name].values[value].price if name in setup.offered else None,
+        "price": next((setting.price for setting in setup.builds.settings(((name, value),)).values()), None),
     }

@@ -1,14 +1,15 @@
 """Times the program that the user gets against the user's own build, on the workload that the search never saw."""
 
 import random
+import statistics
 from collections.abc import Mapping
 from typing import Any
 
+from compilers.bench import Bench, Candidate, Rejection
 from learning.statistics import paired_speedup
 from learning.validation import BASELINE, CANDIDATE, CONTROL
 from learning.verdict import SLOWER, Comparison, compared, pooled
 from timing.outcome import Outcome
-from workflows.tuning.bench import Bench, Candidate, Rejection
 
 SIDES = (BASELINE, CONTROL, CANDIDATE)
 LEAST_PAIRS, UNBUDGETED_PAIRS, MOST_PAIRS = 8, 24, 120
@@ -25,10 +26,19 @@ def reserved_seconds(pair_seconds: float, budget: float) -> float:
 
 
 class Confirmation:
-    """It keeps the pairs that were finished when time ran out. `others` run in the same rounds."""
+    """It keeps the pairs that were finished when time ran out. `others` run in the same rounds.
 
-    def __init__(self, bench: Bench, candidate: Candidate, others: Mapping[str, Candidate] | None = None) -> None:
-        plain = Candidate(bench.builder.plain.exe, is_plain=True)
+    The candidate may need `most_memory` times the baseline's.
+    """
+
+    def __init__(
+        self,
+        bench: Bench,
+        candidate: Candidate,
+        others: Mapping[str, Candidate] | None = None,
+        most_memory: float | None = None,
+    ) -> None:
+        plain, self._most_memory = Candidate(bench.baseline, is_plain=True), most_memory
         self._bench, self._sides = bench, {BASELINE: plain, CONTROL: plain, CANDIDATE: candidate, **(others or {})}
         self.times: dict[str, list[float]] = {name: [] for name in self._sides}
         self._outcomes: dict[str, list[Outcome]] = {name: [] for name in self._sides}
@@ -41,7 +51,8 @@ class Confirmation:
         """Goes on until there are so many pairs. Raises Rejection if the candidate fails; another side drops out.
 
         It ends sooner if the interval is narrow, but never because of where that lies, which would make it lie.
-        Only a candidate that clearly slows one of several workloads is given up, so that another has the time.
+        Only a candidate that clearly slows one of several workloads, or needs too much memory, is given up, so that
+        another has the time.
         """
         for found in self._bench.paired(self._sides, self._sides.__getitem__, "validate", pairs - self.pairs, chance):
             if isinstance(failed := found[CANDIDATE], Rejection):
@@ -55,6 +66,20 @@ class Confirmation:
             so_far = self.comparison() if self.pairs % LEAST_PAIRS == 0 else None
             if so_far and (so_far.effect.ci_high < _NARROW * so_far.effect.ci_low or self.slowed(_CLEARLY)):
                 return
+            if so_far and self.exceeds_memory():
+                return
+
+    def memory(self, side: str = CANDIDATE) -> float:
+        """The side's usual peak over the baseline's, on the workload where that is highest."""
+
+        def peak(index: int, *names: str) -> float:
+            return statistics.median(run.parts[index].finished.peak_bytes for n in names for run in self._outcomes[n])
+
+        tables = range(len(self._bench.program.manifest.runs))
+        return max(peak(index, side) / peak(index, BASELINE, CONTROL) for index in tables)
+
+    def exceeds_memory(self, side: str = CANDIDATE) -> bool:
+        return bool(self._most_memory and self.pairs and self.memory(side) > self._most_memory)
 
     def replace_candidate(self, side: str) -> None:
         """That side takes the candidate's place, with the runs that it has had."""

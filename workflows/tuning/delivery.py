@@ -1,18 +1,18 @@
 """Brings the tuned folder up to date with what a tuning found."""
 
+import functools
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
-from compilers.llvm.builds import Variant
-from compilers.llvm.delivery import delivered_files
-from compilers.llvm.recipes import Recipe
-from compilers.llvm.subject import LlvmSubject
+from compilers.builder import Built
+from compilers.subject import Subject
+from compilers.tuner import Tuner
 from corpus.errors import ProgramError
-from corpus.units import compile_units
 from learning.tuning.trials import Trial
 from learning.verdict import SLOWER, Comparison
 from workflows.tuning.conclusion import Conclusion
-from workflows.tuning.folder import Folder
+from workflows.tuning.folder import Folder, paths_in
 from workflows.tuning.inputs import Inputs, inputs_of
 from workflows.tuning.setup import Setup
 
@@ -20,9 +20,9 @@ from workflows.tuning.setup import Setup
 class Delivery:
     """Making one notes the present state. If the folder's figures are of another, they are withdrawn at once."""
 
-    def __init__(self, subject: LlvmSubject, folder: Folder) -> None:
-        self._subject, self._folder = subject, folder
-        folder.claim()
+    def __init__(self, tuners: Sequence[Tuner], subject: Subject[Any], folder: Folder) -> None:
+        self._tuners, self._subject, self._folder = tuners, subject, folder
+        folder.claim(tuners)
         self._inputs = self._inputs_now()
         self._is_same_state = bool(folder.inputs and folder.inputs.is_same_state(self._inputs))
         if not self._is_same_state:
@@ -37,14 +37,13 @@ class Delivery:
         self._notice_libraries(setup)
         result = found.result | {"warnings": [*found.result["warnings"], *self._changed_meanwhile()]}
         if found.winner.choices:
-            return self._write(result, setup, setup.race.built[found.winner.choices].recipe)
+            return self._write(result, setup, setup.race.built[found.winner.choices])
         if self._holds_a_winner() and (not found.is_measured or self._outweighs(setup, found.comparison)):
             return self._kept(result)
-        return self._write(result, setup, None)
+        return self._write(result, setup.own, None)
 
     def _inputs_now(self) -> Inputs:
-        subject, folder = self._subject, self._folder
-        return inputs_of(subject.program.manifest, subject.compiler.toolchain, folder.path, folder.own_names)
+        return inputs_of(self._tuners, self._folder.path, self._folder.own_names)
 
     def _changed_meanwhile(self) -> list[str]:
         with suppress(ProgramError):
@@ -60,7 +59,7 @@ class Delivery:
         if (
             then
             and then.changed_libraries(self._inputs)
-            and not (setup and setup.bench.builder.plain.code_digest() == then.code)
+            and not (setup and setup.own.builds.code_digest() == then.code)
         ):
             self._is_same_state = False
             self._folder.withdraw_figures()
@@ -90,21 +89,19 @@ class Delivery:
             "format": earlier["format"],
             "kept": earlier.get("tuning"),
             "environment": earlier.get("environment", {}),
+            "compiler": self._folder.tuner.name,
+            **paths_in(self._folder.tuner, path),
         }
         return (
             result | kept | {"warnings": [*result["warnings"], f"{note}. `forkwise check --time` measures the folder."]}
         )
 
-    def _write(self, result: dict[str, Any], setup: Setup | None, recipe: Recipe | None) -> dict[str, Any]:
-        folder, manifest, builder = self._folder, self._subject.program.manifest, setup.bench.builder if setup else None
-        # Without a build the setup may not have run, and it is too late for that.
-        is_listed = not (manifest.build.command or manifest.build.setup)
-        units = builder.units if builder else compile_units(manifest, self._subject.tree.root) if is_listed else []
-
-        def deliver() -> dict[str, str]:
-            variant = recipe.write(folder.path, copies=True) if recipe else Variant()
-            own_flags = builder.flags if builder else manifest.build.flags
-            return delivered_files(self._subject.compiler.toolchain, manifest, units, own_flags, variant, folder.path)
-
-        inputs = self._inputs.model_copy(update={"code": builder.plain.code_digest() if builder else None})
-        return folder.write(deliver, recipe.env if recipe else {}, inputs, result)
+    def _write(self, result: dict[str, Any], setup: Setup | None, built: Built | None) -> dict[str, Any]:
+        """Without a build, the folder gets the plain one."""
+        path, tuner = self._folder.path, setup.tuner if setup else self._tuners[0]
+        if setup:
+            deliver = functools.partial(setup.builds.deliver, built or setup.builds.plain, path)
+        else:
+            deliver = functools.partial(tuner.plain_files, self._subject, path)
+        inputs = self._inputs.model_copy(update={"code": setup.own.builds.code_digest() if setup else None})
+        return self._folder.write(tuner, deliver, inputs, result)

@@ -2,18 +2,17 @@
 
 import functools
 import random
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
 
+from compilers.bench import Candidate, Rejection
 from learning.tuning.finalists import best_first, pruned, shortlist
 from learning.tuning.space import LAYOUT, Choices
 from learning.tuning.trials import Trial
 from learning.verdict import FASTER, NO_DIFFERENCE, SLOWER, Comparison
 from reports import progress
 from workflows.tuning import confirm
-from workflows.tuning.bench import Candidate, Rejection
-from workflows.tuning.placing import can_place, placed
 from workflows.tuning.race import Race
 
 # Further sides of a confirmation: for a portable tuning the best build with the plugin, and PGO with LTO.
@@ -52,7 +51,9 @@ class Confirmed:
         return None if found and found.verdict == NO_DIFFERENCE and is_cut_short else found
 
 
-def finalists(race: Race, pgo_lto: Choices, plan: FinalsPlan) -> list[Trial]:
+def finalists(
+    race: Race, pgo_lto: Choices, plan: FinalsPlan, placed: Callable[[Trial, int], Choices | None] | None
+) -> list[Trial]:
     """The whole builds that could be confirmed, in the order in which to try that."""
     ranking, clock, is_for_speed = race.ranking, race.clock, race.goal.objective == "time"
     # A few runs may have favoured the plain build, so it takes no place here.
@@ -75,8 +76,8 @@ def finalists(race: Race, pgo_lto: Choices, plan: FinalsPlan) -> list[Trial]:
             rounds.append(race.round(running, as_delivered=True))
     chosen = best_first(race.ranking, ready(running), rounds)
     with clock.phase(plan.run_by):
-        if chosen and plan.orders and can_place(chosen[0].choices):
-            found = placed(race, chosen[0], plan.orders)
+        if chosen and plan.orders and placed:
+            found = placed(chosen[0], plan.orders)
             if ordered := race.build({found: LAYOUT} if found else {}, whole=True):
                 chosen = [*ordered, *chosen]
                 race.round(chosen[:2], as_delivered=True)
@@ -117,11 +118,16 @@ def confirmed(race: Race, candidates: Sequence[Trial], full: Choices, pgo_lto: C
     with progress.stage("confirmation"):
         for trial in chain(filter(race.could_win, candidates), [plain] * bool(others)):
             rival, side = _rival(race, trial, pgo_lto, len(confirm.SIDES) + len(others))
-            confirmation = confirm.Confirmation(race.bench, race.built[trial.choices].candidate(), others | side)
+            candidate = race.built[trial.choices].candidate()
+            confirmation = confirm.Confirmation(race.bench, candidate, others | side, race.goal.memory)
             try:
                 clock.insist(clock.end, functools.partial(run, trial, confirmation))
             except Rejection as why:
                 race.reject(trial, why)
+                continue
+            if confirmation.exceeds_memory():
+                cause = f"[run] validate needs {confirmation.memory():.0%} of the plain build's memory"
+                race.reject(trial, Rejection("too much memory", cause))
                 continue
             if rival and side and PGO_LTO not in confirmation.times:
                 rival = None
@@ -152,5 +158,7 @@ def _proves_better(confirmation: confirm.Confirmation) -> bool:
     """Only a significant result overturns the choice. Taking the faster of the two would flatter the figure."""
     own, rival, between = confirmation.comparison(), confirmation.comparison(PGO_LTO), confirmation.over(PGO_LTO)
     if not (own and rival and between) or rival.verdict != FASTER or confirmation.slowed(side=PGO_LTO):
+        return False
+    if confirmation.exceeds_memory(PGO_LTO):
         return False
     return between.verdict == SLOWER or own.verdict != FASTER or bool(confirmation.slowed())

@@ -1,38 +1,30 @@
-"""The folder that a tuning leaves: all that plain clang needs to build the winner again, wherever it is moved."""
+"""The folder that a tuning leaves: all that the compiler needs to build the winner again, wherever it is moved."""
 
 import json
 import os
-import re
 import shlex
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from compilers.llvm.compiler import COMPILER
-from compilers.llvm.delivery import COMPILERS, CONFIG, FLAGS
-from compilers.llvm.recipes import LIBRARY_CONFIG
-from compilers.llvm.wrappers import ARCHIVERS
+from compilers.parts import HASHED
+from compilers.registry import COMPILERS, tuner_class, tuners_of
+from compilers.tuner import Files, Tuner, Wishes
 from corpus.errors import ProgramError
-from corpus.fetch import file_sha256
 from corpus.manifest import load_manifest
 from warehouse.files import replacing
 from workflows.tuning.inputs import Inputs, inputs_of
 
 # Version 1 had no configuration file, no inputs and no hashes, and its compilers work only where they were written.
 FORMAT = 2
-RESULT, _ENVIRONMENT, _INPUTS = "result.json", "environment", "inputs.json"
-_FIRST_NAMES = (FLAGS, _ENVIRONMENT, *COMPILERS)
-_NAMES = (*_FIRST_NAMES, CONFIG, _INPUTS, *ARCHIVERS)
-# Most C projects ignore such files, and a clone without them could not build.
-_IGNORE, _UNIGNORED = ".gitignore", "!runtime-*.a\n!decisions-*\n!order-*\n!forkwise-llvm*.so\n!profile-*.profdata\n"
+RESULT, _ENVIRONMENT, _INPUTS, _IGNORE = "result.json", "environment", "inputs.json", ".gitignore"
+_FIRST_NAMES = ("flags", _ENVIRONMENT, "cc", "c++")
 # It keeps the folder out of the program's files, if it lies among them.
 _MARKER = ".forkwise-tuning"
-_HASHED = re.compile(r"(decisions|order|profile|runtime|forkwise-llvm[\d.]+)-[0-9a-f]{20}\.(so|json|txt|profdata|a)")
-_HEADERS = f"headers-{'[0-9a-f]' * 20}/{LIBRARY_CONFIG}"
 _FIGURES = (
     *("speedup", "ci_low", "ci_high", "p_value", "control", "outputs_match"),
-    *("not_surely_better", "portable_cost", "over_pgo_lto"),
+    *("not_surely_better", "portable_cost", "over_pgo_lto", "peak_memory"),
 )
 
 
@@ -48,6 +40,10 @@ class Folder:
             self.inputs = None
 
     @property
+    def tuner(self) -> type[Tuner]:
+        return tuner_class(str((self.earlier or {}).get("compiler", "clang")))
+
+    @property
     def choices(self) -> dict[str, str]:
         return {entry["choice"]: entry["value"] for entry in self.earlier["choices"]} if self.earlier else {}
 
@@ -57,7 +53,7 @@ class Folder:
         if not self.earlier:
             return set()
         if self.earlier["format"] == 1:
-            return {RESULT, *_FIRST_NAMES, *(path.name for path in self.path.iterdir() if _HASHED.fullmatch(path.name))}
+            return {RESULT, *_FIRST_NAMES, *(path.name for path in self.path.iterdir() if HASHED.fullmatch(path.name))}
         return {RESULT, *self.earlier["files"]}
 
     def texts(self) -> list[str]:
@@ -69,12 +65,15 @@ class Folder:
     def altered(self) -> list[str]:
         """Those of them that are gone, or that someone has edited."""
         hashes = self.earlier.get("files", {}) if self.earlier else {}
-        return [name for name, digest in hashes.items() if _hash(self.path / name) != digest]
+        now = {name: self.tuner.file_hash(self.path / name) for name in hashes if (self.path / name).is_file()}
+        return [name for name, digest in hashes.items() if now.get(name) != digest]
 
-    def claim(self) -> None:
+    def claim(self, tuners: Sequence[Tuner] = ()) -> None:
         """Creates it, and checks that nothing of the user's would be overwritten."""
-        ours = {Path(name).parts[0] for name in self.own_names - set(self.altered())}
-        if taken := [name for name in (RESULT, *_NAMES) if os.path.lexists(self.path / name) and name not in ours]:
+        intact = self.own_names - set(self.altered())
+        names = RESULT, _ENVIRONMENT, _INPUTS, *(name for tuner in tuners for name in tuner.file_names)
+        ours = {Path(name).parts[0] for name in intact}
+        if taken := [name for name in names if os.path.lexists(self.path / name) and name not in intact]:
             what = "was edited since the last tuning" if taken[0] in self.own_names else "is not from a tuning"
             raise ProgramError(
                 f"--out {self.path}: has a file {taken[0]} that {what}. Move it, or name another folder."
@@ -100,35 +99,32 @@ class Folder:
             self._put(RESULT, json.dumps(self.earlier, indent=1) + "\n")
 
     def write(
-        self,
-        deliver: Callable[[], Mapping[str, str]],
-        env: Mapping[str, str],
-        inputs: Inputs,
-        result: Mapping[str, Any],
+        self, tuner: Tuner, deliver: Callable[[], Files], inputs: Inputs, result: Mapping[str, Any]
     ) -> dict[str, Any]:
-        """`deliver` puts the files that the flags name here, and gives the texts. The old flags work until then."""
-        self.claim()
-        before, texts = self.own_names, dict(deliver())
-        placed = [p.name for p in self.path.iterdir() if _HASHED.fullmatch(p.name) and p.stem in texts[FLAGS]]
-        headers = [path.relative_to(self.path) for path in self.path.glob(_HEADERS)]
-        placed += [str(header) for header in headers if header.parts[0] in texts[FLAGS]]
-        texts[_ENVIRONMENT] = "".join(f"export {name}={shlex.quote(value)}\n" for name, value in env.items())
+        """`deliver` puts the files that the flags name here. The old flags work until then."""
+        self.claim([tuner])
+        before, edited = self.own_names, set(self.altered())
+        texts = dict((delivered := deliver()).texts)
+        texts[_ENVIRONMENT] = "".join(f"export {name}={shlex.quote(value)}\n" for name, value in delivered.env.items())
         texts[_INPUTS] = json.dumps(inputs.model_dump(), indent=1) + "\n"
-        if not os.path.lexists(self.path / _IGNORE) or _IGNORE in before - set(self.altered()):
-            texts[_IGNORE] = _UNIGNORED
+        if not os.path.lexists(self.path / _IGNORE) or _IGNORE in before - edited:
+            texts[_IGNORE] = "".join(f"{rule}\n" for rule in tuner.ignore_rules)
         for name, text in texts.items():
             self._put(name, text)
-        files = {name: _hash(self.path / name) for name in sorted([*texts, *placed])}
-        stored = {"format": FORMAT, **result, "environment": dict(env), "files": files}
+        files = {name: tuner.file_hash(self.path / name) for name in sorted({*texts, *delivered.placed})}
+        stored = {"format": FORMAT, **result, "environment": dict(delivered.env), "files": files}
         self._put(RESULT, json.dumps(stored, indent=1) + "\n")
-        for name in before - set(files):
-            if _HASHED.fullmatch(name) or name in ARCHIVERS:
-                (self.path / name).unlink(missing_ok=True)
-            elif Path(name) in headers:
-                (self.path / name).unlink()
-                with suppress(OSError):
-                    os.removedirs((self.path / name).parent)
+        for name in before - {RESULT, *files}:
+            if name not in edited or HASHED.fullmatch(Path(name).parts[0]):
+                self._remove(name)
+        delivered.finish()
         return stored
+
+    def _remove(self, name: str) -> None:
+        if (path := self.path / name).parent.resolve().is_relative_to(self.path.resolve()):
+            path.unlink(missing_ok=True)
+            with suppress(OSError):
+                os.removedirs(path.parent)
 
     def _read(self) -> dict[str, Any] | None:
         try:
@@ -149,7 +145,7 @@ class Folder:
     def _put(self, name: str, text: str) -> None:
         with replacing(self.path / name) as draft:
             draft.write_text(text, errors="surrogateescape")
-            if name in (*COMPILERS, *ARCHIVERS):
+            if text.startswith("#!"):
                 draft.chmod(0o755)
 
 
@@ -158,11 +154,12 @@ def valid_result(manifest: Path, path: Path, objective: str) -> dict[str, Any] |
     folder = Folder(path)
     if not (folder.earlier and folder.inputs) or folder.earlier["verdict"] == "not measured" or folder.altered():
         return None
-    now = inputs_of(load_manifest(manifest), COMPILER.toolchain, path, folder.own_names)
+    now = inputs_of(tuners_of(load_manifest(manifest), COMPILERS, Wishes()), path, folder.own_names)
     is_same = folder.inputs.is_same_state(now) and not folder.inputs.changed_libraries(now)
     is_valid = is_same and folder.earlier["objective"] == objective
-    return folder.earlier | {"flags": str(path / FLAGS)} if is_valid else None
+    return {"compiler": folder.tuner.name, **folder.earlier, **paths_in(folder.tuner, path)} if is_valid else None
 
 
-def _hash(path: Path) -> str | None:
-    return file_sha256(path)[:16] if path.is_file() else None
+def paths_in(tuner: Tuner | type[Tuner], folder: Path) -> dict[str, str]:
+    """The keys of a result that depend on where its folder is."""
+    return {"folder": str(folder), "flags": str(folder / tuner.file_names[0])}

@@ -1,19 +1,20 @@
 """What a tuning was made from. Its figures belong to that state of the sources, flags, compiler and machine."""
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel
 
-from compilers.llvm.toolchain import Toolchain
+from compilers.tuner import Tuner
 from corpus.fetch import file_sha256
-from corpus.manifest import Manifest
 from corpus.tree import files_of, is_built, settings
 from corpus.units import SOURCE_SUFFIXES
 from timing.machine import machine
 
 _SOURCE = "source"
+_COMPILED = {*SOURCE_SUFFIXES, ".rs", ".java", ".jar"}
 
 
 class Inputs(BaseModel):
@@ -34,7 +35,7 @@ class Inputs(BaseModel):
 
     def changed_files(self, now: "Inputs") -> list[str]:
         """A new file counts if it could be compiled. Another release in [source] is an edit like any other."""
-        new = [name for name in now.files if name not in self.files and Path(name).suffix in SOURCE_SUFFIXES]
+        new = [name for name in now.files if name not in self.files and Path(name).suffix in _COMPILED]
         new += [f"[{_SOURCE}]"] * (self.build.get(_SOURCE) != now.build.get(_SOURCE))
         return sorted([*new, *(name for name, digest in self.files.items() if now.files.get(name) != digest)])
 
@@ -49,8 +50,9 @@ class Inputs(BaseModel):
         return same and not self.changed_files(now)
 
 
-def inputs_of(manifest: Manifest, toolchain: Toolchain, folder: Path, ours: set[str]) -> Inputs:
+def inputs_of(tuners: Sequence[Tuner], folder: Path, ours: set[str]) -> Inputs:
     """`ours` names the files that the tuned folder has from Forkwise."""
+    manifest = tuners[0].manifest
     stated, tuned = settings(manifest), {folder.resolve() / name for name in ours}
     files = {name: path for name, path in files_of(manifest).items() if path not in tuned}
     hashes = {name: file_sha256(path)[:16] for name, path in files.items()}
@@ -63,6 +65,6 @@ def inputs_of(manifest: Manifest, toolchain: Toolchain, folder: Path, ours: set[
         run=stated["run"],
         files={name: digest for name, digest in hashes.items() if name not in built},
         built={name: digest for name, digest in hashes.items() if name in built},
-        compiler=toolchain.identity,
+        compiler="; ".join(tuner.toolchain.identity for tuner in tuners),
         machine=machine(),
     )

@@ -8,7 +8,7 @@ from typing import Any
 
 import polars as pl
 
-from compilers.llvm.subject import LlvmSubject
+from compilers.subject import Subject
 from learning.tuning.ranking import Goal, Ranking
 from learning.tuning.space import PLAIN, Choices
 from learning.tuning.trials import BUILD_FAILED, PASSED, Trial
@@ -20,13 +20,13 @@ from workflows.tuning.knowledge import choices_of
 
 
 class Journal:
-    def __init__(self, subject: LlvmSubject, goal: Goal) -> None:
+    def __init__(self, subject: Subject[Any], toolchain: str, goal: Goal) -> None:
         self._store, self._goal, program = subject.store, goal, subject.program
         # No search resumes from the trials of another revision.
         self._suffix = f"-r{revision('trials')}"
         self.tuning = f"{datetime.now(UTC):%Y%m%dT%H%M%S}-{uuid.uuid4().hex[:8]}{self._suffix}"
         self._about = {"program": program.name, "source_key": program.key}
-        self._about |= {"toolchain": subject.compiler.toolchain.name, "machine": machine()}
+        self._about |= {"toolchain": toolchain, "machine": machine()}
         self.trials: dict[Choices, Trial] = {}
         self._own: dict[Choices, str] = {}
         self._leaders: list[Choices] = []
@@ -47,6 +47,7 @@ class Journal:
             trial.code_bytes, trial.build_seconds = row["code_bytes"], row["build_seconds"]
             trial.rounds += [rounds.setdefault((row["tuning"], number), len(rounds)) for number in row["rounds"]]
             trial.seconds += row["seconds"]
+            trial.peaks += [round(row["peak_memory"] * self._goal.plain_peak)] if row["peak_memory"] else []
         return len(rounds)
 
     @property
@@ -101,4 +102,5 @@ class Journal:
             "leader": json.dumps(dict(self._leaders[number])),
             "rounds": [number for number, _ in runs],
             "seconds": [round(seconds, 6) for _, seconds in runs],
+            "peak_memory": round(self._goal.memory_of(trial), 4) if self._goal.memory and trial.peaks else None,
         }

@@ -8,17 +8,18 @@ from typing import Any
 
 import polars as pl
 
-from compilers.llvm.policy import SHIPPED
 from learning.tuning.effects import Sample
 from learning.tuning.evaluation import leave_one_out
 from learning.tuning.focus import Known
-from learning.tuning.ranking import WORST_GAIN, Objective
+from learning.tuning.ranking import WORST_GAIN, Measure
 from learning.tuning.space import Choices
 from timing.machine import machine
 from warehouse.knowledge import Knowledge, merge, read_knowledge, stored_knowledge, together, write_knowledge
 from warehouse.store import Store
 
-SHIPPED_FILE = SHIPPED / "knowledge.json.xz"
+SHIPPED_FILE = Path(__file__).with_name("knowledge.json.xz")
+_COLUMNS = {"time": "speedup", "size": "code_size", "memory": "peak_memory"}
+_MEMORY_ERROR = 0.02
 # The latest trials of each program, and the latest programs, so that a large base does not eat the budget.
 _TRIALS, _PROGRAMS = 160, 60
 # What a trial on another machine is worth, at the least and at the most.
@@ -33,15 +34,16 @@ def choices_of(text: str) -> Choices:
     return tuple(sorted(json.loads(text).items()))
 
 
-def known_programs(knowledge: Knowledge, objective: Objective) -> list[Known]:
-    """Each program in its latest version on each machine."""
-    measure = "speedup" if objective == "time" else "code_size"
+def known_programs(knowledge: Knowledge, objective: Measure, family: str = "clang") -> list[Known]:
+    """Each program in its latest version on each machine, as far as this family of toolchains has built it."""
+    measure = _COLUMNS[objective]
     identity, machines = ["program", "source_key", "machine"], knowledge["machines"].rows_by_key("machine", named=True)
     trials = (
         knowledge["trials"]
         .drop_nulls(measure)
+        .filter(pl.col("toolchain").str.starts_with(family))
         # A build of the hot files alone has their speed, but not their size.
-        .filter(pl.col("whole") | (objective == "time"))
+        .filter(pl.col("whole") | (objective != "size"))
         .join(knowledge["characterisations"], on=identity)
         .sort("tuning", "number")
         .filter(pl.col("source_key") == pl.col("source_key").last().over("program", "machine"))
@@ -53,7 +55,7 @@ def known_programs(knowledge: Knowledge, objective: Objective) -> list[Known]:
         samples = [
             Sample(choices_of(choices), binary, max(WORST_GAIN, math.log(value)), error)
             if objective == "time"
-            else Sample(choices_of(choices), binary, -math.log(value), 0.0)
+            else Sample(choices_of(choices), binary, -math.log(value), _MEMORY_ERROR * (objective == "memory"))
             for choices, binary, value, error in rows["choices", "binary", measure, "speedup_error"]
             .tail(_TRIALS)
             .rows()

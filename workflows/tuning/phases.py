@@ -8,11 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
-from compilers.llvm import pgo
-from compilers.llvm.toolchain import Toolchain
-
 if TYPE_CHECKING:
-    from workflows.tuning.characterise import Description
+    from compilers.builder import Builder, Description
 
 PROFILES, CHARACTERISATIONS, TRIALS = "profiles", "characterisations", "trials"
 CONFIRMATIONS, FOLDERS = "confirmations", "tuned_folders"
@@ -41,8 +38,8 @@ class Wanted:
             self.made(name, version, figures())
 
 
-def profile_figures(toolchain: Toolchain, profile: Path) -> dict[str, Any]:
-    counts = sorted(pgo.counts(toolchain, profile).items(), key=lambda item: -item[1])
+def profile_figures(builds: "Builder[Any]", profile: Path) -> dict[str, Any]:
+    counts = sorted(builds.counts(profile).items(), key=lambda item: -item[1])
     hottest = pl.DataFrame([{"function": name, "count": count} for (name, _), count in counts[:_HOTTEST]])
     return {"path": profile, "functions": len(counts), "hottest": hottest}
 

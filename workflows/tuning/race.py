@@ -6,20 +6,23 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import CancelledError, Future, wait
 from contextlib import contextmanager
 from dataclasses import replace
+from typing import Any
 
+from compilers.bench import Candidate, Rejection
+from compilers.builder import Builder, Built
 from corpus.errors import ProgramError
 from learning.tuning.effects import Prior
-from learning.tuning.ranking import Goal, Objective, Ranking
+from learning.tuning.ranking import Goal, Measure, Ranking
 from learning.tuning.space import PLAIN, Choices, Space
 from learning.tuning.trials import BUILD_FAILED, Trial
 from timing.cores import CORES
 from timing.process import in_parallel, threads
-from workflows.tuning.bench import Bench, Candidate, Rejection
-from workflows.tuning.builds import Builds, Built
 from workflows.tuning.clock import Clock
 from workflows.tuning.journal import Journal
-from workflows.tuning.remote_rounds import ROUNDS, BuildSettings, run_rounds
 
+# Has a worker build these, whole or not, and gives their runs in so many rounds, which count from 0.
+Remote = Callable[[Sequence[Choices], bool, int], list[Trial]]
+REMOTE_ROUNDS = 2
 _LAYOUTS = 8
 _RIVALS, _RIVAL_CHANCE, _MOST_RUNS = 2, 0.25, 8
 # New builds run for this share of the time that they took to build, but at most so often, and not once so far behind.
@@ -33,18 +36,18 @@ _SAVE_SECONDS, _SAVE_SHARE = 5, 0.05
 class Race:
     def __init__(
         self,
-        bench: Bench,
-        builds: Builds,
+        builds: Builder[Any],
+        journal: Journal,
         clock: Clock,
         goal: Goal,
         space: Space,
-        priors: Mapping[Objective, Prior],
+        priors: Mapping[Measure, Prior],
     ) -> None:
-        self.bench, self.builds, self.clock, self.goal = bench, builds, clock, goal
+        self.bench = bench = builds.bench
+        self.builds, self.journal, self.clock, self.goal = builds, journal, clock, goal
         self.space, self._priors = space, priors
-        self.journal = Journal(bench.subject, goal)
         # With one, new builds are tried on the cluster.
-        self.remote: BuildSettings | None = None
+        self.remote: Remote | None = None
         self.built: dict[Choices, Built] = {}
         # Builds that are kept however they rank.
         self.pinned: set[Choices] = set()
@@ -57,7 +60,7 @@ class Race:
         self._probed: set[tuple[str, str]] = set()
         self._probing = threading.Lock()
         self._ahead: dict[Choices, Future[Built]] = {}
-        plain = self.enter(PLAIN, "baseline", builds.build(PLAIN, whole=True))
+        plain = self.enter(PLAIN, "baseline", builds.plain)
         # The runs that showed what the output must be have timed it too.
         bench.note(plain, self.journal.next_round(), bench.reference["train"])
 
@@ -71,6 +74,11 @@ class Race:
         """Add decisions at sites to the space."""
         more = {name: [*dict.fromkeys([*self.space.values.get(name, ()), value])] for name, value in values.items()}
         self.space, self._ranking = replace(self.space, values={**self.space.values, **more}), None
+
+    def extend(self, more: Space) -> None:
+        """Add options to the space."""
+        joined = {name: {**getattr(self.space, name), **getattr(more, name)} for name in ("values", "needs", "unless")}
+        self.space, self._ranking = Space(**joined, passes=self.space.passes), None
 
     def narrow(self, keeps: Callable[[str, str], bool]) -> None:
         """Take values out of the space, and with them the builds that have them out of the ranking."""
@@ -87,7 +95,7 @@ class Race:
 
     def _probe(self, name: str, value: str) -> None:
         try:
-            self.bench.builder.discard(self.builds.build(((name, value),), whole=True).linked)
+            self.builds.discard(self.builds.build(((name, value),), whole=True))
         except ProgramError as error:
             self.leave_out(name, value, error)
         self._probed.add((name, value))
@@ -107,7 +115,7 @@ class Race:
 
     def is_whole(self, choices: Choices) -> bool:
         """Whether a build of them is at hand that could be delivered."""
-        return choices in self.built and self.built[choices].linked.is_whole
+        return choices in self.built and self.built[choices].is_whole
 
     def could_win(self, trial: Trial) -> bool:
         plain = self.ranking.plain
@@ -116,7 +124,7 @@ class Race:
 
     def enter(self, choices: Choices, strategy: str, built: Built) -> Trial:
         trial = self.journal.note(replace(built.trial(choices, strategy), at_seconds=self.clock.now))
-        trial.is_whole, trial.code_bytes = built.linked.is_whole, built.linked.code_bytes
+        trial.is_whole, trial.code_bytes = built.is_whole, built.code_bytes
         trial.build_seconds = built.seconds
         self.built[choices], self._ranking = built, None
         return trial
@@ -151,7 +159,7 @@ class Race:
     @property
     def can_build_ahead(self) -> bool:
         """Builds that take turns on one core meet the same noise, also that of a compiler on another."""
-        is_local = not self.remote and not self.goal.needs_sizes and not self.bench.builder.runs_command(whole=False)
+        is_local = not self.remote and not self.goal.needs_sizes and self.builds.builds_beside_runs
         return is_local and len(CORES) > 1 and self.bench.pool.takes_turns
 
     @contextmanager
@@ -203,7 +211,7 @@ class Race:
             # A time means something only beside that of a build that is known well.
             self.round([*unsure, ranking.leader, leader] if len(unsure) < 3 else unsure)
 
-    def _attempt_on_workers(self, proposals: Mapping[Choices, str], remote: BuildSettings) -> None:
+    def _attempt_on_workers(self, proposals: Mapping[Choices, str], remote: Remote) -> None:
         subject, ranking = self.bench.subject, self.ranking
         workers = min(subject.workers.count(), len(proposals))
         close = [ranking.plain, *ranking.rivals(workers)]
@@ -212,16 +220,19 @@ class Race:
             # Beside the leader runs one of its rivals or the plain build, so that those too become known better.
             known = ranking.leader, close[(worker + len(ranking.trials)) % len(close)]
             candidates = [*dict.fromkeys([*list(proposals)[worker::workers], *(trial.choices for trial in known)])]
-            return run_rounds(subject, remote, candidates, whole=self.goal.needs_sizes, worker=worker)
+            return remote(candidates, self.goal.needs_sizes, worker)
 
         for results in in_parallel(rounds_on, range(workers), workers):
-            numbers = [self.journal.next_round() for _ in range(ROUNDS)]
+            numbers = [self.journal.next_round() for _ in range(REMOTE_ROUNDS)]
             for result in results:
-                new = replace(result, strategy=proposals.get(result.choices, ""), rounds=[], seconds=[], parts=[])
+                new = replace(
+                    result, strategy=proposals.get(result.choices, ""), rounds=[], seconds=[], parts=[], peaks=[]
+                )
                 trial = self.journal.note(replace(new, at_seconds=self.clock.now))
                 trial.rounds += [numbers[index] for index in result.rounds]
                 trial.seconds += result.seconds
                 trial.parts += result.parts
+                trial.peaks += result.peaks
                 if not result.passed:
                     trial.outcome, trial.cause = result.outcome, result.cause
                 if result.outcome == BUILD_FAILED:
@@ -261,4 +272,4 @@ class Race:
             whole = [trial for trial in self.ranking.ranked if trial.is_whole][:1]
             kept = {PLAIN, *self.pinned, *(trial.choices for trial in (*self.ranking.ranked[:_KEPT_BUILDS], *whole))}
             for choices in set(self.built) - kept:
-                self.bench.builder.discard(self.built.pop(choices).linked)
+                self.builds.discard(self.built.pop(choices))

@@ -2,35 +2,34 @@
 
 import functools
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from compilers.llvm.compiler import LlvmCompiler
-from compilers.llvm.delivery import FLAGS
-from compilers.llvm.subject import LlvmSubject
+from compilers.registry import tuners_of
+from compilers.subject import Subject
 from corpus.errors import ProgramError
 from corpus.program import Program
-from learning.tuning.space import CALLS, FORKS, LAYOUT, PLAIN, Choices
+from learning.tuning.space import FORKS, PLAIN, Choices
 from learning.tuning.trials import Trial
 from learning.verdict import compared
 from reports import progress
 from warehouse.files import key_of
 from warehouse.store import Store
 from workflows.budgets import budget_seconds
-from workflows.tuning import confirm, finals, phases
-from workflows.tuning.builds import model_files, prepare
+from workflows.subjects import Subjects
+from workflows.tuning import confirm, contest, finals, phases
 from workflows.tuning.characterise import describe_machine
 from workflows.tuning.clock import Clock
 from workflows.tuning.conclusion import Conclusion, conclude, tunings_row, unstarted
 from workflows.tuning.confirm import SIDES
 from workflows.tuning.delivery import Delivery
-from workflows.tuning.folder import Folder
+from workflows.tuning.folder import Folder, paths_in
 from workflows.tuning.knowledge import choices_of
 from workflows.tuning.phases import Wanted
-from workflows.tuning.request import Request, is_portable
+from workflows.tuning.request import Request, check_fit
 from workflows.tuning.search import Search
 from workflows.tuning.setup import Setup
 
@@ -39,6 +38,8 @@ _CONCLUSION = "conclusion.json"
 _GRACE_SECONDS = 20
 # With --portable, this share of the search finds what the plugin would add.
 _FULL_SHARE = 0.6
+# If compilers have not been compared by this share of the budget, the program's own goes on alone.
+_CONTEST_SHARE = 0.55
 _PLAN = (
     "A run of the training workload takes {train_seconds:.1f} s, and a trial about {trial_seconds:.1f} s."
     " The confirmation gets {confirmation_seconds:.0f} s, so the budget buys about {trials} trials."
@@ -47,32 +48,32 @@ _PLAN = (
 
 def tunable(program: Program) -> Program:
     """A tuning goes by the name in the manifest, whatever its partition is called."""
-    if program.compiler != LlvmCompiler.name:
-        raise ProgramError(
-            f"{program.manifest.path}: is a Java program, and tuning is for C and C++. With the flags from"
-            " `forkwise flags --compiler graal --settle 1000`, the JVM tunes its loops as it runs."
-        )
     return replace(program, name=program.manifest.name)
 
 
-def tune(subject: LlvmSubject, request: Request, wanted: Wanted) -> dict[str, Any] | None:
+def tune(subjects: Subjects, program: Program, request: Request, wanted: Wanted) -> dict[str, Any] | None:
     """The result, unless the tuning ends before its confirmation."""
-    clock, llvm, folder = Clock(budget_seconds(request.budget), request.started), subject.compiler, Folder(request.out)
+    subject: Subject[Any] = subjects.of(program)
+    clock, folder = Clock(budget_seconds(request.budget), request.started), Folder(request.out)
+    own, *others = tuners = tuners_of(program.manifest, subjects.compilers, request.wishes)
+    check_fit(request, [type(tuner) for tuner in tuners])
     with ExitStack() as cleanup:
-        with clock.paused(), progress.stage("plugins"):
-            delivery = Delivery(subject, folder) if phases.FOLDERS in wanted else None
-            parts = prepare(llvm, {} if "models" in request.without else model_files())
-            describe_machine(subject.store.tables, llvm.toolchain)
-            if _forks(request, request.without):
-                llvm.measuring_plugin()
-        cleanup.enter_context(subject.store.holding(subject.program.name))
+        with clock.paused(), progress.stage("toolchain"):
+            delivery = Delivery(tuners, subject, folder) if phases.FOLDERS in wanted else None
+            for tuner in tuners:
+                tuner.prepare(forks=bool(clock.budget) and request.objective == "time" and FORKS not in request.without)
+            describe_machine(subject.store.tables, own.c_compiler)
+        cleanup.enter_context(subject.store.holding(program.name))
         cleanup.enter_context(clock.listening())
         setup = None
         with progress.stage("baseline"), clock.phase(clock.end, _GRACE_SECONDS):
-            setup = Setup(subject, request, parts, clock, cleanup)
+            setup = contest.setup_of(own, subject, request, clock, cleanup)
         if not setup:
-            result = unstarted(subject, request, clock)
+            result = unstarted(own, subject, request, clock)
             return _delivered(delivery.deliver_nothing(result), wanted) if delivery else result
+        if others:
+            with progress.stage("compilers"), clock.phase(_CONTEST_SHARE * clock.end):
+                setup = contest.best_of(setup, others, cleanup)
         if not (found := _concluded(setup, request, folder, wanted)):
             return None
         return _delivered(delivery.deliver(setup, found), wanted) if delivery else found.result
@@ -105,13 +106,9 @@ def _concluded(setup: Setup, request: Request, folder: Folder, wanted: Wanted) -
 
 
 def _delivered(result: dict[str, Any], wanted: Wanted) -> dict[str, Any]:
-    figures = phases.result_figures(result) | {"folder": Path(result["flags"]).parent}
+    figures = phases.result_figures(result) | {"folder": Path(result["folder"])}
     wanted.note(phases.FOLDERS, result["kept"] or result["tuning"] or "plain", lambda: figures)
     return result
-
-
-def _forks(request: Request, without: Sequence[str]) -> bool:
-    return bool(budget_seconds(request.budget)) and request.objective == "time" and FORKS not in without
 
 
 def _described(setup: Setup, request: Request, folder: Folder, wanted: Wanted) -> Choices:
@@ -119,13 +116,15 @@ def _described(setup: Setup, request: Request, folder: Folder, wanted: Wanted) -
     clock, bench, sides = setup.race.clock, setup.bench, len(SIDES) + request.portable
     with progress.stage("profile"), clock.phase(clock.end - confirm.LEAST_PAIRS * sides * bench.wall("validate")):
         if profile := setup.profile():
-            figures = functools.partial(phases.profile_figures, bench.subject.compiler.toolchain, profile)
+            figures = functools.partial(phases.profile_figures, setup.builds, profile)
             wanted.note(phases.PROFILES, profile.parent.name, figures)
         if wanted.goes_beyond(phases.PROFILES):
             setup.describe()
             figures = functools.partial(phases.description_figures, setup.description)
             wanted.note(phases.CHARACTERISATIONS, key_of(setup.description.features), figures)
         if phases.TRIALS in wanted and folder.earlier and folder.earlier["program"] == bench.program.name:
+            if not isinstance(setup.tuner, folder.tuner):
+                return PLAIN
             return setup.carried_over(folder.choices, folder.texts())
     return PLAIN
 
@@ -138,7 +137,7 @@ def _stored_leader(setup: Setup, request: Request) -> tuple[list[Trial], Choices
             f"{setup.bench.program.name} has no trials of its present files. Materialise `trials` first."
         )
     if request.portable:
-        race.narrow(is_portable)
+        race.narrow(setup.is_portable)
     best = [trial for trial in race.ranking.ranked if race.could_win(trial)][:1]
     return race.build({trial.choices: trial.strategy for trial in best}, whole=True), PLAIN
 
@@ -164,7 +163,8 @@ def _stored_conclusion(setup: Setup, request: Request) -> Conclusion:
         stored = json.loads((artefacts.path(phases.CONFIRMATIONS, row["tuning"]) / _CONCLUSION).read_text())
         built = race.build({choices: "confirmed"}, whole=True)
         if choices in race.built and race.built[choices].binary == stored["binary"]:
-            result = stored["result"] | {"flags": str(request.out / FLAGS)}
+            tuner = (setup if choices else setup.own).tuner
+            result = {"compiler": tuner.name} | stored["result"] | paths_in(tuner, request.out)
             return Conclusion(result, built[0], compared(*(row[f"{side}_seconds"] for side in SIDES)), is_measured=True)
     raise ProgramError(
         f"{setup.bench.program.name} has no confirmation that fits its present files and these settings."
@@ -180,30 +180,19 @@ def _searched(setup: Setup, request: Request, carried: Choices) -> tuple[list[Tr
             return _predicted(setup, carried, request.portable)
         return [], PLAIN
     with progress.stage("search, in seconds", int(clock.budget)) as advance:
-        search = Search(
-            race,
-            setup.description.whole_seconds,
-            setup.local,
-            _ticker(clock, advance),
-            sides,
-            setup.pgo_lto,
-            places=LAYOUT not in setup.without,
-        )
+        tick, placed = _ticker(clock, advance), setup.placing()
+        search = Search(race, setup.description.whole_seconds, tick, sides, setup.pgo_lto, places=bool(placed))
         setup.plan = search.plan()
         progress.say(_PLAN.format(**setup.plan))
-        share = _FULL_SHARE if request.portable else 1
-        calls = request.objective == "size" and CALLS not in setup.without
-        at_sites = calls or _forks(request, setup.without)
-        search.run(setup.seeds(carried), at_sites=at_sites, adapt=request.adapt, settled=setup.settled, share=share)
+        search.run(setup.seeds(carried), setup.search_at_sites(), _FULL_SHARE if request.portable else 1)
         full = PLAIN
         if request.portable:
             leader = race.ranking.leader.choices
             full = _keep_to_portable(setup, leader)
-            seeds = [(race.space.of(dict(choices)), "portable") for choices in (leader, carried, setup.usual())]
-            search.run(seeds, at_sites=False, adapt=False, settled={})
+            search.run([(race.space.of(dict(choices)), "portable") for choices in (leader, carried, setup.usual())])
         if clock.stopping:
             progress.say("Confirming the best build so far. Interrupt again to do without.")
-        return finals.finalists(race, setup.pgo_lto(), search.finals_plan()), full
+        return finals.finalists(race, setup.pgo_lto(), search.finals_plan(), placed), full
 
 
 def _predicted(setup: Setup, carried: Choices, portable: bool) -> tuple[list[Trial], Choices]:
@@ -218,11 +207,11 @@ def _predicted(setup: Setup, carried: Choices, portable: bool) -> tuple[list[Tri
 def _keep_to_portable(setup: Setup, best: Choices) -> Choices:
     """Narrows the search, and gives `best` back if that is lost by it."""
     race = setup.race
-    is_lost = not all(is_portable(*choice) for choice in best)
+    is_lost = not all(setup.is_portable(*choice) for choice in best)
     if is_lost:
         with race.clock.phase(race.clock.end):
             race.pinned |= {trial.choices for trial in race.build({best: "full"}, whole=True)}
-    race.narrow(is_portable)
+    race.narrow(setup.is_portable)
     return best if is_lost else PLAIN
 
 

@@ -69,17 +69,17 @@ public final class Launcher {
             input.reset();
             System.setIn(input);
             printed.reset();
-            int installed = Log.installed();
+            int installed = Compiled.installed;
             long started = System.nanoTime();
             try {
                 main.invoke(null, (Object) arguments.clone());
             } catch (InvocationTargetException error) {
                 throw error.getCause();
             }
-            steady.add(System.nanoTime() - started, Log.installed() != installed);
+            steady.add(System.nanoTime() - started, Compiled.installed != installed);
             checkOutput();
-            if (Boolean.getBoolean("forkwise.fork")) {
-                Unit.INSTALLED.forEach(Unit::endRound);
+            for (Runnable hook : Compiled.AFTER_CALL) {
+                hook.run();
             }
         }
     }

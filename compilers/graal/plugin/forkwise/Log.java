@@ -14,7 +14,6 @@ import jdk.vm.ci.meta.ResolvedJavaMethod;
 final class Log {
     private static final StringBuilder LINES = new StringBuilder();
     private static ThreadMXBean threads;
-    private static volatile int installed;
 
     private Log() {}
 
@@ -33,18 +32,13 @@ final class Log {
                 || type.getModule().isNamed() && type.getName().startsWith("org.graalvm.");
     }
 
-    /** How many compilations have installed their code. */
-    static int installed() {
-        return installed;
-    }
-
     static long processorTime() {
         return threads == null ? 0 : threads.getCurrentThreadCpuTime();
     }
 
     static synchronized void compiled(
             ResolvedJavaMethod method, String outcome, String cause, Compilation done, long nanoseconds) {
-        installed += done.installed == null ? 0 : 1;
+        Compiled.installed += done.installed == null ? 0 : 1;
         if (threads != null) {
             long bytes = done.installed == null ? 0 : done.installed.getCodeSize();
             int forks = done.unit == null ? 0 : done.unit.forks.size();

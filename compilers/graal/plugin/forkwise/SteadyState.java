@@ -12,6 +12,8 @@ import java.util.TreeMap;
 /** Keeps the times of all calls, or of the regions that they timed themselves, and tells when they have settled. */
 final class SteadyState {
     private static final String REGIONS = System.getProperty("forkwise.regions");
+    /** The time is then the mean of all timed calls. */
+    private static final boolean COUNTS_EVERY_CALL = Boolean.getBoolean("forkwise.mean");
     /** Noise only adds time, so a call that beats all before it by this much ran better code. */
     private static final double LOG_IMPROVEMENT = Math.log(1.02);
 
@@ -46,7 +48,7 @@ final class SteadyState {
     void write(Path file, int warm) throws IOException {
         Map<String, List<Double>> times = new TreeMap<>();
         List<Timed> timed = calls.subList(warm, calls.size());
-        for (Timed call : undisturbed(timed).isEmpty() ? timed : undisturbed(timed)) {
+        for (Timed call : COUNTS_EVERY_CALL || undisturbed(timed).isEmpty() ? timed : undisturbed(timed)) {
             for (Map.Entry<String, List<Double>> region : call.regions().entrySet()) {
                 listOf(times, region.getKey()).addAll(region.getValue());
             }
@@ -55,7 +57,8 @@ final class SteadyState {
         for (Map.Entry<String, List<Double>> region : times.entrySet()) {
             List<Double> all = region.getValue();
             Collections.sort(all);
-            long steady = Math.round(Math.exp(mean(all.subList(0, all.size() - all.size() / 4))));
+            long steady = Math.round(COUNTS_EVERY_CALL ? all.stream().mapToDouble(Math::exp).sum() / all.size()
+                                                       : Math.exp(mean(all.subList(0, all.size() - all.size() / 4))));
             lines.append(region.getKey()).append('\t').append(steady).append('\n');
             if (REGIONS == null) {
                 System.err.println("steady state: " + steady + " ns a call");

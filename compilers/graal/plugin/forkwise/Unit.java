@@ -58,6 +58,7 @@ final class Unit {
     void open(HotSpotNmethod installed) {
         code = installed;
         INSTALLED.add(this);
+        Compiled.AFTER_CALL.add(this::endRound);
         Settler.watch();
     }
 

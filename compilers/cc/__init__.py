@@ -1,0 +1,1 @@
+"""What clang and GCC have in common: building C and C++ through a wrapper, and repeating parts of a build."""

@@ -1,0 +1,76 @@
+"""Finds the user's own JDK, and asks it which flags it has."""
+
+import functools
+import os
+import re
+import shlex
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+from compilers.errors import ToolchainError
+from compilers.native import digest
+from timing import process
+
+OLDEST = 17
+_WAY_OUT = (
+    f"Install a JDK {OLDEST} or later with HotSpot, such as the package default-jdk on Debian and Ubuntu, or point"
+    " JAVA_HOME at one."
+)
+_VARIABLES = ("JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS")
+
+
+@dataclass(frozen=True)
+class Jdk:
+    """`settings` are the flags that the user's variables give to every JVM."""
+
+    home: Path
+    version: str
+    build: str
+    settings: tuple[str, ...]
+
+    @property
+    def name(self) -> str:
+        return f"JDK {self.version}" + f" with settings {digest(*self.settings)[:8]}" * bool(self.settings)
+
+    @property
+    def identity(self) -> str:
+        return f"{self.name} ({self.build})"
+
+    @property
+    def java(self) -> Path:
+        return self.home / "bin" / "java"
+
+    @property
+    def javac(self) -> Path:
+        if not (path := self.home / "bin" / "javac").exists():
+            raise ToolchainError(f"{self.home} has no javac, which [build] sources and [run] calls need. {_WAY_OUT}")
+        return path
+
+
+def find() -> Jdk:
+    home = os.environ.get("JAVA_HOME")
+    if not (java := shutil.which(Path(home, "bin", "java") if home else "java")):
+        raise ToolchainError(f"{f'JAVA_HOME: {home} has no bin/java' if home else 'java is not found'}. {_WAY_OUT}")
+    return _inspected(Path(java), tuple(word for name in _VARIABLES for word in os.environ.get(name, "").split()))
+
+
+@functools.cache
+def _inspected(java: Path, settings: tuple[str, ...]) -> Jdk:
+    finished = process.run([java, "-XshowSettings:properties", "-version"])
+    facts = dict(re.findall(r"^\s+java\.([\w.]+) = (.*)", finished.output, re.MULTILINE))
+    if not (finished.ok and {"home", "version", "vm.name", "runtime.version"} <= facts.keys()):
+        raise ToolchainError(
+            f"`{shlex.quote(str(java))} -version` does not name a JVM:{finished.excerpt()}\n  {_WAY_OUT}"
+        )
+    major = int(re.split(r"\D", facts["version"])[0])
+    if major < OLDEST or "Server VM" not in facts["vm.name"]:
+        raise ToolchainError(f"{java} is {facts['vm.name']} {facts['version']}, which cannot be tuned. {_WAY_OUT}")
+    return Jdk(Path(facts["home"]), facts["version"], f"{facts.get('vendor')} {facts['runtime.version']}", settings)
+
+
+@functools.cache
+def listed(jdk: Jdk, *flags: str) -> dict[str, str]:
+    """Each of its flags, with its value under these. Empty if it does not start with them."""
+    finished = process.run([jdk.java, *flags, "-XX:+PrintFlagsFinal", "-version"])
+    return dict(re.findall(r"^\s*\w+ (\w+)\s+:?= (\S*)", finished.output, re.MULTILINE)) if finished.ok else {}

@@ -1,0 +1,42 @@
+"""Puts the files that tuned flags name into a folder.
+
+Each name has a hash of the contents, so that compiler caches see new contents as new flags.
+"""
+
+import re
+import shutil
+from pathlib import Path
+
+from compilers.native import digest
+
+_LIBRARY_CONFIG = "bits/c++config.h"
+HASHED = re.compile(r"[a-z][\w.-]*-[0-9a-f]{20}(\.\w+)?")
+
+
+def place(source: Path, target: Path, *, copies: bool) -> Path:
+    """A link, or else a copy that outlasts Forkwise's cache."""
+    if copies and source.is_dir():
+        return shutil.copytree(source, target, dirs_exist_ok=True)
+    target.unlink(missing_ok=True)
+    if copies:
+        shutil.copy(source, target)
+    else:
+        target.symlink_to(source)
+    return target
+
+
+def header_flags(library_config: str, folder: Path) -> list[str]:
+    """They put a header with this text before libstdc++'s own."""
+    if not library_config:
+        return []
+    headers = folder / f"headers-{digest(library_config)}"
+    (headers / _LIBRARY_CONFIG).parent.mkdir(parents=True, exist_ok=True)
+    (headers / _LIBRARY_CONFIG).write_text(library_config)
+    return [f"-isystem{headers}"]
+
+
+def named_in(text: str, folder: Path) -> list[str]:
+    """The placed files that the text leads to, by their paths from the folder."""
+    named = [path for path in folder.iterdir() if HASHED.fullmatch(path.name) and path.stem in text]
+    files = (file for path in named for file in (path, *path.rglob("*")) if file.is_file())
+    return [str(file.relative_to(folder)) for file in files]

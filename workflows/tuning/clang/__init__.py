@@ -1,0 +1,1 @@
+"""The stages of a tuning that need the plugins for clang."""
