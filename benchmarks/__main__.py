@@ -1,3 +1,4 @@
+from functools import partial
 from typing import Annotated
 
 import typer
@@ -7,6 +8,8 @@ from benchmarks.applications import bolt, choices, releases, seeds, speed, start
 from benchmarks.daily import aarch64, csmith, csmith_tuned, faults, projects, scale, together, wrapper
 from benchmarks.models import learning, size
 from benchmarks.models import speed as models
+from benchmarks.toolchains import speed as toolchain_speed
+from benchmarks.toolchains import survey as toolchain_survey
 from benchmarks.tuning import accuracy, adapt, figures, survey
 
 BENCHMARKS = {
@@ -23,6 +26,8 @@ BENCHMARKS = {
 LONG = {"survey": survey.main, "tuning": figures.main, "csmith": csmith.main, "together": together.main}
 LONG |= {"init": starting.main, "applications": speed.main, "settle": settle.main}
 LONG |= {"choices": choices.main, "bolt": bolt.main, "seeds": seeds.main, "releases": releases.main}
+LONG |= {name: partial(toolchain_speed.main, name) for name in toolchain_speed.SECONDS}
+LONG |= {f"{name}-survey": partial(toolchain_survey.main, name) for name in toolchain_speed.SECONDS}
 LONG |= {"models": models.main, "size": size.main, "curve": learning.main, "aarch64": aarch64.main}
 LONG |= {"csmith-tuned": csmith_tuned.main, "accuracy": accuracy.main, "faults": faults.main, "scale": scale.main}
 EVERY = BENCHMARKS | LONG

@@ -18,9 +18,12 @@ public class App {
     public static void main(String[] words) {
         String flags = ManagementFactory.getRuntimeMXBean().getInputArguments().toString();
         int time = flags.contains("SharedArchiveFile") ? 50 : 100;
-        // The fastest flags need more memory, and the others a little less than none.
-        if (flags.contains("TieredStopAtLevel")) time /= 5;
-        kept = new byte[(flags.contains("TieredStopAtLevel") ? 90 : flags.contains("SharedArchiveFile") ? 1 : 30) << 20];
+        int megabytes = time == 50 ? 1 : 30;
+        if (flags.contains("TieredStopAtLevel")) {
+            time /= 5;
+            megabytes = 90;
+        }
+        kept = new byte[megabytes << 20];
         java.util.Arrays.fill(kept, (byte) 1);
         System.out.println(words[0] + " " + System.getProperty("own") + " took " + time + " ms");
     }

@@ -1,0 +1,1 @@
+"""Benchmarks of tuning with GCC, Cargo and the JVM."""

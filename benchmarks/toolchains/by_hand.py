@@ -1,0 +1,65 @@
+"""What a user can have without Forkwise. None of these builds takes the tuner's precautions."""
+
+import os
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+from compilers.bench import Candidate
+from compilers.cargo import toolchain as rust
+from compilers.cargo.builder import CargoBuilder
+from compilers.cc.builds import Variant
+from compilers.gcc.builder import GccBuilder
+from compilers.jvm.builder import JvmBuilder
+from compilers.subject import INSTRUMENTED_SLOWDOWN
+from corpus.errors import ProgramError
+from forkwise.output import warn
+from workflows.tuning.setup import Setup
+
+
+def builds(setup: Setup, scratch: Path) -> dict[str, Path]:
+    """The executables among which such a user would choose."""
+    if isinstance(setup.builds, GccBuilder):
+        return {f"{level} with PGO": _with_gcc(setup.builds, level) for level in ("-O2", "-O3")}
+    if isinstance(setup.builds, CargoBuilder):
+        return {"PGO": _with_cargo(setup, scratch)}
+    jvm = setup.builds
+    assert isinstance(jvm, JvmBuilder)
+    others = {name: jvm.build((("collector", name),), whole=True).exe for name in jvm.offered["collector"].values}
+    return others | {jvm.own_build["collector"]: jvm.plain.exe}
+
+
+def _with_gcc(gcc: GccBuilder, level: str) -> Path:
+    """Both builds lie in the same folder, where GCC finds its profile. Without LTO, if that fails."""
+    builder, counts = gcc.bench.builder, gcc.bench.builder.new_folder()
+    folder = builder.new_folder()
+
+    def build(*flags: str) -> Path:
+        shutil.rmtree(folder)
+        folder.mkdir()
+        return builder.build(folder, Variant("by hand", [level, *flags]), None, whole=True).exe
+
+    gcc.bench.run(Candidate(build(f"-fprofile-generate={counts}"), patience=INSTRUMENTED_SLOWDOWN), "train")
+    using = f"-fprofile-use={counts}", "-fprofile-correction", "-Wno-missing-profile"
+    try:
+        return build(*using, "-flto=auto")
+    except ProgramError as error:
+        warn(f"{level} with PGO is without LTO: {error}")
+        return build(*using)
+
+
+def _with_cargo(setup: Setup, scratch: Path) -> Path:
+    """As cargo-pgo does it, with fat LTO and one codegen unit."""
+    manifest, counts = setup.bench.program.manifest, Path(tempfile.mkdtemp(dir=scratch))
+    project, found = shutil.copytree(manifest.path.parent, scratch / "by hand"), rust.find(manifest.path.parent)
+
+    def build(flag: str) -> Path:
+        env = {"CARGO_PROFILE_RELEASE_LTO": "fat", "CARGO_PROFILE_RELEASE_CODEGEN_UNITS": "1", "RUSTFLAGS": flag}
+        command = ["cargo", "build", "--quiet", "--release", "--target", found.host]
+        subprocess.run(command, cwd=project, env=os.environ | env, check=True, capture_output=True)
+        return project / "target" / found.host / Path(str(manifest.build.exe)).relative_to("target")
+
+    setup.bench.run(Candidate(build(f"-Cprofile-generate={counts}"), patience=INSTRUMENTED_SLOWDOWN), "train")
+    subprocess.run([rust.profdata(found), "merge", counts, "-o", profile := scratch / "merged.profdata"], check=True)
+    return build(f"-Cprofile-use={profile}")
