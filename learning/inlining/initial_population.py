@@ -23,8 +23,9 @@ _SIZES_WEIGHT, _IMITATION_WEIGHT = 250, 15
 _CAPPED_STAKES = 0.9
 # A bias and weights. The call of a callee with a loop is a small part of its time.
 _HUNCHES = (0.2, {"frequency": 0.4}), (0.5, {"frequency": 0.3, "callee_loops": -0.2, "callee_uses": -0.25})
-# Numbers of nodes. Graal's later inlining takes most such callees anyway.
-_SMALL_CALLEES = (8, 14, 24)
+# The most nodes of a method and of a constructor. Graal's later inlining takes most such callees anyway, and a
+# constructor that is inlined early leaves less code.
+_SMALL_CALLEES = ((1, 22), (14, 14), (18, 28), (24, 24))
 # Large enough that advice to inline is followed for any callee that could fold away.
 _ADVICE_WEIGHT = 4.0
 
@@ -89,12 +90,16 @@ def hunches(calls: Calls) -> list[Network]:
 def small_callees(calls: Calls) -> list[Network]:
     """Rich networks that follow advice to inline, and also inline each callee up to some size against it."""
     inputs = _inputs(calls, calls.names)
-    nodes = inputs[list(calls.names).index("callee_nodes")]
-    weights = [{ADVICE: _ADVICE_WEIGHT, "callee_nodes": -1 / nodes["scale"]}.get(name, 0.0) for name in calls.names]
-    return [
-        _linear(inputs, weights, _ADVICE_WEIGHT * math.log(2) + math.log1p(most + 0.5) - nodes["mean"])
-        for most in _SMALL_CALLEES
-    ]
+
+    def up_to(method: int, constructor: int) -> Network:
+        # The inputs are logarithms, so a constructor's 1 counts as log(2).
+        more = math.log2((constructor + 1.5) / (method + 1.5))
+        raw = {ADVICE: _ADVICE_WEIGHT, "callee_nodes": -1, "callee_is_constructor": more}
+        weights = [raw.get(entry["name"], 0.0) / entry["scale"] for entry in inputs]
+        centre = sum(raw.get(entry["name"], 0.0) * entry["mean"] for entry in inputs)
+        return _linear(inputs, weights, _ADVICE_WEIGHT * math.log(2) + math.log(method + 1.5) + centre)
+
+    return [up_to(*most) for most in _SMALL_CALLEES]
 
 
 def _inputs(calls: Calls, names: Sequence[str]) -> list[dict[str, Any]]:

@@ -100,7 +100,7 @@ _STUDIES = {
         Study(
             NATIVE_IMAGE,
             "image",
-            (Experiment("rich", "reachable=1,size=3", 6, 4), *(Experiment(k, "reachable", 5, 3) for k in KINDS[1:])),
+            (Experiment("rich", "reachable=1,size=9", 6, 3), *(Experiment(k, "reachable", 5, 3) for k in KINDS[1:])),
             most_programs=5,
             most_training=1,
         ),
