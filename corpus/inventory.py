@@ -106,7 +106,9 @@ class Inventory:
 
     def _is_skipped(self, folder: Path) -> bool:
         if folder.name.startswith(".") or folder.name == "__pycache__":
-            return True
+            # Cargo checks every file of a vendored crate.
+            is_cargo = self._manifest.build.compiler == "cargo"
+            return not (is_cargo and any(_is_file(above / ".cargo-checksum.json") for above in folder.parents))
         # A configured CMake folder names the user's tree by absolute paths, and a build there would write to it.
         if self._manifest.build.command and (folder / "CMakeCache.txt").exists():
             return True

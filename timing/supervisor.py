@@ -76,7 +76,7 @@ class _Run:
     def end_all(self) -> None:
         """A server that is left running has worked for the run, so its processor time counts."""
         ended, status = self.ended, self.status
-        if "LLVM_PROFILE_FILE" in os.environ:
+        if "LLVM_PROFILE_FILE" in os.environ or "GCOV_PREFIX" in os.environ:
             # It writes its profile when it is asked to stop.
             _signal_all(signal.SIGTERM)
             for _ in range(int(_STOPPING_SECONDS / _POLL_SECONDS)):

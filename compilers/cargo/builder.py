@@ -110,7 +110,9 @@ class CargoBuilder(Builder[CargoBuilt]):
             self.discard(built)
             self._require_the_work(pgo.merged(profdata, shared_cache(), kept))
 
-        key = key_of(self.bench.program.key, self._rust.identity, recipe.texts(""), counting, runtime.name)
+        key = key_of(
+            self.bench.program.key, self._rust.identity, recipe.texts(self._first.profile_names), counting, runtime.name
+        )
         return self.bench.subject.store.artefacts.ensure("profiles", key, count) / pgo.PROFILE_FILE
 
     def counts(self, profile: Path) -> Counts:
@@ -144,7 +146,7 @@ class CargoBuilder(Builder[CargoBuilt]):
     def deliver(self, built: CargoBuilt, folder: Path) -> Files:
         for path, name in built.recipe.files.items():
             parts.place(path, folder / name, copies=True)
-        return Files(built.recipe.texts(self._first.profile_name), list(built.recipe.files.values()))
+        return Files(built.recipe.texts(self._first.profile_names), list(built.recipe.files.values()))
 
     def built_by(self, folder: Path, choices: Mapping[str, str]) -> Rebuilt:
         build = replace(self._first.copied_to(self._new_folder()), purpose="tuned")

@@ -23,8 +23,7 @@ _INTERMEDIATE = {"deps", "build", "incremental", ".fingerprint", "maturin"}
 _BENCHMARK = re.compile(r"^\s*Executable .* \((.+)(-[0-9a-f]{16})\)$", re.MULTILINE)
 _CARGO = """\
 #!/bin/sh
-case $1 in +*) toolchain=$1 && shift ;; *) toolchain= ;; esac
-exec {cargo} $toolchain --config {config} "$@"
+exec {cargo} --config {config} "$@"
 """
 
 
@@ -57,9 +56,11 @@ class CargoBuild(NativeBuild):
         return self.purpose
 
     @property
-    def profile_name(self) -> str:
-        found = re.search(r"--profile[= ]([\w-]+)", self.manifest.build.command or "")
-        return found[1] if found else "release"
+    def profile_names(self) -> list[str]:
+        """Cargo's profiles that the command uses. The others inherit from the first, and may override it."""
+        command = self.manifest.build.command or ""
+        named = re.findall(r"--profile[= ]([\w-]+)", command)
+        return list(dict.fromkeys(["release", *["bench"] * ("cargo bench" in command), *named]))
 
     def make(self, recipe: Recipe) -> None:
         """Raises ProgramError."""
@@ -68,7 +69,7 @@ class CargoBuild(NativeBuild):
                 (shutil.rmtree if path.is_dir() else os.unlink)(path)
             del self.compiled[suffix]
         (notes := self.folder / "notes").mkdir(exist_ok=True)
-        for name, text in recipe.texts(self.profile_name, notes).items():
+        for name, text in recipe.texts(self.profile_names, notes).items():
             self._write(self.folder / "tuned" / name, text)
         try:
             self.make_with(self.folder / "tuned")
@@ -92,14 +93,13 @@ class CargoBuild(NativeBuild):
         self.run_shell("command", self.tree)
 
     def stale(self, recipe: Recipe) -> dict[str, Compilation]:
-        """Those that the recipe would compile otherwise. Cargo keeps those of its other profiles apart."""
-        same = ((suffix, found) for suffix, found in self.compiled.items() if found.profile == recipe.profile)
-        return {suffix: found for suffix, found in same if found.added != recipe.flags(found.crate, found.kind)}
+        """Those that the recipe would compile otherwise. Cargo may take any of them for up to date."""
+        return {suffix: one for suffix, one in self.compiled.items() if one.added != recipe.flags(one.crate, one.kind)}
 
     def work_for(self, recipe: Recipe) -> float:
-        """The share of the crates that would be compiled, without those that only depend on them."""
-        crates = sum(found.profile == recipe.profile for found in self.compiled.values())
-        return len(self.stale(recipe)) / crates if crates else 1.0
+        """Roughly the share of the crates that would be compiled, without those that only depend on them."""
+        crates = {suffix for suffix, found in self.compiled.items() if found.profile == recipe.profile}
+        return len(crates & self.stale(recipe).keys()) / len(crates) if crates else 1.0
 
     def run_shell(self, key: ShellKey, tree: Tree) -> float:
         text, shim = str(getattr(self.manifest.build, key)), self.folder / "bin" / "cargo"

@@ -32,7 +32,10 @@ OPTIONS = {
     ),
     LTO: Option(
         "link-time optimisation across crates",
-        {kind: Setting(cargo={LTO: kind}, llvm=[clang.KEEP_MOVES], is_for_codegen=True) for kind in ("fat", "thin")},
+        {
+            kind: Setting(cargo={LTO: kind}, llvm=[clang.KEEP_MOVES, *more], is_for_codegen=True)
+            for kind, more in (("fat", []), ("thin", [clang.NO_UNSWITCHING]))
+        },
         settled_by="-Clinker-plugin-lto",
     ),
     UNITS: Option(

@@ -89,15 +89,14 @@ class Recipe:
         last = [*self.linked] * is_linked + [*self.executable] * (kind == "executable")
         return [*["renamed"] * self.renames, *self.every, *hot, *last, *self.local.get(crate, ())]
 
-    def texts(self, profile_name: str, notes: Path | None = None) -> dict[str, str]:
+    def texts(self, profile_names: Sequence[str] = (), notes: Path | None = None) -> dict[str, str]:
         """With `notes`, each compilation leaves its command there. Without, the `files` lie beside the script."""
         config = "# Written by `forkwise tune`. Give this file to Cargo's --config.\n"
         if self == Recipe() and not notes:
             return {CONFIG: config}
         config += f'[build]\nrustc = "./{RUSTC}"\n'
-        if self.profile:
-            keys = "".join(f"{key} = {json.dumps(value)}\n" for key, value in self.profile.items())
-            config += f"\n[profile.{profile_name}]\n{keys}"
+        if keys := "".join(f"{key} = {json.dumps(value)}\n" for key, value in self.profile.items()):
+            config += "".join(f"\n[profile.{name}]\n{keys}" for name in profile_names)
         tuning = replace(self, files={} if notes else self.files)._tuning()
         noting = f"""printf '%s\\0' "$crate" "$kind" "$@" > "$(mktemp -p {shlex.quote(str(notes))})"\n""" * bool(notes)
         version = "" if notes else _VERSION.format(digest(tuning))

@@ -1,6 +1,7 @@
 """Tuning with Cargo and stable Rust."""
 
 import functools
+import re
 import shlex
 import time
 from collections.abc import Mapping
@@ -41,6 +42,10 @@ class CargoTuner(Tuner):
 
     @functools.cached_property
     def toolchain(self) -> Rust:
+        if re.search(r"\bcargo\s+\+", self.manifest.build.command or ""):
+            raise ToolchainError(
+                f"{self.manifest.path}: [build] command chooses a toolchain. Name that in rust-toolchain.toml instead."
+            )
         return toolchain.find(self.manifest.path.parent)
 
     @property
@@ -78,7 +83,7 @@ class CargoTuner(Tuner):
         return CargoBuilder(subject, self._new_build(subject, scratch_folder(cleanup)), self.wishes, cleanup)
 
     def plain_files(self, subject: "Subject[Any]", folder: Path) -> Files:
-        return Files(Recipe().texts(""))
+        return Files(Recipe().texts())
 
     @classmethod
     def usage(cls, result: Mapping[str, Any], folder: Path) -> str:

@@ -1,5 +1,6 @@
 """What a program's own flags have already decided."""
 
+import platform
 import re
 from collections import Counter
 from collections.abc import Collection, Sequence
@@ -14,7 +15,9 @@ REORDERS = re.compile(r"-Ofast|-ffast-math|-fassociative-math|-funsafe-math-opti
 
 def reordering_flag(flags: Sequence[str], opted_in: Collection[str]) -> str | None:
     """The program's own flag under which choices would change its rounding, unless the user accepts that."""
-    can_fuse = any(re.fullmatch(r"-mfma|-mavx512f|-march=(?!x86-64(-v2)?$).*", flag) for flag in flags)
+    can_fuse = platform.machine() != "x86_64" or any(
+        re.fullmatch(r"-mfma|-mavx512f|-march=(?!x86-64(-v2)?$).*", flag) for flag in flags
+    )
     found = (flag for flag in flags if REORDERS.fullmatch(flag) or (can_fuse and flag.startswith("-ffp-contract=fast")))
     return None if REORDERING in opted_in else next(found, None)
 

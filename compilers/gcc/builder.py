@@ -1,6 +1,7 @@
 """Makes the build that a set of choices stands for with GCC, and the profile that it needs."""
 
 import functools
+import re
 import time
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -13,6 +14,7 @@ from compilers.cc import own_flags, replay
 from compilers.cc.bench import CcBench
 from compilers.cc.builder import NO_DEBUG, CcBuilder, CcBuilt, facts_of
 from compilers.cc.builds import Variant
+from compilers.cc.wrappers import level_of
 from compilers.gcc import files, options, profile
 from compilers.gcc.delivery import delivered
 from compilers.gcc.toolchain import Gcc
@@ -49,12 +51,16 @@ class GccBuilt(CcBuilt):
     recipe: Recipe
 
 
+def _fuses(flags: Sequence[str]) -> bool:
+    """Unlike clang, GCC fuses multiplications across statements, except in ISO C or if it is told not to."""
+    return not any(re.match(r"-ffp-contract=|-std=(c\d|iso)|-ansi$", flag) for flag in flags)
+
+
 class GccBuilder(CcBuilder[GccBuilt]):
     def __init__(self, bench: CcBench, gcc: Gcc, wishes: Wishes) -> None:
         self._gcc, flags, plain = gcc, bench.builder.flags, bench.builder.plain
         super().__init__(bench, options.offered(gcc, wishes.opted_in, flags, bench.symbols), wishes)
-        # Unlike clang, it fuses multiplications across statements unless it is told not to.
-        if not any(flag.startswith("-ffp-contract=") or flag[:6] == "-std=c" for flag in flags):
+        if any(_fuses(unit.flags) for unit in bench.builder.units):
             self.reordering_flag = own_flags.reordering_flag([*flags, "-ffp-contract=fast"], wishes.opted_in)
         self.plain = GccBuilt(recipe=Recipe((), {}), **facts_of(plain, {}, bench.build_seconds))
         compilations: dict[str, list[Unit]] = defaultdict(list)
@@ -62,6 +68,9 @@ class GccBuilder(CcBuilder[GccBuilt]):
             compilations[plain.build.unit_name(unit)].append(unit)
         self._files = files.files_of(compilations, bench.program.manifest.path.parent)
         self._names = {file.unit: file.name for file in self._files}
+        # A file that is built without optimisation stays so.
+        bare = (unit for unit, ways in compilations.items() if {None, "-O0"} & set(map(level_of, ways)))
+        self._unoptimised = {self._names[unit] for unit in bare}
 
     def build(self, choices: Choices, *, whole: bool) -> GccBuilt:
         if not choices:
@@ -117,7 +126,7 @@ class GccBuilder(CcBuilder[GccBuilt]):
             # A file may also keep the level that the rest of the program leaves.
             levels = {v: s for v, s in options.OPTIONS["level"].values.items() if v != "Os"}
             stated = replace(self.offered[option], values=levels) if option == "level" else self.offered[option]
-            self.offered |= {local(option, name): stated for name in names}
+            self.offered |= {local(option, name): stated for name in names if name not in self._unoptimised}
 
     def deliver(self, built: GccBuilt, folder: Path) -> Files:
         variant = self._variant(built.recipe, folder, copies=True)

@@ -2,6 +2,7 @@
 
 import functools
 import shlex
+import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -34,7 +35,9 @@ def delivered(gcc: Gcc, manifest: Manifest, units: Sequence[Unit], variant: Vari
     """The variant's flags and environment name files in the `folder`."""
     tuned = variant.additions()
     added, quote = with_own_flags(tuned, manifest, units), functools.partial(for_shell, placed_by(tuned, folder))
-    places = [*[shlex.quote(str(gcc.cc))] * gcc.is_named, f"gcc-{gcc.major}", "gcc"]
+    # Where the name with the version is the same program, it also finds that version on another machine.
+    is_usual = (usual := shutil.which(f"gcc-{gcc.major}")) and gcc.cc.samefile(usual)
+    places = [*[shlex.quote(str(gcc.cc))] * (not is_usual), f"gcc-{gcc.major}", "gcc"]
     start = _FINDING.format(here=HERE, places=" ".join(places), major=gcc.major)
     start += "".join(f'export {name}="$here/{Path(path).name}"\n' for name, path in variant.env.items())
     texts = {

@@ -37,7 +37,12 @@ for word; do
   last=$word
 done
 [ -n "$source" ] || exec "$@"
-path=$(realpath -- "$(dirname -- "$source")")/${source##*/}
+# Links stay in a path, as long as that still leads to the same file.
+absolute() {
+  path=$(realpath -s -- "$1")
+  [ "$path" -ef "$1" ] || path=$(realpath -- "$(dirname -- "$1")")/${1##*/}
+}
+absolute "$source"
 case $path\\|$defines in
 @FILES@  *) exec "$@" ;;
 esac
@@ -62,13 +67,11 @@ for word; do
   case $option in
     -MD | -MMD | -M[FTQ] | -dumpdir | -dumpbase | -dumpbase-ext) continue ;;
     -I | -iquote | -isystem | -idirafter | -include | -imacros)
-      if [ -d "$word" ]; then
-        word=$(realpath -- "$word")/.
-      elif [ -e "$word" ]; then
-        word=$(realpath -- "$(dirname -- "$word")")/${word##*/}
+      if [ -e "$word" ]; then
+        absolute "$word"
+        word=${path#"$top"/}
+        [ "$path" != "$top" ] || word=.
       fi
-      word=${word#"$top"/}
-      word=${word%/.}
       ;;
     -o) case $word in /* | -) ;; *) word=$PWD/$word ;; esac ;;
     *)

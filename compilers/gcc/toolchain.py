@@ -20,12 +20,11 @@ _WAY_OUT = (
 
 @dataclass(frozen=True)
 class Gcc:
-    """`identity` is GCC's own version line, which names the exact build. `is_named` says that the user chose it."""
+    """`identity` is GCC's own version line, which names the exact build."""
 
     cc: Path
     version: str
     identity: str
-    is_named: bool
 
     @property
     def name(self) -> str:
@@ -47,11 +46,11 @@ def find() -> Gcc:
     named = os.environ.get("FORKWISE_GCC")
     if not (path := shutil.which(named or "gcc")):
         raise ToolchainError(f"{f'FORKWISE_GCC: {named}' if named else 'gcc'} is not found. {_WAY_OUT}")
-    return _inspected(Path(path).absolute(), is_named=bool(named))
+    return _inspected(Path(path).absolute())
 
 
 @functools.cache
-def _inspected(path: Path, *, is_named: bool) -> Gcc:
+def _inspected(path: Path) -> Gcc:
     about, version = (
         process.run([path, option], env={"LC_ALL": "C"}).output for option in ("--version", "-dumpfullversion")
     )
@@ -60,7 +59,7 @@ def _inspected(path: Path, *, is_named: bool) -> Gcc:
         raise ToolchainError(f"{path} is {banner!r}, which Forkwise does not support. {_WAY_OUT}")
     if not shutil.which("objcopy"):
         raise ToolchainError("this machine has no objcopy. Install the package binutils.")
-    return Gcc(path, found[0], banner.partition(" ")[2], is_named)
+    return Gcc(path, found[0], banner.partition(" ")[2])
 
 
 @functools.cache

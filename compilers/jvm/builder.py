@@ -21,7 +21,7 @@ from compilers.graal.builds import JavaBuild
 from compilers.jvm import delivery, launching, options
 from compilers.jvm.delivery import ARCHIVE, FLAGS, PREPARE, Beside, Flag
 from compilers.jvm.graal import Graal
-from compilers.jvm.toolchain import Jdk, listed
+from compilers.jvm.toolchain import Jdk, listed, own_flags, shaping
 from compilers.native import digest
 from compilers.subject import Subject
 from compilers.tuner import Files, Wishes
@@ -55,7 +55,7 @@ def own_build(jdk: Jdk, flags: Sequence[str]) -> dict[str, Any]:
         "lto": False,
         "pgo": False,
         "jdk": jdk.name,
-        "collector": options.collector_of(listed(jdk, *flags)),
+        "collector": options.collector_of(listed(jdk, flags)),
     }
 
 
@@ -64,7 +64,11 @@ class JvmBuilder(Builder[JvmBuilt]):
         self, subject: Subject[Any], jdk: Jdk, build: JavaBuild, graal: Graal | None, wishes: Wishes, cleanup: ExitStack
     ) -> None:
         self._jdk, self._build, self._graal, self._manifest = jdk, build, graal, build.manifest
-        self._numbers, self._dumping, self._own = itertools.count(), threading.Lock(), build.manifest.build.jvm_flags
+        self._numbers, self._dumping, self._own = (
+            itertools.count(),
+            threading.Lock(),
+            own_flags(build.manifest.build.jvm_flags, build.tree.root),
+        )
         with subject.timer.cores.all():
             super().__init__(options.offered(jdk, wishes.opted_in, self._own), own_build(jdk, self._own))
         self._leave_out_what_cannot_apply()
@@ -73,6 +77,8 @@ class JvmBuilder(Builder[JvmBuilt]):
         self.plain = replace(self._made(Recipe(self._own, (), False, {})), is_plain=True)
         # A JVM sizes its heap and chooses its collector by the processors that it finds.
         self.bench = Bench(subject, self.plain.exe, build.tree, cleanup, has_threads=True)
+        if "pages" not in self.offered and not listed(jdk, self._own):
+            raise ProgramError(f"{self._manifest.path}: {jdk.java} does not list its flags under [build] jvm_flags.")
 
     def _leave_out_what_cannot_apply(self) -> None:
         if not self._graal:
@@ -157,7 +163,9 @@ class JvmBuilder(Builder[JvmBuilt]):
         if options.SHARING not in chosen:
             return Recipe(flags, (), False, {})
         name = f"profile-{digest(classes := self.profile(choices))}.classes"
-        dump = delivery.dumping([*self._own, *(flag for s in settings if s.own_profile for flag in s.flags)], name)
+        dump = delivery.dumping(
+            [*shaping(self._own), *(flag for s in settings if s.own_profile for flag in s.flags)], name
+        )
         flags.append(Beside("-XX:SharedArchiveFile=", ARCHIVE))
         return Recipe(flags, dump, chosen[options.SHARING] == "program", {name: classes})
 

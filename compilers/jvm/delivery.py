@@ -9,7 +9,7 @@ from pathlib import Path
 from compilers.parts import HASHED
 from compilers.tuner import HERE
 
-FLAGS, PREPARE, ARCHIVE = "flags", "prepare", "classes.jsa"
+FLAGS, PREPARE, ARCHIVE = "flags", "prepare", "forkwise.jsa"
 _HEAD = "# Written by `forkwise tune`. Give it to java as @flags."
 # A JVM prints its own warnings among the program's output.
 QUIET = ("-Xlog:all=off:stdout", "-Xlog:all=warning:stderr")

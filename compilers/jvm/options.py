@@ -8,7 +8,10 @@ from compilers.options import Option, Setting, numbered, open_options, with_flag
 
 COLLECTOR, SHARING, JIT = "collector", "sharing", "jit"
 _COLLECTORS = {"serial": "Serial", "parallel": "Parallel", "g1": "G1", "z": "Z", "shenandoah": "Shenandoah"}
-_PAUSES = "the program stands still for the whole of each collection, which takes long in a large heap"
+_PAUSES = (
+    "the program stands still for the whole of each collection, which takes long in a large heap, and no object can"
+    " have more than two thirds of the heap"
+)
 _PRICES = {"serial": _PAUSES, "parallel": _PAUSES}
 _QUICK = "hot code is never fully optimised, so runs that are much longer than the workloads may be slower"
 _UNSEEN = "jps and jstat no longer see the process"
@@ -120,12 +123,12 @@ def collector_of(states: Mapping[str, str]) -> str:
 
 def offered(jdk: Jdk, opted_in: Collection[str], own_flags: Sequence[str]) -> dict[str, Option]:
     """The options that this JDK has, without those that the user's flags set."""
-    states, flags = listed(jdk, *own_flags), [*jdk.settings, *own_flags]
+    states, flags = listed(jdk, own_flags), [*jdk.settings, *own_flags]
     own = set(map(_name, flags))
 
     def fits(name: str, value: str, setting: Setting) -> bool:
         if name == COLLECTOR:
-            return value != collector_of(states) and bool(listed(jdk, *own_flags, *setting.flags))
+            return value != collector_of(states) and bool(listed(jdk, [*own_flags, *setting.flags]))
         if name in ("young", "initial-heap"):
             return int(value) << 20 <= _MOST_OF_HEAP * int(states.get("MaxHeapSize", 0))
         return all(_name(flag) in states and _name(flag) not in own for flag in setting.flags)

@@ -5,11 +5,14 @@ import os
 import re
 import shlex
 import shutil
+import tempfile
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from compilers.errors import ToolchainError
 from compilers.native import digest
+from corpus.errors import ProgramError
 from timing import process
 
 OLDEST = 17
@@ -17,6 +20,7 @@ _WAY_OUT = (
     f"Install a JDK {OLDEST} or later with HotSpot, such as the package default-jdk on Debian and Ubuntu, or point"
     " JAVA_HOME at one."
 )
+_SHAPING = re.compile(r"-Xm[nsx]\w+|-XX:[-+]\w+|-XX:\w+=[\d.]+\w?|--enable-(preview|native-access=.*)")
 _VARIABLES = ("JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS")
 
 
@@ -69,8 +73,25 @@ def _inspected(java: Path, settings: tuple[str, ...]) -> Jdk:
     return Jdk(Path(facts["home"]), facts["version"], f"{facts.get('vendor')} {facts['runtime.version']}", settings)
 
 
-@functools.cache
-def listed(jdk: Jdk, *flags: str) -> dict[str, str]:
+def own_flags(stated: Sequence[str], root: Path) -> list[str]:
+    """With the words of each argument file in its place, since one cannot name another."""
+
+    def words(flag: str) -> list[str]:
+        try:
+            return shlex.split((root / flag[1:]).read_text(), comments=True) if flag.startswith("@") else [flag]
+        except (OSError, ValueError) as error:
+            raise ProgramError(f"[build] jvm_flags has {flag}, which cannot be read: {error}.") from error
+
+    return [word for flag in stated for word in words(flag)]
+
+
+def shaping(flags: Sequence[str]) -> list[str]:
+    """Those that decide what the JVM is like. Others may read or write files, which only a workload should."""
+    return [flag for flag in flags if _SHAPING.fullmatch(flag)]
+
+
+def listed(jdk: Jdk, flags: Sequence[str]) -> dict[str, str]:
     """Each of its flags, with its value under these. Empty if it does not start with them."""
-    finished = process.run([jdk.java, *flags, "-XX:+PrintFlagsFinal", "-version"])
+    with tempfile.TemporaryDirectory(prefix="forkwise-") as scratch:
+        finished = process.run([jdk.java, *shaping(flags), "-XX:+PrintFlagsFinal", "-version"], cwd=Path(scratch))
     return dict(re.findall(r"^\s*\w+ (\w+)\s+:?= (\S*)", finished.output, re.MULTILINE)) if finished.ok else {}

@@ -83,7 +83,8 @@ class JvmTuner(Tuner):
         return found
 
     def plain_files(self, subject: "Subject[Any]", folder: Path) -> Files:
-        return Files({FLAGS: delivery.argument_file(self.manifest.build.jvm_flags, folder)})
+        flags = toolchain.own_flags(self.manifest.build.jvm_flags, subject.tree.root)
+        return Files({FLAGS: delivery.argument_file(flags, folder)})
 
     def about(self) -> dict[str, Any]:
         stated = self.manifest.build

@@ -20,7 +20,7 @@ _LAYOUT = "assembly that counts on the length of its own instructions, such as a
 # Without the second option, lld drops entries that the program finds between __start_ and __stop_ symbols.
 _COLLECTING = "-Wl,--gc-sections,-z,nostart-stop-gc"
 # Once a mask from another file is inlined into a loop, these two passes would turn it into a branch on its secret.
-KEEP_MOVES, _NO_LATE_UNSWITCHING = "-x86-cmov-converter=false", "-Wl,-plugin-opt=-unswitch-threshold=0"
+KEEP_MOVES, NO_UNSWITCHING = "-x86-cmov-converter=false", "-unswitch-threshold=0"
 # With a profile, LoopSink moves calls that write memory past stores (llvm-project 191581, 213025).
 NO_LOOP_SINKING = "-max-uses-for-sinking=0"
 
@@ -35,7 +35,9 @@ OPTIONS = {
         "link-time optimisation",
         {
             "full": Setting(["-flto"], llvm=[KEEP_MOVES], needs_lld=True),
-            "thin": Setting(["-flto=thin"], llvm=[KEEP_MOVES], link=[_NO_LATE_UNSWITCHING], needs_lld=True),
+            "thin": Setting(
+                ["-flto=thin"], llvm=[KEEP_MOVES], link=[f"-Wl,-plugin-opt={NO_UNSWITCHING}"], needs_lld=True
+            ),
         },
         # The linker would generate the code without the program's own options for LLVM.
         settled_by="-f(no-)?lto|-mllvm",

@@ -11,7 +11,7 @@ from scipy.sparse.linalg import spsolve
 
 from learning.tuning.space import Choices
 
-PASSED, BUILD_FAILED = "passed", "build failed"
+PASSED, BUILD_FAILED, OVER_MEMORY = "passed", "build failed", "too much memory"
 # Until repeated runs show the noise, it is taken to be this. It is never taken to be less than the floor.
 _ASSUMED_NOISE, _NOISE_FLOOR = 0.015, 0.003
 # Rounds differ far more than the runs within one, so there is only a faint belief that a round is of the usual speed.

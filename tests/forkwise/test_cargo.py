@@ -13,6 +13,8 @@ from compilers.cargo.tuner import CargoTuner
 from tests.forkwise.test_gcc import code
 from tests.tuning import only
 from timing.own_times import criterion_time
+from workflows.starting.cargo import translated
+from workflows.starting.request import Request
 
 FILES = {
     "app/Cargo.toml": """\
@@ -128,6 +130,28 @@ def test_trials_compile_only_hot_crates_and_a_moved_folder_builds_the_same_code(
     (moved / "Cargo.toml").write_text(FILES["app/Cargo.toml"].replace("0.1.0", "0.1.1"))
     assert code(cargo(moved, "--config", "it's fast/cargo/config.toml")) == expected
     assert code(cargo(moved)) != expected
+
+
+@pytest.mark.parametrize(
+    ("typed", "workload", "command"),
+    [
+        ("cargo run --release < in.txt | sort", "{exe} < in.txt | sort", None),
+        ("cargo run in.txt -- -x", "{exe} in.txt -- -x", None),
+        (
+            "cargo r -p tool --features 'a b' --bin x -- -n",
+            "./x -n",
+            "cargo build --release -p tool --features 'a b' --bin x",
+        ),
+        (
+            "cargo bench --bench my-b small -- --exact",
+            "./my_b --bench small --exact",
+            "cargo bench --no-run --bench my-b",
+        ),
+    ],
+)
+def test_only_cargos_own_options_move_from_a_workload_to_the_build(tmp_path, typed, workload, command):
+    request, build = translated(Request(tmp_path, [typed]))
+    assert (request.runs, build.get("command")) == ([workload], command)
 
 
 def test_criterions_times_are_read_in_any_unit_and_only_its_names_are_compared():

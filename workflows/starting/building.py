@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from compilers.errors import ToolchainError
 from compilers.registry import tuners_of
 from compilers.tuner import FirstBuild, Wishes
 from corpus.errors import ProgramError
@@ -34,7 +35,14 @@ def first_that_builds(subjects: Subjects, drafts: Sequence[Draft], scratch: Path
     """If none does, the failure of the likeliest."""
     failures = []
     for draft in drafts:
-        if isinstance(found := _with_remedies(subjects, draft, scratch), Built):
+        try:
+            found = _with_remedies(subjects, draft, scratch)
+        except ToolchainError as error:
+            # Another of its build systems may need another compiler.
+            if len({other.manifest().build.tuner for other in drafts}) == 1:
+                raise
+            found = Failed(draft, str(error))
+        if isinstance(found, Built):
             return found
         failures.append(found)
     return failures[0]

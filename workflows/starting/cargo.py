@@ -12,7 +12,13 @@ from corpus.manifest import CARGO_COMMAND
 from workflows.starting.draft import Table
 from workflows.starting.request import Request
 
-_CALL = re.compile(r"\s*cargo\s+(run|r|bench)\b(.*?)(?:\s--(?=\s|$)(.*))?", re.DOTALL)
+_VALUED = "--(?:bin|example|bench|features|package|profile|target|manifest-path|jobs)|-[Fpj]"
+# Cargo's options, and then the program's arguments and whatever the shell does with it.
+_CALL = re.compile(
+    rf"""\s*cargo\s+(run|r|bench)((?:\s+(?:(?:{_VALUED})[=\s]+(?:'[^']*'|"[^"]*"|[\w,./+@-]+)|--?\w[\w-]*))*)"""
+    r"(?:\s+--(?=\s|$))?((?:[\s<>|;&].*)?)",
+    re.DOTALL,
+)
 # Criterion would take eight seconds for each benchmark, compare with its last run, and ask Cargo where that is.
 _CRITERION = "env CRITERION_HOME=criterion {} --bench --noplot --discard-baseline"
 _QUICKLY = {"--warm-up-time": "0.05", "--measurement-time": "0.2", "--sample-size": "10", "--nresamples": "1001"}
@@ -22,6 +28,11 @@ def build_of(folder: Path) -> Table | None:
     return {"compiler": "cargo"} if read_manifest(folder) else None
 
 
+def is_mainly_rust(folder: Path) -> bool:
+    """A C project may also have a Cargo.toml for its bindings."""
+    return any(folder.glob("src/**/*.rs")) or "workspace" in read_manifest(folder)
+
+
 def translated(request: Request) -> tuple[Request, Table]:
     """The workloads with the built programs in Cargo's place, and the keys of [build] that make those."""
     commands: list[str] = []
@@ -29,10 +40,12 @@ def translated(request: Request) -> tuple[Request, Table]:
     def direct(workload: str) -> str:
         if not (found := _CALL.fullmatch(workload)):
             return workload
-        words, rest = [word for word in found[2].split() if word not in ("-r", "--release", "-q")], found[3] or ""
+        words, rest = [word for word in found[2].split() if word not in ("-r", "--release", "-q")], found[3]
+        # A benchmark's filter may come before the dashes.
+        rest = re.sub(r"\s--(?=\s)", "", rest, count=1) if found[1] == "bench" else rest
         stated = dict(re.findall(r"--(bin|example|bench)[= ](\S+)", " ".join(words)))
         if found[1] != "bench":
-            commands.append(" ".join([CARGO_COMMAND, *words]))
+            commands.append(" ".join(["cargo build" if "--profile" in found[2] else CARGO_COMMAND, *words]))
             name = stated.get("bin") or stated.get("example")
             return (shlex.quote(f"./{name}") if name else "{exe}") + rest
         if "bench" not in stated:

@@ -104,6 +104,8 @@ def recognised(folder: Path, wanted: str | None) -> Iterator[tuple[str, Table]]:
     if wanted and wanted not in SYSTEMS:
         raise ProgramError(f"--system is {wanted!r}. The choices are {', '.join(SYSTEMS)}.")
     names = [wanted] if wanted else sorted(SYSTEMS, key=lambda name: name != PYTHON or not _is_a_package(folder))
+    if not (wanted or cargo.is_mainly_rust(folder)):
+        names.sort(key=lambda name: name == CARGO)
     if not wanted and (_autoconf(folder) or (folder / "CMakeCache.txt").exists()):
         # A generated makefile may hold absolute paths, and a build in a copy would then write to the user's tree.
         names.remove("make")

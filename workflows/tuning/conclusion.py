@@ -50,7 +50,7 @@ def unstarted(tuner: Tuner, subject: Subject[Any], request: Request, clock: Cloc
 
 def conclude(setup: Setup, request: Request, best: Confirmed | None) -> Conclusion:
     race, comparison, subject = setup.race, best.comparison if best else None, setup.bench.subject
-    plain, own = race.ranking.plain, race.journal.own
+    plain, own = race.baseline, race.journal.own
     winner = best.trial if best and _wins(setup, best) else plain
     is_measured = bool(comparison) or (not best and _left_nothing_to_confirm(setup))
     doubts = _doubts(setup, comparison, is_measured) + _too_short(setup, best if winner is not plain else None)
@@ -65,16 +65,15 @@ def conclude(setup: Setup, request: Request, best: Confirmed | None) -> Conclusi
             f"{subject.program.manifest.path}: no build under --max-size, {race.goal.cap} bytes, was confirmed."
             f" The smallest has {smallest} and the plain one {plain.code_bytes}. Raise the cap or the budget."
         )
-    measured = best.confirmation.figures() if comparison and best and best.trial is not plain else None
+    measured = best.confirmation.figures() if comparison and best and best.trial.choices else None
     unchanged = {"verdict": NO_DIFFERENCE, "outputs_match": True, "workloads": _unchanged(subject, NO_DIFFERENCE)}
-    own_bytes, by = setup.own.builds.plain.code_bytes, setup.own if winner is plain else setup
-    code_bytes = own_bytes if winner is plain else winner.code_bytes
+    by = setup.own if winner is plain else setup
     peak = best.confirmation.memory() if best and winner is not plain else 1.0
     result = _blank(by.tuner, subject, request, race.clock) | {
         **(unchanged if is_measured else {}),
         **({"winner": "tuned", **measured} if measured and winner is not plain else {"not_surely_better": measured}),
-        "code_bytes": code_bytes,
-        "code_size": code_bytes / own_bytes,
+        "code_bytes": winner.code_bytes,
+        "code_size": winner.code_bytes / plain.code_bytes,
         "peak_memory": peak if race.goal.memory and is_measured else None,
         "contest": setup.contest,
         "choices": [_contribution(setup, winner, name, value) for name, value in winner.choices],
@@ -140,13 +139,13 @@ def _doubts(setup: Setup, comparison: Comparison | None, is_measured: bool) -> l
 
 
 def _wins(setup: Setup, best: Confirmed) -> bool:
-    goal, plain = setup.race.goal, setup.race.ranking.plain
-    if not (comparison := best.comparison):
+    goal, plain = setup.race.goal, setup.race.baseline
+    if not (best.trial.choices and (comparison := best.comparison)):
         return False
     if not goal.admits(plain):
         return True
     if goal.objective == "size":
-        return best.trial.code_bytes < setup.own.race.ranking.plain.code_bytes
+        return best.trial.code_bytes < plain.code_bytes
     return comparison.verdict == FASTER and not best.confirmation.slowed()
 
 

@@ -46,13 +46,15 @@ def best_of(own: Setup, others: Sequence[Tuner], cleanup: ExitStack) -> Setup:
 
 
 def _rival(own: Setup, tuner: Tuner, cleanup: ExitStack) -> Setup:
+    if own.keeps_rounding:
+        raise ProgramError("with the program's own flags, it may round differently. --reorder-floats allows that.")
     # A cap is on what the user's own build has.
     request = replace(own.request, max_size=str(own.race.goal.cap)) if own.race.goal.cap else own.request
     setup = setup_of(tuner, own.bench.subject, request, own.race.clock, cleanup)
     for workload, outcome in setup.bench.reference.items():
         if outcome.digest != own.bench.reference[workload].digest:
             raise ProgramError(f"its plain build gives another output for [run] {workload} than {own.tuner.name}'s.")
-    setup.own, setup.bench.baseline = own, own.builds.plain.exe
+    setup.own, setup.bench.baseline, setup.race.baseline = own, own.builds.plain.exe, own.race.baseline
     return setup
 
 

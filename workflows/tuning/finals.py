@@ -9,7 +9,7 @@ from itertools import chain, islice
 from compilers.bench import Candidate, Rejection
 from learning.tuning.finalists import best_first, pruned, shortlist
 from learning.tuning.space import LAYOUT, Choices
-from learning.tuning.trials import Trial
+from learning.tuning.trials import OVER_MEMORY, Trial
 from learning.verdict import FASTER, NO_DIFFERENCE, SLOWER, Comparison
 from reports import progress
 from workflows.tuning import confirm
@@ -127,7 +127,7 @@ def confirmed(race: Race, candidates: Sequence[Trial], full: Choices, pgo_lto: C
                 continue
             if confirmation.exceeds_memory():
                 cause = f"[run] validate needs {confirmation.memory():.0%} of the plain build's memory"
-                race.reject(trial, Rejection("too much memory", cause))
+                race.reject(trial, Rejection(OVER_MEMORY, cause))
                 continue
             if rival and side and PGO_LTO not in confirmation.times:
                 rival = None
@@ -135,7 +135,7 @@ def confirmed(race: Race, candidates: Sequence[Trial], full: Choices, pgo_lto: C
                 confirmation.replace_candidate(PGO_LTO)
                 return Confirmed(rival, confirmation, full, rival)
             found = Confirmed(trial, confirmation, full, rival)
-            if not (is_for_speed and race.goal.admits(plain) and (slowed := confirmation.slowed())):
+            if not (is_for_speed and race.goal.admits(race.baseline) and (slowed := confirmation.slowed())):
                 return found if found.comparison or not slowing else slowing
             # The next finalist gets the time that is left.
             race.warnings.append(f"a build was passed over, because it is significantly slower on {slowed[0]!r}.")

@@ -11,7 +11,7 @@ import polars as pl
 from compilers.subject import Subject
 from learning.tuning.ranking import Goal, Ranking
 from learning.tuning.space import PLAIN, Choices
-from learning.tuning.trials import BUILD_FAILED, PASSED, Trial
+from learning.tuning.trials import BUILD_FAILED, OVER_MEMORY, PASSED, Trial
 from learning.verdict import NOT_MEASURED
 from timing.machine import machine
 from warehouse.files import key_of
@@ -35,8 +35,8 @@ class Journal:
 
     def _resume(self) -> int:
         rows = self._store.tables.scan("trials").filter(pl.col("tuning").str.ends_with(self._suffix), **self._about)
-        # A full disk or a stalled machine may have been the cause.
-        rows = rows.filter(pl.col("outcome") != BUILD_FAILED)
+        # A full disk or a stalled machine may have been the cause, and this call may allow more memory.
+        rows = rows.filter(~pl.col("outcome").is_in([BUILD_FAILED, OVER_MEMORY]))
         if self._goal.needs_sizes:
             rows = rows.filter(pl.col("whole") | (pl.col("outcome") != PASSED))
         rounds: dict[tuple[str, int], int] = {}

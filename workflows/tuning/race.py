@@ -61,6 +61,8 @@ class Race:
         self._probing = threading.Lock()
         self._ahead: dict[Choices, Future[Built]] = {}
         plain = self.enter(PLAIN, "baseline", builds.plain)
+        # What a winner must beat. Where compilers compete, it is the plain build of the program's own.
+        self.baseline = plain
         # The runs that showed what the output must be have timed it too.
         bench.note(plain, self.journal.next_round(), bench.reference["train"])
 
@@ -119,7 +121,7 @@ class Race:
 
     def could_win(self, trial: Trial) -> bool:
         plain = self.ranking.plain
-        is_better = self.goal.objective == "time" or trial.code_bytes < plain.code_bytes
+        is_better = self.goal.objective == "time" or trial.code_bytes < self.baseline.code_bytes
         return is_better and trial.binary != plain.binary and self.goal.admits(trial)
 
     def enter(self, choices: Choices, strategy: str, built: Built) -> Trial:

@@ -52,7 +52,7 @@ class Setup:
         self.warnings = self.bench.judge_workloads() if request.objective == "time" else []
         self.warnings += self.builds.warnings
         goal = request.goal(plain.code_bytes, self.bench.plain_peak(), tuner.most_memory)
-        self.without, self._keeps_rounding = list(request.without), False
+        self.without, self.keeps_rounding = list(request.without), False
         # What is believed of this program alone.
         self.local = {term: Belief(*belief) for term, belief in tuner.beliefs.items()}
         self.description = Description({}, "none", [], 2 * plain.seconds)
@@ -93,7 +93,7 @@ class Setup:
             self.description = characterise.describe_program(self.tuner, bench, self.builds.describe(*found))
             with replacing(file) as draft:
                 draft.write_text(json.dumps(vars(self.description)))
-        if self.description.reordering and not self.request.reorder_floats and not self._keeps_rounding:
+        if self.description.reordering and not self.request.reorder_floats and not self.keeps_rounding:
             self._keep_rounding(f"a pragma in {self.description.reordering[0]}")
         if bench.program.manifest.build.command or self.builds.is_lean or self.pgo_lto():
             # Only a whole build shows whether the command allows these, and can be delivered if no later one is ready.
@@ -121,11 +121,11 @@ class Setup:
 
     def _may_round(self, name: str, _: str) -> bool:
         option = self.builds.offered.get(name)
-        return not self._keeps_rounding or bool(option and not (option.moves_floats and not option.opt_in))
+        return not self.keeps_rounding or bool(option and not (option.moves_floats and not option.opt_in))
 
     def _keep_rounding(self, cause: str) -> None:
         self.without.append(FORKS)
-        self._keeps_rounding = True
+        self.keeps_rounding = True
         self.race.narrow(self._may_round)
         self.warnings.append(
             f"{cause} lets any change of the code change its rounding. The choices that reorder arithmetic, such as"
