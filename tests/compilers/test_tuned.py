@@ -15,6 +15,7 @@ from compilers.llvm.builds import Build
 from compilers.llvm.options import OPTIONS
 from compilers.llvm.plans import Plan, read_log
 from compilers.llvm.recipes import Parts, Recipe
+from compilers.options import NATIVE
 from compilers.runtime.library import runtime_library
 from compilers.timer.memory import Level, plateaus
 from compilers.timer.sampler import sampled
@@ -94,7 +95,7 @@ def output(exe, *words, env=None):
 
 
 def test_every_choice_builds_without_a_warning_and_keeps_the_output(clang, toolchain, parts):
-    offered = offering.offered(toolchain, [options.NATIVE, *OPTIONS], STRICT, set())
+    offered = offering.offered(toolchain, [NATIVE, *OPTIONS], STRICT, set())
     assert set(OPTIONS) - set(offered) <= {"floats", "threads", "schedule", "affinity", "versions", "strings"}
     assert all(offered[name].values == OPTIONS[name].values for name in set(offered) - {"level", "tune", "versions"})
     columns = ([s for s in option.values.values() if not (s.models or s.needs_mimalloc)] for option in offered.values())

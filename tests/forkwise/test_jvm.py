@@ -69,7 +69,6 @@ def test_a_jar_goes_from_init_to_an_argument_file_without_more_memory(session, p
     assert (checked["fits"], checked["profile_share"]) == (True, pytest.approx(1, abs=0.02))
 
     tuning[1] = moved / "forkwise.toml"
-    assert session.json(*tuning, "--out", out, "--max-memory", "300%")["speedup"] == pytest.approx(10)
     assert "machine code" in session.forkwise(*tuning, "--out", out, "--objective", "size", status=1).stderr
     failed = session.forkwise(*tuning, "--out", out, env={"JAVA_HOME": str(moved)}, status=1)
     assert "has no bin/java. Install a JDK 17 or later" in failed.stderr

@@ -132,6 +132,16 @@ def test_a_build_that_failed_or_is_over_the_cap_never_leads():
     assert leaders == [fast, small, small]
 
 
+def test_a_build_that_needs_more_memory_leads_only_if_the_goal_allows_that():
+    hungry, frugal = (("knob0", "a"),), (("knob1", "a"),)
+    timed = (PLAIN, 1.0, 100), (hungry, 0.5, 150), (frugal, 0.8, 70)
+    trials = [trial(choices, [seconds] * 4, peaks=[peak] * 4) for choices, seconds, peak in timed]
+    priors = PRIORS | {"memory": lambda _: Belief(0, 0.2)}
+    strict, lenient = (Ranking(trials, SPACE, Goal(memory=most, plain_peak=100), priors) for most in (1, 2))
+    assert (strict.leader.choices, lenient.leader.choices) == (frugal, hungry)
+    assert strict.excess_memory(None)(hungry) > strict.excess_memory(None)(frugal) == 0
+
+
 def test_more_code_must_pay_for_itself():
     lean, large = (("knob0", "a"),), (("knob1", "a"),)
 

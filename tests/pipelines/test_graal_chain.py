@@ -17,6 +17,7 @@ from corpus.manifest import load_manifest
 from corpus.program import load_program
 from corpus.tree import lay_out
 from corpus.units import expand
+from timing.process import in_parallel
 from timing.tree import Tree
 from warehouse import locations
 from workflows.chain.candidates import held_out
@@ -121,11 +122,15 @@ def test_the_corpus_compiles_without_warnings(graal, tmp_path):
         if program.validated:
             (tmp_path / program.name).mkdir()
             manifests.append(write_java_program(program, tmp_path / program.name))
-    for index, manifest in enumerate(map(load_manifest, manifests)):
-        (top := tmp_path / str(index)).mkdir()
+
+    def compile_one(path):
+        manifest = load_manifest(path)
+        (top := tmp_path / f"{manifest.name} copy").mkdir()
         tree = Tree(top, lay_out(manifest, top, locations.cache() / "downloads"))
         class_path = JavaBuild(graal, manifest, tree, top).class_path()
         # Some jars name others that the drivers do not need.
         options = *plugin.WARNINGS, "-Xlint:-path,-classfile", "-cp", class_path, "-d", top
         compiled = plugin.javac(graal, *options, *sorted(expand(manifest, "sources", tree.root)), cwd=tree.root)
         assert compiled.ok, compiled.output
+
+    in_parallel(compile_one, manifests)

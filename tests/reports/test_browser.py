@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 from selenium import webdriver
+from selenium.common import StaleElementReferenceException
 from selenium.webdriver.common.by import By
 from selenium.webdriver.support.wait import WebDriverWait
 
@@ -65,7 +66,8 @@ def test_an_asset_is_materialised_from_the_ui(session, browser):
             buttons = [b for b in browser.find_elements(By.XPATH, path) if b.is_enabled() and b.is_displayed()]
             return buttons and browser.execute_script("arguments[0].click(); return true", buttons[-1])
 
-        WebDriverWait(browser, 300).until(clicked)
+        # The page may draw a button anew between finding and clicking it.
+        WebDriverWait(browser, 300, ignored_exceptions=[StaleElementReferenceException]).until(clicked)
 
     with session.started("ui", "--port", port) as ui:
         while socket.socket().connect_ex(("127.0.0.1", port)):

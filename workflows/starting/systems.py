@@ -111,7 +111,7 @@ def recognised(folder: Path, wanted: str | None) -> Iterator[tuple[str, Table]]:
         names.remove("make")
     found = ((name, build) for name in names if (build := SYSTEMS[name](folder)))
     if not (first := next(found, None)):
-        files = "Cargo.toml, configure, configure.ac, meson.build, CMakeLists.txt, Makefile, pyproject.toml, setup.py"
+        files = "configure, configure.ac, meson.build, CMakeLists.txt, Makefile, Cargo.toml, pyproject.toml, setup.py"
         raise ProgramError(
             f"{folder}: has no build files for {wanted}."
             if wanted

@@ -1,6 +1,7 @@
 """Runs the builder as its driver would, which is not published."""
 
 import json
+import re
 import shutil
 import tempfile
 import uuid
@@ -95,7 +96,10 @@ def build(installed: Installation, class_path: str, main: str, flags: Sequence[s
         words += [] if image else ["-H:+ReturnAfterAnalysis"]
         finished = process.run([toolchain.java, *jvm, *words], cwd=Path(scratch), timeout=_TIMEOUT_SECONDS)
         if not (finished.ok and figures.exists()):
-            raise ProgramError(f"the Native Image builder {finished.ending()}:{finished.excerpt()}")
+            cause = "".join(
+                f"\n    {line}" for line in re.findall("^Caused by: .*", finished.output, re.MULTILINE)[-1:]
+            )
+            raise ProgramError(f"the Native Image builder {finished.ending()}:{finished.excerpt()}{cause}")
         if image:
             shutil.move(Path(scratch, "image"), image)
         return Report(figures.read_text())

@@ -73,7 +73,6 @@ final class BeforeAnalysis extends InlineBeforeAnalysisPolicyImpl {
         }
         if (scope != null && scope.how.kind() == Kind.NEEDED || isNeeded(caller) || isNeeded(method)
                 || !callees.hasCode(method)) {
-            answer.set(new Answer(Kind.NEEDED, 0, null, null));
             return true;
         }
         // What is only being tried must stay small, so the heuristic also has the calls within it.
@@ -92,15 +91,21 @@ final class BeforeAnalysis extends InlineBeforeAnalysisPolicyImpl {
         boolean isWanted = isWhole || mayFoldReflection(method, arguments) || Adviser.ask(call, true);
         Adviser.count(isWanted, started);
         boolean isLogged = "log".equals(Settings.CALLS) && isSampled(caller, context.bci());
-        answer.set(new Answer(isWhole ? Kind.WHOLE : Kind.TRIED, entered,
-                isLogged ? Arrays.toString(call.features()) : null, isLogged ? Arrays.toString(call.graph()) : null));
+        if (isWanted) {
+            String features = isLogged ? Arrays.toString(call.features()) : null;
+            String graph = isLogged ? Arrays.toString(call.graph()) : null;
+            answer.set(new Answer(isWhole ? Kind.WHOLE : Kind.TRIED, entered, features, graph));
+        }
         return isWanted;
     }
 
     @Override
     protected AbstractPolicyScope openCalleeScope(
             AbstractPolicyScope outer, AnalysisMethod caller, AnalysisMethod method) {
-        Answer how = answer.get();
+        Answer asked = answer.get();
+        answer.remove();
+        // There is no answer for a call that the builder needs, nor for an intrinsic, about which it does not ask.
+        Answer how = asked != null ? asked : new Answer(Kind.NEEDED, 0, null, null);
         Scope scope = new Scope((Scope) outer, how,
                 how.kind() == Kind.WHOLE ? null : super.openCalleeScope(builders((Scope) outer), caller, method));
         if (how.features() != null) {
