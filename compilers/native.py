@@ -1,7 +1,7 @@
 """Builds Forkwise's own C and C++ into the user's cache, each file named by the hash of its inputs."""
 
 import hashlib
-import shutil
+import itertools
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -30,21 +30,6 @@ class CCompiler(Protocol):
         """Such as "nm" or "ar"."""
 
 
-@dataclass(frozen=True)
-class SystemCompiler:
-    cc: Path
-    identity: str
-
-    def binutil(self, name: str) -> Path:
-        return Path(name)
-
-
-def system_compiler() -> SystemCompiler:
-    if not (found := shutil.which("cc")) or not shutil.which("objcopy"):
-        raise ToolchainError("this machine has no C compiler called cc, or no binutils. Install the package gcc.")
-    return SystemCompiler(Path(found), process.run([found, "--version"]).output.partition("\n")[0])
-
-
 def digest(*parts: str | bytes | Path) -> str:
     """Hash texts, and files by their contents."""
     total = hashlib.sha256()
@@ -52,6 +37,22 @@ def digest(*parts: str | bytes | Path) -> str:
         data = part.read_bytes() if isinstance(part, Path) else part.encode() if isinstance(part, str) else part
         total.update(hashlib.sha256(data).digest())
     return total.hexdigest()[:20]
+
+
+def with_settings(name: str, settings: Sequence[str]) -> str:
+    """The name of a toolchain whose results also depend on these variables of the user's."""
+    return f"{name} with settings {digest(*settings)[:8]}" if settings else name
+
+
+def numbered_folders(scratch: Path) -> Callable[[], Path]:
+    """Each call makes a new folder. The names are of one length, in case a path ends up in the program."""
+    numbers = itertools.count()
+
+    def make() -> Path:
+        (folder := scratch / f"{next(numbers):06}").mkdir()
+        return folder
+
+    return make
 
 
 def files_in(*folders: Path, suffixes: Iterable[str]) -> list[Path]:

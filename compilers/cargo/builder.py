@@ -1,6 +1,5 @@
 """Makes the build that a set of choices stands for with Cargo, and the profile that it needs."""
 
-import itertools
 import re
 import shutil
 import threading
@@ -19,8 +18,8 @@ from compilers.cargo.builds import CargoBuild, Compilation, last_crate
 from compilers.cargo.recipes import Recipe
 from compilers.errors import ToolchainError
 from compilers.llvm import pgo
-from compilers.llvm.options import NO_LOOP_SINKING
-from compilers.native import digest, shared_cache
+from compilers.llvm.options import NO_LOOP_SINKING, UNCOUNTED_SELECTS
+from compilers.native import digest, numbered_folders, shared_cache
 from compilers.options import LTO, PGO
 from compilers.runtime.library import early_exit_flags, heap_archives, runtime_library
 from compilers.subject import Subject
@@ -36,8 +35,6 @@ _MOST_AT_ONCE = 8
 _LOCAL_CRATES = 3
 # A build that compiles a larger share of the crates gets all cores.
 _ONE_CORE_SHARE = 0.9
-# LLVM turns a select that it knows to be biased into a branch, also in code that must take constant time.
-_UNCOUNTED_SELECTS = "-pgo-instr-select=false"
 _USING = (NO_LOOP_SINKING, "-no-pgo-warn-mismatch")
 
 
@@ -59,7 +56,8 @@ class CargoBuilder(Builder[CargoBuilt]):
     """Options for LLVM go only to the hot crates and the linked ones, in trials and in the tuned folder alike."""
 
     def __init__(self, subject: Subject[Any], first: CargoBuild, wishes: Wishes, cleanup: ExitStack) -> None:
-        self._rust, self._scratch, self._numbers = first.toolchain, first.folder.parent, itertools.count()
+        self._rust, self._scratch = first.toolchain, first.folder.parent
+        self._new_folder = numbered_folders(self._scratch)
         self._idle, self._change = [first], threading.Condition()
         self._hot: list[str] = []
         self._first, started = first, time.monotonic()
@@ -155,9 +153,7 @@ class CargoBuilder(Builder[CargoBuilt]):
 
     def _counting(self, choices: Choices) -> list[str]:
         """What both the build that counts and the build that uses the counts need."""
-        return (
-            [] if any(setting.counts_selects for setting in self.settings(choices).values()) else [_UNCOUNTED_SELECTS]
-        )
+        return [] if any(setting.counts_selects for setting in self.settings(choices).values()) else [UNCOUNTED_SELECTS]
 
     def _recipe(self, choices: Choices) -> Recipe:
         settings, is_lto = self.settings(choices), LTO in dict(choices) or self.own_build["lto"]
@@ -214,11 +210,6 @@ class CargoBuilder(Builder[CargoBuilt]):
             return toolchain.profdata(self._rust)
         except ToolchainError as error:
             raise ProgramError(str(error)) from error
-
-    def _new_folder(self) -> Path:
-        # The names are of one length, in case a path ends up in the program.
-        (folder := self._scratch / f"{next(self._numbers):06}").mkdir()
-        return folder
 
 
 def _for_llvm(words: Sequence[str]) -> list[str]:

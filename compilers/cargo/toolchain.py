@@ -12,7 +12,7 @@ from pathlib import Path
 from compilers import conda
 from compilers.errors import ToolchainError
 from compilers.llvm.offering import listed_names
-from compilers.native import digest, system_compiler
+from compilers.native import with_settings
 from timing import process
 from warehouse import locations
 
@@ -26,6 +26,7 @@ class Rust:
     """`settings` are the user's variables that change what Cargo builds."""
 
     cargo: Path
+    cc: Path
     sysroot: Path
     version: str
     commit: str
@@ -35,7 +36,7 @@ class Rust:
 
     @property
     def name(self) -> str:
-        return f"rustc {self.version}" + f" with settings {digest(*self.settings)[:8]}" * bool(self.settings)
+        return with_settings(f"rustc {self.version}", self.settings)
 
     @property
     def identity(self) -> str:
@@ -44,10 +45,6 @@ class Rust:
     @property
     def rustc(self) -> Path:
         return self.sysroot / "bin" / "rustc"
-
-    @property
-    def cc(self) -> Path:
-        return system_compiler().cc
 
     def binutil(self, name: str) -> Path:
         return Path(name)
@@ -65,10 +62,13 @@ def find(project: Path) -> Rust:
         raise ToolchainError(f"`{rustc} -vV` does not name a Rust with LLVM:{about.excerpt()}\n  {_WAY_OUT}")
     if tuple(map(int, facts["release"].split(".")[:2])) < OLDEST:
         raise ToolchainError(f"{rustc} is Rust {facts['release']}, which is too old. {_WAY_OUT}")
-    system_compiler()
+    if not (cc := shutil.which("cc")) or not shutil.which("objcopy"):
+        raise ToolchainError("this machine has no C compiler called cc, or no binutils. Install the package gcc.")
     settings = tuple(f"{name}={value}" for name, value in sorted(os.environ.items()) if _SETTINGS.fullmatch(name))
     place, llvm = Path(sysroot.output.splitlines()[-1]), int(facts["LLVM version"].partition(".")[0])
-    return Rust(Path(cargo), place, facts["release"], facts.get("commit-hash", ""), facts["host"], llvm, settings)
+    return Rust(
+        Path(cargo), Path(cc), place, facts["release"], facts.get("commit-hash", ""), facts["host"], llvm, settings
+    )
 
 
 @functools.cache

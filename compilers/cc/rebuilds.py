@@ -13,7 +13,7 @@ from compilers.cc import replay
 from compilers.cc.builds import CcBuild, Variant
 from compilers.cc.linked import Linked
 from compilers.cc.wrappers import unoptimised
-from compilers.native import digest
+from compilers.native import digest, numbered_folders
 from corpus.errors import ProgramError
 from corpus.units import Unit
 from timing import process
@@ -31,7 +31,7 @@ class Rebuilder:
 
         One large file would leave cores idle, so `ahead` is compiled beside it, under the key `repr` of its flags.
         """
-        self._scratch, self._numbers = template.folder, itertools.count()
+        self._scratch, self.new_folder = template.folder, numbered_folders(template.folder)
         self._objects: dict[tuple[int, str], Path] = {}
         self._hot: set[int] | None = None
         folder = self.new_folder()
@@ -85,11 +85,6 @@ class Rebuilder:
     def relinked(self) -> list[Path]:
         """The plain build's products that a trial replaces without running the command."""
         return self._replay.changed_by(self._hot) if self._replay and self._hot else []
-
-    def new_folder(self) -> Path:
-        # The names are of one length, in case a path ends up in the program.
-        (folder := self._scratch / f"{next(self._numbers):06}").mkdir()
-        return folder
 
     def top(self, folder: Path, *, whole: bool) -> Path:
         """Where the compiler will find the sources, for a build in this folder."""

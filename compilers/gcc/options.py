@@ -21,12 +21,9 @@ def _switch(name: str, meaning: str, *, moves_floats: bool = False) -> tuple[str
     return name, Option(meaning, values, settled_by=f"-f(no-)?{name}$", moves_floats=moves_floats)
 
 
-def _limit(meaning: str, names: str, *amounts: int, needs: str | None = None, own_profile: bool = False) -> Option:
-    values = {
-        str(amount): Setting([f"--param={name}={amount}" for name in names.split()], own_profile=own_profile)
-        for amount in amounts
-    }
-    return Option(meaning, values, needs, settled_by=f"(--param=)?({'|'.join(names.split())})=")
+def _limit(meaning: str, name: str, *amounts: int, needs: str | None = None, own_profile: bool = False) -> Option:
+    values = {str(amount): Setting([f"--param={name}={amount}"], own_profile=own_profile) for amount in amounts}
+    return Option(meaning, values, needs, settled_by=f"(--param=)?{name}=")
 
 
 _SWITCHES = dict(

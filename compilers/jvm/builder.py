@@ -1,7 +1,5 @@
 """Makes the flags that a set of choices stands for, and the archive of classes that they need."""
 
-import hashlib
-import itertools
 import math
 import os
 import re
@@ -22,7 +20,7 @@ from compilers.jvm import delivery, launching, options
 from compilers.jvm.delivery import ARCHIVE, FLAGS, PREPARE, Beside, Flag
 from compilers.jvm.graal import Graal
 from compilers.jvm.toolchain import Jdk, listed, own_flags, shaping
-from compilers.native import digest
+from compilers.native import digest, numbered_folders
 from compilers.subject import Subject
 from compilers.tuner import Files, Wishes
 from corpus.errors import ProgramError
@@ -49,13 +47,13 @@ class JvmBuilt(Built):
     recipe: Recipe
 
 
-def own_build(jdk: Jdk, flags: Sequence[str]) -> dict[str, Any]:
+def own_build(jdk: Jdk, states: Mapping[str, str]) -> dict[str, Any]:
     return {
         "level": None,
         "lto": False,
         "pgo": False,
         "jdk": jdk.name,
-        "collector": options.collector_of(listed(jdk, flags)),
+        "collector": options.collector_of(states),
     }
 
 
@@ -64,20 +62,18 @@ class JvmBuilder(Builder[JvmBuilt]):
         self, subject: Subject[Any], jdk: Jdk, build: JavaBuild, graal: Graal | None, wishes: Wishes, cleanup: ExitStack
     ) -> None:
         self._jdk, self._build, self._graal, self._manifest = jdk, build, graal, build.manifest
-        self._numbers, self._dumping, self._own = (
-            itertools.count(),
-            threading.Lock(),
-            own_flags(build.manifest.build.jvm_flags, build.tree.root),
-        )
+        self._new_folder, self._dumping = numbered_folders(build.folder.parent), threading.Lock()
+        self._own = own_flags(build.manifest.build.jvm_flags, build.tree.root)
         with subject.timer.cores.all():
-            super().__init__(options.offered(jdk, wishes.opted_in, self._own), own_build(jdk, self._own))
+            states = listed(jdk, self._own)
+            super().__init__(options.offered(jdk, wishes.opted_in, self._own, states), own_build(jdk, states))
         self._leave_out_what_cannot_apply()
         files = (file for path in (build.folder, *build.libraries()) for file in (path, *sorted(path.rglob("*"))))
         self._code = [file for file in files if file.is_file()]
         self.plain = replace(self._made(Recipe(self._own, (), False, {})), is_plain=True)
         # A JVM sizes its heap and chooses its collector by the processors that it finds.
         self.bench = Bench(subject, self.plain.exe, build.tree, cleanup, has_threads=True)
-        if "pages" not in self.offered and not listed(jdk, self._own):
+        if not states:
             raise ProgramError(f"{self._manifest.path}: {jdk.java} does not list its flags under [build] jvm_flags.")
 
     def _leave_out_what_cannot_apply(self) -> None:
@@ -121,7 +117,7 @@ class JvmBuilder(Builder[JvmBuilt]):
         return Description(features, "none", [], built.seconds)
 
     def code_digest(self) -> str:
-        return digest(*(hashlib.sha256(path.read_bytes()).digest() for path in self._code))
+        return digest(*self._code)
 
     def deliver(self, built: JvmBuilt, folder: Path) -> Files:
         recipe, texts = built.recipe, {FLAGS: delivery.argument_file(built.recipe.flags, folder)}
@@ -201,11 +197,11 @@ class JvmBuilder(Builder[JvmBuilt]):
 
         def observe(kept: Path) -> None:
             # Each JVM of the run writes files of its own.
-            logs = f"-XX:DumpLoadedClassList=$0-{_CLASSES}-$$", f"-Xlog:gc:file=$0-{_COLLECTIONS}-$$"
+            logs = f'-XX:DumpLoadedClassList="$FORKWISE_LOGS/{_CLASSES}-$$"'
+            logs += f' -Xlog:gc:file="$FORKWISE_LOGS/{_COLLECTIONS}-$$"'
             script = launching.write_script(self._jdk, self._build, [*self._own, "@LOGS@"], kept / "program")
             folder = self._new_folder()
-            words = " ".join(f'"{log}"'.replace("$0-", "$FORKWISE_LOGS/") for log in logs)
-            script.write_text(script.read_text().replace("@LOGS@", words, 1))
+            script.write_text(script.read_text().replace("@LOGS@", logs, 1))
             self._count(script, {"FORKWISE_LOGS": str(folder)})
             lists = sorted(folder.glob(f"{_CLASSES}-*"))
             lines = (re.sub(r" id: \d+$", "", line) for path in lists for line in path.read_text().splitlines())
@@ -220,7 +216,3 @@ class JvmBuilder(Builder[JvmBuilt]):
         return self.bench.subject.store.artefacts.ensure(
             "profiles", key_of(self.bench.program.key, self._jdk.identity), observe
         )
-
-    def _new_folder(self) -> Path:
-        (folder := self._build.folder.parent / f"{next(self._numbers):06}").mkdir()
-        return folder

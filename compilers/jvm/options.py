@@ -121,9 +121,11 @@ def collector_of(states: Mapping[str, str]) -> str:
     return next((name for name, flag in _COLLECTORS.items() if states.get(f"Use{flag}GC") == "true"), "default")
 
 
-def offered(jdk: Jdk, opted_in: Collection[str], own_flags: Sequence[str]) -> dict[str, Option]:
-    """The options that this JDK has, without those that the user's flags set."""
-    states, flags = listed(jdk, own_flags), [*jdk.settings, *own_flags]
+def offered(
+    jdk: Jdk, opted_in: Collection[str], own_flags: Sequence[str], states: Mapping[str, str]
+) -> dict[str, Option]:
+    """The options that this JDK has, without those that the user's flags set. `states` is its list under those."""
+    flags = [*jdk.settings, *own_flags]
     own = set(map(_name, flags))
 
     def fits(name: str, value: str, setting: Setting) -> bool:

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from compilers.errors import ToolchainError
-from compilers.native import digest
+from compilers.native import with_settings
 from corpus.errors import ProgramError
 from timing import process
 
@@ -35,7 +35,7 @@ class Jdk:
 
     @property
     def name(self) -> str:
-        return f"JDK {self.version}" + f" with settings {digest(*self.settings)[:8]}" * bool(self.settings)
+        return with_settings(f"JDK {self.version}", self.settings)
 
     @property
     def identity(self) -> str:

@@ -68,7 +68,8 @@ class JvmTuner(Tuner):
         def script(stated: Manifest) -> Path:
             return launching.write_script(jdk, replace(build, manifest=stated), flags, folder / "program")
 
-        return FirstBuild(subject.timer.cores, build.tree, script, own_build(jdk, flags), time.monotonic() - started)
+        own = own_build(jdk, toolchain.listed(jdk, flags))
+        return FirstBuild(subject.timer.cores, build.tree, script, own, time.monotonic() - started)
 
     def builder(self, subject: "Subject[Any]", cleanup: ExitStack, *, will_profile: bool = False) -> "JvmBuilder":
         from compilers.bench import scratch_folder

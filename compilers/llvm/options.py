@@ -21,6 +21,8 @@ _LAYOUT = "assembly that counts on the length of its own instructions, such as a
 _COLLECTING = "-Wl,--gc-sections,-z,nostart-stop-gc"
 # Once a mask from another file is inlined into a loop, these two passes would turn it into a branch on its secret.
 KEEP_MOVES, NO_UNSWITCHING = "-x86-cmov-converter=false", "-unswitch-threshold=0"
+# LLVM turns a select that it knows to be biased into a branch, also in code that must take constant time.
+UNCOUNTED_SELECTS = "-pgo-instr-select=false"
 # With a profile, LoopSink moves calls that write memory past stores (llvm-project 191581, 213025).
 NO_LOOP_SINKING = "-max-uses-for-sinking=0"
 

@@ -10,6 +10,7 @@ from compilers import parts
 from compilers.cc.builds import Variant
 from compilers.llvm import pgo
 from compilers.llvm.features import KEEP_NAMES
+from compilers.llvm.options import UNCOUNTED_SELECTS
 from compilers.native import digest
 from compilers.options import Setting
 from compilers.policy_file import BRANCH
@@ -17,9 +18,7 @@ from compilers.policy_file import BRANCH
 DECISIONS_FORMAT = 1
 # A static function's counts are otherwise filed under its file's path, which users write in many ways.
 _PROFILE_NAMES = ("-mllvm", "-static-func-full-module-prefix=false")
-# LLVM turns a select that it knows to be biased into a branch, also in code that must take constant time.
-_UNCOUNTED_SELECTS = ("-mllvm", "-pgo-instr-select=false")
-PROFILE_OPTIONS = (*_PROFILE_NAMES, *_UNCOUNTED_SELECTS)
+PROFILE_OPTIONS = (*_PROFILE_NAMES, "-mllvm", UNCOUNTED_SELECTS)
 _ADAPT_SYMBOL = "forkwise_adapt_end"
 
 

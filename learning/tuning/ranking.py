@@ -30,7 +30,7 @@ _FAILURE_PENALTY = 0.05
 # A build that slows one workload down cannot win, so the search must turn away from it.
 _LOSS_ERRORS, _LOSS_WEIGHT = 2, 2
 # What exceeding a cap costs a proposal, and how much the peak memory of two runs differs.
-_EXCESS_WEIGHT, _MEMORY_NOISE = 3, 0.02
+_EXCESS_WEIGHT, MEMORY_NOISE = 3, 0.02
 
 
 @dataclass(frozen=True)
@@ -112,7 +112,7 @@ class Ranking:
     @cached_property
     def memory(self) -> Effects:
         samples = [
-            Sample(t.choices, t.binary, -math.log(self.goal.memory_of(t)), _MEMORY_NOISE / math.sqrt(len(t.peaks)))
+            Sample(t.choices, t.binary, -math.log(self.goal.memory_of(t)), MEMORY_NOISE / math.sqrt(len(t.peaks)))
             for t in self.trials
             if t.passed and t.peaks
         ]

@@ -11,7 +11,7 @@ import polars as pl
 from learning.tuning.effects import Sample
 from learning.tuning.evaluation import leave_one_out
 from learning.tuning.focus import Known
-from learning.tuning.ranking import WORST_GAIN, Measure
+from learning.tuning.ranking import MEMORY_NOISE, WORST_GAIN, Measure
 from learning.tuning.space import Choices
 from timing.machine import machine
 from warehouse.knowledge import Knowledge, merge, read_knowledge, stored_knowledge, together, write_knowledge
@@ -19,7 +19,6 @@ from warehouse.store import Store
 
 SHIPPED_FILE = Path(__file__).with_name("knowledge.json.xz")
 _COLUMNS = {"time": "speedup", "size": "code_size", "memory": "peak_memory"}
-_MEMORY_ERROR = 0.02
 # The latest trials of each program, and the latest programs, so that a large base does not eat the budget.
 _TRIALS, _PROGRAMS = 160, 60
 # What a trial on another machine is worth, at the least and at the most.
@@ -55,7 +54,7 @@ def known_programs(knowledge: Knowledge, objective: Measure, family: str = "clan
         samples = [
             Sample(choices_of(choices), binary, max(WORST_GAIN, math.log(value)), error)
             if objective == "time"
-            else Sample(choices_of(choices), binary, -math.log(value), _MEMORY_ERROR * (objective == "memory"))
+            else Sample(choices_of(choices), binary, -math.log(value), MEMORY_NOISE * (objective == "memory"))
             for choices, binary, value, error in rows["choices", "binary", measure, "speedup_error"]
             .tail(_TRIALS)
             .rows()
