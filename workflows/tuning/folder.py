@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shlex
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
@@ -20,6 +21,10 @@ from workflows.tuning.inputs import Inputs, inputs_of
 FORMAT = 2
 RESULT, _ENVIRONMENT, _INPUTS, _IGNORE = "result.json", "environment", "inputs.json", ".gitignore"
 _FIRST_NAMES = ("flags", _ENVIRONMENT, "cc", "c++")
+# Version 1 does not list its files, so only their names tell them from the user's.
+_FIRST_HASHED = re.compile(
+    r"(decisions|order|profile|runtime|forkwise-llvm[\d.]+)-[0-9a-f]{20}\.(so|json|txt|profdata|a)"
+)
 # It keeps the folder out of the program's files, if it lies among them.
 _MARKER = ".forkwise-tuning"
 _FIGURES = (
@@ -53,7 +58,8 @@ class Folder:
         if not self.earlier:
             return set()
         if self.earlier["format"] == 1:
-            return {RESULT, *_FIRST_NAMES, *(path.name for path in self.path.iterdir() if HASHED.fullmatch(path.name))}
+            hashed = (path.name for path in self.path.iterdir() if _FIRST_HASHED.fullmatch(path.name))
+            return {RESULT, *_FIRST_NAMES, *hashed}
         return {RESULT, *self.earlier["files"]}
 
     def texts(self) -> list[str]:
