@@ -4,6 +4,8 @@ from benchmarks.toolchains.projects import manifest_of, names
 from benchmarks.tuning.programs import in_hash_order, set_up_any, with_role
 from benchmarks.tuning.survey import Plan, is_surveyed, ship, survey
 from corpus.catalogue import SHIPPED_JAVA
+from corpus.errors import ProgramError
+from forkwise.output import warn
 
 _PLANS = {
     "gcc": Plan(
@@ -42,6 +44,9 @@ def main(compiler: str) -> None:
     for name, manifest in [*((name, None) for name in names(compiler, "train")), *libraries]:
         if not is_surveyed(name, compiler):
             allow = ["heap=mimalloc"] * (compiler != "jvm")
-            with set_up_any(manifest or manifest_of(compiler, name), knowledge="others", allow=allow) as setup:
-                survey(setup, _PLANS[compiler])
+            try:
+                with set_up_any(manifest or manifest_of(compiler, name), knowledge="others", allow=allow) as setup:
+                    survey(setup, _PLANS[compiler])
+            except ProgramError as error:
+                warn(f"{name} is left out: {error}")
     ship()
