@@ -8,6 +8,7 @@ from benchmarks.applications import bolt, choices, releases, seeds, speed, start
 from benchmarks.daily import aarch64, csmith, csmith_tuned, faults, projects, scale, together, wrapper
 from benchmarks.models import learning, size
 from benchmarks.models import speed as models
+from benchmarks.toolchains import in_link
 from benchmarks.toolchains import speed as toolchain_speed
 from benchmarks.toolchains import survey as toolchain_survey
 from benchmarks.tuning import accuracy, adapt, figures, survey
@@ -25,6 +26,7 @@ BENCHMARKS = {
 # These are long, so they run only by name. All but the last two go on where they were stopped.
 LONG = {"survey": survey.main, "tuning": figures.main, "csmith": csmith.main, "together": together.main}
 LONG |= {"init": starting.main, "applications": speed.main, "settle": settle.main}
+LONG |= {"cargo-plugin": in_link.main}
 LONG |= {"choices": choices.main, "bolt": bolt.main, "seeds": seeds.main, "releases": releases.main}
 LONG |= {name: partial(toolchain_speed.main, name) for name in toolchain_speed.SECONDS}
 LONG |= {f"{name}-survey": partial(toolchain_survey.main, name) for name in toolchain_speed.SECONDS}

@@ -86,7 +86,7 @@ class CargoBuilder(Builder[CargoBuilt]):
             using = [f"-Cprofile-use={profile}", *_for_llvm([*_USING, *self._counting(choices)])]
             files = {**recipe.files, profile: f"profile-{digest(profile)}.profdata"}
             recipe = replace(recipe, every=[*recipe.every, *using], files=files, renames=True)
-        return self._made(recipe, "tuned")
+        return self.made(recipe, "tuned")
 
     def discard(self, built: CargoBuilt) -> None:
         if built is not self.plain:
@@ -103,7 +103,7 @@ class CargoBuilder(Builder[CargoBuilt]):
             # The counters are placed before LTO, which would only take time.
             profile = {**recipe.profile, **({LTO: "off"} if self.own_build["lto"] else {})}
             linked = _for_linker(early_exit_flags(runtime))
-            built = self._made(replace(recipe, profile=profile, every=flags, linked=linked, renames=True), "profiling")
+            built = self.made(replace(recipe, profile=profile, every=flags, linked=linked, renames=True), "profiling")
             self._count(built.exe, pgo.environment(kept))
             self.discard(built)
             self._require_the_work(pgo.merged(profdata, shared_cache(), kept))
@@ -179,7 +179,7 @@ class CargoBuilder(Builder[CargoBuilt]):
             files={path: path.name for path in archives},
         )
 
-    def _made(self, recipe: Recipe, purpose: str) -> CargoBuilt:
+    def made(self, recipe: Recipe, purpose: str) -> CargoBuilt:
         with self._place_for(recipe) as place:
             started, is_small = time.monotonic(), bool(self._hot) and place.work_for(recipe) < _ONE_CORE_SHARE
             (build := replace(place, purpose=purpose, takes_one_core=is_small)).make(recipe)
