@@ -15,7 +15,7 @@ _TOURNAMENT_SHARE = 0.12
 _STEPS = (1, 2, 3, 3, 4, 6)
 # The first so many trials must find the few large effects among a hundred, so they change that many times more.
 EARLY_TRIALS, _BOLDNESS = 25, 4
-# A prediction is not measured before it is built, so it takes only what clearly pays.
+# A prediction is not measured before it is built, so each change has a price.
 _PREDICTION_PRICE, _PRICE_OF_DOUBT = 0.001, 0.3
 _ATTEMPTS = 20
 
@@ -32,15 +32,18 @@ def climb(
     return start
 
 
-def prediction(ranking: Ranking) -> Choices:
-    """The one build that is likeliest to be best."""
+def prediction(ranking: Ranking, usual: Choices = PLAIN) -> Choices:
+    """The one build that is likeliest to be best. Each difference from the `usual` one must clearly pay."""
     score = ranking.judge(None)
 
     @cache
     def price(choice: tuple[str, str]) -> float:
         return _PREDICTION_PRICE + _PRICE_OF_DOUBT * ranking.effects.of(*terms((choice,))).spread
 
-    return climb(ranking.space, PLAIN, lambda c: score(c) - sum(map(price, c)), len(ranking.space.values))
+    def worth(choices: Choices) -> float:
+        return score(choices) - sum(map(price, sorted({*choices} ^ {*usual})))
+
+    return climb(ranking.space, usual, worth, len(ranking.space.values))
 
 
 def pass_sequence(space: Space, effects: Effects, rng: np.random.Generator) -> list[str]:

@@ -101,6 +101,14 @@ def test_the_prediction_follows_similar_programs(loads):
     assert (predicted.get("knob0") == "a") == bool(loads)
 
 
+@pytest.mark.parametrize(("mean", "is_kept"), [(0.02, True), (-0.1, False)])
+def test_the_prediction_leaves_out_a_usual_choice_only_if_it_clearly_harms(mean, is_kept):
+    priors = PRIORS | {"time": lambda term: Belief(mean, 0.15) if term == "pgo" else Belief(0, 0.005)}
+    ranking, usual = Ranking([trial(PLAIN, [1.0])], SPACE, Goal(), priors), (("pgo", "on"),)
+    assert prediction(ranking) == PLAIN
+    assert prediction(ranking, usual) == usual * is_kept
+
+
 def test_leaving_one_out_shows_that_features_help():
     brier = {row["predictor"]: row["brier"] for row in leave_one_out(corpus())}
     assert brier["both"] < brier["all programs"] < brier["never helps"]

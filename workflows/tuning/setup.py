@@ -176,7 +176,7 @@ class Setup:
         return usual if self.race.goal.objective == "time" and {PGO, LTO} & dict(usual).keys() else PLAIN
 
     def predicted(self) -> Choices:
-        choices = prediction(self.race.ranking) or self.usual()
+        choices = prediction(self.race.ranking, self.pgo_lto()) or self.usual()
         return self._affordable(choices) if self.race.clock.budget else choices
 
     def _affordable(self, choices: Choices) -> Choices:
