@@ -26,8 +26,8 @@ class Setting:
     models: Sequence[str] = ()
     needs_runtime: bool = False
     needs_mimalloc: bool = False
-    # The text of a header that stands before libstdc++'s own bits/c++config.h.
-    library_config: str = ""
+    # The texts of headers that stand before the system's own, by their names.
+    headers: Mapping[str, str] = field(default_factory=dict)
     # It changes the code that a profile counts, so it needs a profile of its own.
     own_profile: bool = False
     # Its profile says how often each select is true.
@@ -47,7 +47,7 @@ class Setting:
     def only_relinks(self) -> bool:
         """Whether a build with LTO can keep its objects."""
         return self.is_for_codegen or not (
-            self.flags or self.llvm or self.cargo or self.decisions or self.models or self.library_config
+            self.flags or self.llvm or self.cargo or self.decisions or self.models or self.headers
         )
 
     @property

@@ -5,11 +5,12 @@ Each name has a hash of the contents, so that compiler caches see new contents a
 
 import re
 import shutil
+from collections.abc import Iterable
 from pathlib import Path
 
 from compilers.native import digest
+from compilers.options import Setting
 
-_LIBRARY_CONFIG = "bits/c++config.h"
 HASHED = re.compile(r"[a-z][\w.-]*-[0-9a-f]{20}(\.\w+)?")
 
 
@@ -25,13 +26,14 @@ def place(source: Path, target: Path, *, copies: bool) -> Path:
     return target
 
 
-def header_flags(library_config: str, folder: Path) -> list[str]:
-    """They put a header with this text before libstdc++'s own."""
-    if not library_config:
+def header_flags(settings: Iterable[Setting], folder: Path) -> list[str]:
+    """They put the settings' headers before the system's own."""
+    if not (texts := {name: text for setting in settings for name, text in setting.headers.items()}):
         return []
-    headers = folder / f"headers-{digest(library_config)}"
-    (headers / _LIBRARY_CONFIG).parent.mkdir(parents=True, exist_ok=True)
-    (headers / _LIBRARY_CONFIG).write_text(library_config)
+    headers = folder / f"headers-{digest(*texts.values())}"
+    for name, text in texts.items():
+        (headers / name).parent.mkdir(parents=True, exist_ok=True)
+        (headers / name).write_text(text)
     return [f"-isystem{headers}"]
 
 

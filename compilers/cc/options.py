@@ -42,7 +42,7 @@ SHARED = {
     "align-loops": Option("loop alignment", numbered("-falign-loops={}", 1, 32, 64), settled_by="-falign-loops="),
     "strings": Option(
         "the code of libstdc++'s std::string is compiled with the program, so that it can be inlined",
-        {"compiled": Setting(library_config=_OWN_STRINGS, own_profile=True)},
+        {"compiled": Setting(headers={"bits/c++config.h": _OWN_STRINGS}, own_profile=True)},
         symbol="_ZNSt7__cxx1112basic_string",
     ),
     "jump-tables": Option("tables for switches", with_flags(off="-fno-jump-tables")),

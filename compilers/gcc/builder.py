@@ -40,9 +40,7 @@ class Recipe:
 
     def key(self, name: str) -> str:
         """All that decides the object of the file with this name."""
-        compiled = [
-            (s.flags, s.library_config, s.executables_only) for s in self.settings if s.flags or s.library_config
-        ]
+        compiled = [(s.flags, s.headers, s.executables_only) for s in self.settings if s.flags or s.headers]
         return digest(repr([compiled, self.local.get(name), bool(self.local), self.profile]))
 
 
@@ -157,7 +155,7 @@ class GccBuilder(CcBuilder[GccBuilt]):
         place = functools.partial(parts.place, copies=copies)
         usual, for_executables = ([s for s in recipe.settings if s.executables_only == kind] for kind in (False, True))
         flags, env = [word for setting in usual for word in setting.flags], {}
-        flags += parts.header_flags("".join(setting.library_config for setting in usual), folder)
+        flags += parts.header_flags(usual, folder)
         if recipe.profile:
             name = f"profile-{digest(*sorted(recipe.profile.glob('*.gcda')))}"
             flags += [f"-fprofile-use={place(recipe.profile, folder / name)}", *profile.USING]

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from compilers.cc.options import SECRETS, SHARED, openmp
 from compilers.cc.own_flags import is_another_level
@@ -13,6 +14,7 @@ OPENMP = "GOMP_parallel"
 FOR_FILES = ("level", "unroll", "vectorise", "align-loops", "tree-pre", "gcse", "tracer")
 # GCC lists these as off, and then switches them on where it unrolls loops.
 _WITH_UNROLLING = ("web", "rename-registers")
+_SHORTCUTS = {name: (Path(__file__).with_name("headers") / name).read_text() for name in ("stdio.h", "string.h")}
 
 
 def _switch(name: str, meaning: str, *, moves_floats: bool = False) -> tuple[str, Option]:
@@ -134,6 +136,13 @@ OPTIONS = {
         "memcpy and memset of unknown length",
         with_flags(calls="-mstringop-strategy=libcall", inline="-minline-stringops-dynamically"),
         x86=True,
+    ),
+    "library-calls": Option(
+        "inline code for the usual case of strcmp, memcmp, getc, putc and their kin",
+        {"shortened": Setting(headers=_SHORTCUTS, own_profile=True)},
+        # A sanitizer checks the whole range in the library's function.
+        settled_by="-fno-builtin|-ffreestanding|-fsanitize=",
+        effect=0.03,
     ),
     "align-jumps": Option(
         "the alignment of blocks that only jumps reach",

@@ -74,7 +74,7 @@ class Recipe:
         flags = replace(self, settings=[s for s in self.settings if not (self._is_lto and s.is_for_codegen)])._flags()
         return digest(
             repr([flags, self._exe_flags(), self._decisions(own), models, self.profile, self.counts_selects]),
-            (self.answers or "") + self._library_config,
+            (self.answers or "") + "".join(text for setting in self.settings for text in setting.headers.values()),
         )
 
     def write(self, folder: Path, *, copies: bool = False, with_plugin: bool = False) -> Variant:
@@ -83,7 +83,7 @@ class Recipe:
         def place(source: Path, name: str) -> Path:
             return parts.place(source, folder / name, copies=copies)
 
-        flags = [*self._flags(), *parts.header_flags(self._library_config, folder)]
+        flags = [*self._flags(), *parts.header_flags(self.settings, folder)]
         if self.profile:
             flags += pgo.using_flags(place(self.profile, f"profile-{digest(self.profile)}.profdata"))
             flags += self.profile_options
@@ -125,10 +125,6 @@ class Recipe:
             exe_link_flags=exe_link,
             needs_lld=bool(self.order) or any(setting.needs_lld for setting in self.settings),
         )
-
-    @property
-    def _library_config(self) -> str:
-        return "".join(setting.library_config for setting in self.settings)
 
     @property
     def _is_lto(self) -> bool:

@@ -4,9 +4,11 @@ import subprocess
 
 import pytest
 
+from compilers.gcc import options as gcc
 from compilers.llvm import plugins
 from compilers.llvm.options import OPTIONS
 from compilers.llvm.recipes import Parts, Recipe
+from compilers.parts import header_flags
 
 # With the linker's --wrap, it counts the calls that reach the library.
 COUNTING = """\
@@ -75,16 +77,28 @@ int main(int, char **argv) {
 """
 
 
+BOTH = pytest.mark.parametrize("compiler", ["clang", "gcc"])
+
+
 @pytest.fixture
-def built(toolchain, build_cache, tmp_path):
+def compiler():
+    return "clang"
+
+
+@pytest.fixture
+def built(compiler, toolchain, build_cache, tmp_path):
     parts = Parts(plugins.measuring_plugin(toolchain, build_cache, "tuned"), tmp_path, {})
     (tmp_path / "counting.c").write_text(COUNTING)
 
     def build(option, source, *flags):
         (tmp_path / "main.c").write_text(source)
-        own = Recipe("app", parts, list(OPTIONS[option].values.values()) if option else []).write(tmp_path).flags
-        command = [toolchain.clang, "-O2", "-fverify-intermediate-code", *own, *flags, "main.c", "-o", "out"]
-        subprocess.run(command, cwd=tmp_path, check=True)
+        settings = list((gcc.OPTIONS if compiler == "gcc" else OPTIONS)[option].values.values()) if option else []
+        if compiler == "gcc":
+            start = ["gcc", *header_flags(settings, tmp_path)]
+        else:
+            own = Recipe("app", parts, settings).write(tmp_path).flags
+            start = [toolchain.clang, "-fverify-intermediate-code", *own, *["-fuse-ld=lld"] * ("-flto" in flags)]
+        subprocess.run([*start, "-O2", *flags, "main.c", "-o", "out"], cwd=tmp_path, check=True)
         return tmp_path / "out"
 
     return build
@@ -100,29 +114,54 @@ def counted(built):
     return run
 
 
-def test_a_comparison_calls_the_library_only_if_the_first_bytes_are_equal(counted):
+@BOTH
+def test_a_comparison_calls_the_library_only_if_the_first_bytes_are_equal(counted, compiler):
     expected, calls = counted(None, COMPARING)
     assert calls == 64
     assert counted("library-calls", COMPARING) == (expected, 16)
-    for flag in ("-fno-builtin", "-fno-builtin-strcmp", "-Os"):
+    # With GCC, the other two settle the choice.
+    for flag in ("-Os", *("-fno-builtin", "-fno-builtin-strcmp") * (compiler == "clang")):
         assert counted("library-calls", COMPARING, flag) == (expected, 64)
 
 
-@pytest.mark.parametrize("flags", [[], ["-fno-pie", "-no-pie"], ["-flto", "-fuse-ld=lld"]])
-def test_streams_use_their_buffer_inline_until_there_is_a_second_thread(counted, flags):
+@BOTH
+@pytest.mark.parametrize("flags", [[], ["-fno-pie", "-no-pie"], ["-flto"]])
+def test_streams_use_their_buffer_inline_until_there_is_a_second_thread(counted, compiler, flags):
     expected, calls = counted(None, STREAMS)
     printed, fewer = counted("library-calls", STREAMS, *flags)
     assert printed == expected
     assert fewer < calls / 100
     expected, _ = counted(None, STREAMS, words=["threads"])
-    assert counted("library-calls", STREAMS, *flags, words=["threads"]) == (expected, fewer + 400000)
+    # Clang's code had left the last putc to the library already.
+    locked = 400000 + (compiler == "gcc")
+    assert counted("library-calls", STREAMS, *flags, words=["threads"]) == (expected, fewer + locked)
 
 
+@BOTH
 def test_a_stream_that_the_program_never_closes_loses_nothing(built, tmp_path):
     puts = "putc('a', f); putc('b', f); fflush(NULL); putc('c', f); putc('d', f);"
     source = f'#include <stdio.h>\nint main(void) {{ FILE *f = fopen("written", "w"); {puts} }}'
-    subprocess.run([built("library-calls", source, "-flto", "-fuse-ld=lld")], cwd=tmp_path, check=True)
+    subprocess.run([built("library-calls", source, "-flto")], cwd=tmp_path, check=True)
     assert (tmp_path / "written").read_text() == "abcd"
+
+
+@pytest.mark.parametrize("compiler", ["gcc"])
+@pytest.mark.parametrize(
+    "flags", [["-ansi"], ["-D_FORTIFY_SOURCE=3"], ["-xc++", "-std=c++98"], ["-xc++", "-std=c++20"]]
+)
+def test_gccs_headers_leave_a_programs_own_functions_and_warnings_alone(built, flags):
+    source = """
+#define memcmp own_memcmp
+#include <stdio.h>
+#include <string.h>
+#include <stdio.h>
+int (*volatile compare)(const char *, const char *) = strcmp;
+int main(int argc, char **argv) { return putc('0' + memcmp("a", "b", argc), stdout) == EOF || compare(*argv, *argv); }
+int memcmp(const void *a, const void *b, size_t n) __THROW { return 7 * (a != b && n); }
+"""
+    source = source.replace("__THROW", "__THROW" * ("-xc++" in flags))
+    exe = built("library-calls", source, "-Wall", "-Wextra", "-Werror", "-pedantic", *flags)
+    assert subprocess.check_output([exe]) == b"7"
 
 
 @pytest.mark.parametrize("flags", [["-std=c++11"], ["-std=c++17"], ["-D_GLIBCXX_USE_CXX11_ABI=0"]])
