@@ -41,7 +41,7 @@ def _with_gcc(gcc: GccBuilder, level: str) -> Path:
         return builder.build(folder, Variant("by hand", [level, *flags]), None, whole=True).exe
 
     gcc.bench.run(Candidate(build(f"-fprofile-generate={counts}"), patience=INSTRUMENTED_SLOWDOWN), "train")
-    using = f"-fprofile-use={counts}", "-fprofile-correction", "-Wno-missing-profile"
+    using = f"-fprofile-use={counts}", "-fprofile-correction", "-Wno-missing-profile", "-Wno-coverage-mismatch"
     try:
         return build(*using, "-flto=auto")
     except ProgramError as error:
