@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Container, Iterator
 from functools import cache, reduce
+from itertools import groupby
+from operator import itemgetter, xor
 
 import numpy as np
 
@@ -37,11 +39,14 @@ def prediction(ranking: Ranking, usual: Choices = PLAIN) -> Choices:
     score = ranking.judge(None)
 
     @cache
-    def price(choice: tuple[str, str]) -> float:
-        return _PREDICTION_PRICE + _PRICE_OF_DOUBT * ranking.effects.of(*terms((choice,))).spread
+    def price(*values: tuple[str, str]) -> float:
+        """For one option. What its old and its new value share is not in doubt."""
+        differing = reduce(xor, (set(terms((choice,))) for choice in values))
+        return _PREDICTION_PRICE + _PRICE_OF_DOUBT * ranking.effects.of(*sorted(differing)).spread
 
     def worth(choices: Choices) -> float:
-        return score(choices) - sum(map(price, sorted({*choices} ^ {*usual})))
+        changes = groupby(sorted({*choices} ^ {*usual}), key=itemgetter(0))
+        return score(choices) - sum(price(*values) for _, values in changes)
 
     return climb(ranking.space, usual, worth, len(ranking.space.values))
 

@@ -109,6 +109,12 @@ def test_the_prediction_leaves_out_a_usual_choice_only_if_it_clearly_harms(mean,
     assert prediction(ranking, usual) == usual * is_kept
 
 
+def test_the_prediction_changes_a_usual_value_without_paying_for_the_doubt_about_its_option():
+    beliefs = {"knob0": Belief(0.05, 0.15), "knob0=b": Belief(0.01, 0.005)}
+    priors = PRIORS | {"time": lambda term: beliefs.get(term, Belief(0, 0.005))}
+    assert prediction(Ranking([trial(PLAIN, [1.0])], SPACE, Goal(), priors), (("knob0", "a"),)) == (("knob0", "b"),)
+
+
 def test_leaving_one_out_shows_that_features_help():
     brier = {row["predictor"]: row["brier"] for row in leave_one_out(corpus())}
     assert brier["both"] < brier["all programs"] < brier["never helps"]
