@@ -140,7 +140,6 @@ OPTIONS = {
     "library-calls": Option(
         "inline code for the usual case of strcmp, memcmp, getc, putc and their kin",
         {"shortened": Setting(headers=_SHORTCUTS, own_profile=True)},
-        # A sanitizer checks the whole range in the library's function.
         settled_by="-fno-builtin|-ffreestanding|-fsanitize=",
         effect=0.03,
     ),

@@ -119,8 +119,11 @@ def test_a_comparison_calls_the_library_only_if_the_first_bytes_are_equal(counte
     expected, calls = counted(None, COMPARING)
     assert calls == 64
     assert counted("library-calls", COMPARING) == (expected, 16)
-    # With GCC, the other two settle the choice.
-    for flag in ("-Os", *("-fno-builtin", "-fno-builtin-strcmp") * (compiler == "clang")):
+    # A header cannot see -fno-builtin, and the sanitizer's macro stands in for its runtime.
+    for flag in (
+        "-Os",
+        *(["-D__SANITIZE_ADDRESS__"] if compiler == "gcc" else ["-fno-builtin", "-fno-builtin-strcmp"]),
+    ):
         assert counted("library-calls", COMPARING, flag) == (expected, 64)
 
 
@@ -149,7 +152,7 @@ def test_a_stream_that_the_program_never_closes_loses_nothing(built, tmp_path):
 @pytest.mark.parametrize(
     "flags", [["-ansi"], ["-D_FORTIFY_SOURCE=3"], ["-xc++", "-std=c++98"], ["-xc++", "-std=c++20"]]
 )
-def test_gccs_headers_leave_a_programs_own_functions_and_warnings_alone(built, flags):
+def test_gccs_headers_leave_a_renamed_function_alone_and_cause_no_warning(built, flags):
     source = """
 #define memcmp own_memcmp
 #include <stdio.h>

@@ -1,7 +1,7 @@
 /* Written by `forkwise tune`. While the process has one thread, a stream's buffer is used inline. */
 #include_next <stdio.h>
 
-#if defined __getc_unlocked_body && defined __USE_EXTERN_INLINES && !defined __FORKWISE_STDIO_H
+#if defined __getc_unlocked_body && defined __USE_EXTERN_INLINES && __STDC_HOSTED__ && !defined __FORKWISE_STDIO_H
 #if __has_include(<sys/single_threaded.h>)
 #define __FORKWISE_STDIO_H
 #include <sys/single_threaded.h>

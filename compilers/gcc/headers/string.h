@@ -1,7 +1,9 @@
 /* Written by `forkwise tune`. A comparison calls the library only if the first bytes are equal. */
 #include_next <string.h>
 
-#if defined __GLIBC__ && defined __USE_EXTERN_INLINES && !defined __FORKWISE_STRING_H
+#if defined __GLIBC__ && defined __USE_EXTERN_INLINES && __STDC_HOSTED__ && !defined __FORKWISE_STRING_H
+/* A sanitizer checks the whole range in the library's function. */
+#if !defined __SANITIZE_ADDRESS__ && !defined __SANITIZE_HWADDRESS__ && !defined __SANITIZE_THREAD__
 #define __FORKWISE_STRING_H
 #define __FORKWISE_FIRST(a, b) (*(const unsigned char *)(a) - *(const unsigned char *)(b))
 __BEGIN_DECLS
@@ -26,4 +28,5 @@ __extern_always_inline int __NTH(memcmp(const void *__a, const void *__b, size_t
 #endif
 
 __END_DECLS
+#endif
 #endif
