@@ -1,8 +1,6 @@
 """What Forkwise's plugins add to Rust's PGO with fat LTO when they run in the link, on the training programs."""
 
-import json
 import random
-import shutil
 import tempfile
 from dataclasses import replace
 from functools import partial
@@ -15,21 +13,13 @@ from benchmarks.tuning.programs import kept, set_up_any
 from benchmarks.tuning.summary import CONTROL, USUAL
 from compilers.cargo.builder import CargoBuilder
 from compilers.cargo.recipes import Recipe
-from compilers.llvm.options import KEEP_MOVES
-from compilers.llvm.recipes import DECISIONS_FORMAT
+from compilers.llvm.options import KEEP_MOVES, OPTIONS
+from compilers.llvm.recipes import Recipe as ClangRecipe
 from compilers.llvm.tuner import ClangTuner
 from compilers.options import LTO
 from workflows.subjects import plain_subjects
 
-_PAIRS, _MODELS = 24, ("nest", "version", "unroll")
-_NO_DECISIONS = {
-    "format": DECISIONS_FORMAT,
-    "program": "",
-    "versions": "",
-    "passes": "",
-    "everywhere": [],
-    "locals": [],
-}
+_PAIRS = 24
 
 
 def main() -> None:
@@ -47,9 +37,11 @@ def _race(manifest: Path) -> dict[str, list[float]]:
         clang = ClangTuner(setup.bench.program.manifest, plain_subjects().compilers, setup.tuner.wishes)
         usual = cargo.build(setup.usual(), whole=True)
 
-        def deciding(**decisions: object) -> Path:
-            plugin = Path(shutil.copy(clang.parts.plugin, Path(tempfile.mkdtemp(dir=scratch), "decisions.so")))
-            plugin.with_suffix(".json").write_text(json.dumps(_NO_DECISIONS | decisions))
+        def plugin_for(option: str, value: str) -> Path:
+            """As a build with clang loads it for this choice."""
+            recipe = ClangRecipe(manifest.parent.name, clang.parts, [OPTIONS[option].values[value]])
+            recipe.write(folder := Path(tempfile.mkdtemp(dir=scratch)), copies=True)
+            (plugin,) = folder.glob("*.so")
             return plugin
 
         def in_link(recipe: Recipe, *plugins: Path) -> Path:
@@ -72,10 +64,10 @@ def _race(manifest: Path) -> dict[str, list[float]]:
             USUAL: usual.exe,
             CONTROL: usual.exe,
             "no plugin": in_link(fat),
-            "versions=avx2": in_link(fat, deciding(versions="avx2")),
-            "library-calls=shortened": in_link(fat, deciding(everywhere=["shortcuts"])),
-            "models": in_link(fat, clang.parts.models[_MODELS]),
-            "versions=avx2 with ThinLTO": in_link(thin, deciding(versions="avx2")),
+            "versions=avx2": in_link(fat, plugin_for("versions", "avx2")),
+            "library-calls=shortened": in_link(fat, plugin_for("library-calls", "shortened")),
+            "models": in_link(fat, plugin_for("models", "nest+version+unroll")),
+            "versions=avx2 with ThinLTO": in_link(thin, plugin_for("versions", "avx2")),
             "x86-64-v3": cargo.made(newer, "tuned").exe,
         }
         return timed(setup.bench, sides, _PAIRS, random.Random(manifest.parent.name))
