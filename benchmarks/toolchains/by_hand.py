@@ -21,7 +21,7 @@ from workflows.tuning.setup import Setup
 def builds(setup: Setup, scratch: Path) -> dict[str, Path]:
     """The executables among which such a user would choose."""
     if isinstance(setup.builds, GccBuilder):
-        return {f"{level} with PGO": _with_gcc(setup.builds, level) for level in ("-O2", "-O3")}
+        return dict(_with_gcc(setup.builds, level) for level in ("-O2", "-O3"))
     if isinstance(setup.builds, CargoBuilder):
         return {"PGO": _with_cargo(setup, scratch)}
     jvm = setup.builds
@@ -30,7 +30,7 @@ def builds(setup: Setup, scratch: Path) -> dict[str, Path]:
     return others | {jvm.own_build["collector"]: jvm.plain.exe}
 
 
-def _with_gcc(gcc: GccBuilder, level: str) -> Path:
+def _with_gcc(gcc: GccBuilder, level: str) -> tuple[str, Path]:
     """Both builds lie in the same folder, where GCC finds its profile. Without LTO, if that fails."""
     builder, counts = gcc.bench.builder, gcc.bench.builder.new_folder()
     folder = builder.new_folder()
@@ -41,12 +41,14 @@ def _with_gcc(gcc: GccBuilder, level: str) -> Path:
         return builder.build(folder, Variant("by hand", [level, *flags]), None, whole=True).exe
 
     gcc.bench.run(Candidate(build(f"-fprofile-generate={counts}"), patience=INSTRUMENTED_SLOWDOWN), "train")
+    if not any(counts.rglob("*.gcda")):
+        raise SystemExit(f"{gcc.bench.program.name}: the build by hand at {level} wrote no profile.")
     using = f"-fprofile-use={counts}", "-fprofile-correction", "-Wno-missing-profile", "-Wno-coverage-mismatch"
     try:
-        return build(*using, "-flto=auto")
+        return f"{level} with PGO and LTO", build(*using, "-flto=auto")
     except ProgramError as error:
         warn(f"{level} with PGO is without LTO: {error}")
-        return build(*using)
+        return f"{level} with PGO", build(*using)
 
 
 def _with_cargo(setup: Setup, scratch: Path) -> Path:

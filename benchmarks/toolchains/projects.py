@@ -52,6 +52,9 @@ def _start(project: Path, stated: dict[str, Any]) -> None:
     shutil.copytree(
         _crate(stated["crate"]) if "crate" in stated else pinned(_HERE, downloads, maven=stated["maven"]), project
     )
+    if "release" in stated:
+        with (project / "Cargo.toml").open("a") as file:
+            print("\n[profile.release]", *stated["release"], sep="\n", file=file)
     tools = "".join(
         f'{name}() {{ {shlex.join([sys.executable, str(path)])} "$@"; }}\n' for name, path in _TOOLS.items()
     )

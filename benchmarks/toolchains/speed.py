@@ -13,7 +13,7 @@ from benchmarks.toolchains import by_hand
 from benchmarks.toolchains.projects import folder_of, manifest_of, names
 from benchmarks.tuning import summary
 from benchmarks.tuning.programs import kept, set_up_any, trials_of, tuned_afresh
-from benchmarks.tuning.summary import CONTROL, OWN, WINNER
+from benchmarks.tuning.summary import CONTROL, HAND, OWN, WINNER
 from compilers.bench import Bench, Candidate
 from corpus.manifest import Workload
 from forkwise.output import print_table
@@ -21,7 +21,6 @@ from timing.machine import machine
 from timing.outcome import Outcome
 
 SECONDS = {"gcc": 300, "cargo": 900, "jvm": 900}
-_HAND = "by hand"
 # The sides are timed in as many rounds as fit into these seconds, within these limits.
 _RACE_SECONDS, _LEAST_PAIRS, _MOST_PAIRS, _CHOOSING_PAIRS = 100, 16, 60, 5
 
@@ -38,15 +37,15 @@ def measured(compiler: str, name: str, budget: int) -> dict[str, Any]:
 
 def report(found: Mapping[str, Mapping[str, Any]]) -> None:
     races = {name: one["seconds"] for name, one in found.items()}
-    summary.table(races, [*((side, OWN) for side in (CONTROL, _HAND, WINNER)), (WINNER, _HAND)])
+    summary.table(races, [*((side, OWN) for side in (CONTROL, HAND, WINNER)), (WINNER, HAND)])
 
     def row(name: str, one: Mapping[str, Any]) -> list[object]:
-        tuning, memory = one["tuning"], (one["peaks"][side] / one["peaks"][OWN] for side in (_HAND, WINNER))
+        tuning, memory = one["tuning"], (one["peaks"][side] / one["peaks"][OWN] for side in (HAND, WINNER))
         choices = " ".join(f"{choice['choice']}={choice['value']}" for choice in tuning["choices"])
         costs = round(one["build_seconds"]), trials_of(tuning), tuning["speedup"], tuning["code_size"]
         return [name, one["hand"], *memory, *costs, choices]
 
-    head = ["program", _HAND, "its memory", "tuned memory", "build, s", "trials", "stated", "code", "choices"]
+    head = ["program", HAND, "its memory", "tuned memory", "build, s", "trials", "stated", "code", "choices"]
     print_table(head, (row(*item) for item in found.items()))
     print("Toolchains and machines:", *{f"{one['tuning']['toolchain']}, {one['machine']}" for one in found.values()})
 
@@ -61,7 +60,7 @@ def _race(manifest: Path, out: Path) -> dict[str, Any]:
         sides = {
             OWN: bench.baseline,
             CONTROL: bench.baseline,
-            _HAND: hand[best],
+            HAND: hand[best],
             WINNER: setup.builds.built_by(out, {}).exe,
         }
         pairs = min(max(int(_RACE_SECONDS / len(sides) / bench.wall("validate")), _LEAST_PAIRS), _MOST_PAIRS)

@@ -13,6 +13,7 @@ from learning.tuning.space import FORKS, Site
 from reports.plots import search_curves
 
 PLAIN, OWN, CONTROL, USUAL = "-O3", "own build", "A/A", "PGO and LTO"
+HAND = "by hand"
 WINNER, FIFTH, EARLY, PREDICTED = "tuned", "tuned in a fifth", "leader at a fifth", "predicted"
 FOCUSED, RIVALS = "Forkwise", ("OpenTuner", "random")
 # After how many trials each search's leader is timed again.
@@ -71,8 +72,8 @@ def table(races: Mapping[str, Seconds], columns: Sequence[tuple[str, str]]) -> N
         return _shown(paired_speedup(race[over], race[side])) if _is_right([*race[side], *race[over]]) else "failed"
 
     def comparable(over: str) -> list[Seconds]:
-        """Where PGO with LTO failed, the control in its place would flatter the other side."""
-        return [race for race in races.values() if over != USUAL or _is_right(race[over])]
+        """Where a build by hand failed, the control in its place would flatter the other side."""
+        return [race for race in races.values() if over not in (USUAL, HAND) or _is_right(race[over])]
 
     def geomean(side: str, over: str) -> str:
         pairs = (zip(_counted(r, over), _counted(r, side), strict=True) for r in comparable(over))

@@ -1,5 +1,6 @@
 import hashlib
 
+from benchmarks.toolchains.projects import names
 from corpus.catalogue import APPLICATIONS, SHIPPED, SHIPPED_JAVA, find_manifests
 from corpus.manifest import load_manifest
 from corpus.tree import source_key
@@ -62,7 +63,9 @@ def test_a_third_of_the_applications_are_the_test_set_by_the_hashes_of_their_nam
     tested = {name for name in manifests if hashlib.sha256(name.encode()).digest()[0] < 256 // 3}
     assert {name for name in manifests if manifests[name].learning.role == "test"} == tested
     assert len(manifests) >= 24 and len(tested) >= 8
-    assert not tested & set(read_knowledge(SHIPPED_FILE)["trials"]["program"])
+    known = set(read_knowledge(SHIPPED_FILE)["trials"]["program"])
+    assert not known & {*tested, *names("cargo", "test"), *names("jvm", "test")}
+    assert known >= set(names("cargo", "train"))
     for manifest in manifests.values():
         assert manifest.source and manifest.licence and manifest.build.command
         assert len({run.command(name) for run in manifest.runs for name in ("train", "validate")}) == 4
