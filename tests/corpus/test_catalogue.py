@@ -1,5 +1,7 @@
 import hashlib
 
+import pytest
+
 from benchmarks.toolchains.projects import names
 from corpus.catalogue import APPLICATIONS, SHIPPED, SHIPPED_JAVA, find_manifests
 from corpus.manifest import load_manifest
@@ -63,12 +65,18 @@ def test_a_third_of_the_applications_are_the_test_set_by_the_hashes_of_their_nam
     tested = {name for name in manifests if hashlib.sha256(name.encode()).digest()[0] < 256 // 3}
     assert {name for name in manifests if manifests[name].learning.role == "test"} == tested
     assert len(manifests) >= 24 and len(tested) >= 8
-    known = set(read_knowledge(SHIPPED_FILE)["trials"]["program"])
-    assert not known & {*tested, *names("cargo", "test"), *names("jvm", "test")}
-    assert known >= set(names("cargo", "train"))
+    assert not tested & set(read_knowledge(SHIPPED_FILE)["trials"]["program"])
     for manifest in manifests.values():
         assert manifest.source and manifest.licence and manifest.build.command
         assert len({run.command(name) for run in manifest.runs for name in ("train", "validate")}) == 4
     # No model has learned from their archives.
     learned = {load_manifest(path).source.sha256 for path in find_manifests(SHIPPED).values()}
     assert not learned & {manifest.source.sha256 for manifest in manifests.values()}
+
+
+@pytest.mark.parametrize(("compiler", "family"), [("cargo", "rustc"), ("jvm", "JDK")])
+def test_a_toolchain_knows_its_training_programs_and_none_of_its_test_programs(compiler, family):
+    trials = read_knowledge(SHIPPED_FILE)["trials"]
+    known = set(trials.filter(trials["toolchain"].str.starts_with(family))["program"])
+    assert known >= set(names(compiler, "train"))
+    assert not known & set(names(compiler, "test"))
