@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import tempfile
+from itertools import product
 from pathlib import Path
 
 from compilers.bench import Candidate
@@ -28,6 +29,16 @@ def builds(setup: Setup, scratch: Path) -> dict[str, Path]:
     assert isinstance(jvm, JvmBuilder)
     others = {name: jvm.build((("collector", name),), whole=True).exe for name in jvm.offered["collector"].values}
     return others | {jvm.own_build["collector"]: jvm.plain.exe}
+
+
+def for_short_runs(setup: Setup, _: Path) -> dict[str, Path]:
+    """The usual advice for a JVM that soon ends: an archive of classes, a simple collector, and the quick compiler."""
+    jvm = setup.builds
+    assert isinstance(jvm, JvmBuilder)
+    simple = [name for name in ("serial", "parallel") if name in jvm.offered["collector"].values]
+    advice = product([{}, *({"collector": name} for name in simple)], [{}, {"tiers": "quick"}])
+    tried = (tuple({**collector, "sharing": "program", **tiers}.items()) for collector, tiers in advice)
+    return {" ".join(map("=".join, choices)): jvm.build(choices, whole=True).exe for choices in tried}
 
 
 def _with_gcc(gcc: GccBuilder, level: str) -> tuple[str, Path]:

@@ -23,16 +23,20 @@ from timing.outcome import Outcome
 SECONDS = {"gcc": 300, "cargo": 900, "jvm": 900}
 # The sides are timed in as many rounds as fit into these seconds, within these limits.
 _RACE_SECONDS, _LEAST_PAIRS, _MOST_PAIRS, _CHOOSING_PAIRS = 100, 16, 60, 5
+_RIVALS = {"race": by_hand.builds, "short": by_hand.for_short_runs}
 
 
 def main(compiler: str) -> None:
     report({name: measured(compiler, name, SECONDS[compiler]) for name in names(compiler, "test")})
+    if compiler == "jvm":
+        print("By hand, with the usual flags for short runs:")
+        report({name: measured(compiler, name, SECONDS[compiler], "short") for name in names(compiler, "test")})
 
 
-def measured(compiler: str, name: str, budget: int) -> dict[str, Any]:
+def measured(compiler: str, name: str, budget: int, race: str = "race") -> dict[str, Any]:
     folder, manifest = folder_of(compiler, name), manifest_of(compiler, name)
     tuning = kept(folder / "tuning.json", lambda: tuned_afresh(manifest, budget, folder / WINNER)[0])
-    return {"tuning": tuning, **kept(folder / "race.json", partial(_race, manifest, folder / WINNER))}
+    return {"tuning": tuning, **kept(folder / f"{race}.json", partial(_race, manifest, folder / WINNER, race))}
 
 
 def report(found: Mapping[str, Mapping[str, Any]]) -> None:
@@ -50,11 +54,11 @@ def report(found: Mapping[str, Mapping[str, Any]]) -> None:
     print("Toolchains and machines:", *{f"{one['tuning']['toolchain']}, {one['machine']}" for one in found.values()})
 
 
-def _race(manifest: Path, out: Path) -> dict[str, Any]:
+def _race(manifest: Path, out: Path, race: str) -> dict[str, Any]:
     """The build by hand is the one that is fastest on the training workloads."""
     with set_up_any(manifest) as setup, tempfile.TemporaryDirectory(prefix="forkwise-") as scratch:
         bench, chance = setup.bench, random.Random(manifest.parent.name)
-        hand = by_hand.builds(setup, Path(scratch))
+        hand = _RIVALS[race](setup, Path(scratch))
         tried = _runs(bench, hand, "train", _CHOOSING_PAIRS * (len(hand) > 1), chance)
         best = min(hand, key=lambda name: sum(bench.seconds(run, "train") if run else math.inf for run in tried[name]))
         sides = {
