@@ -35,9 +35,15 @@ def for_short_runs(setup: Setup, _: Path) -> dict[str, Path]:
     """The usual advice for a JVM that soon ends: an archive of classes, a simple collector, and the quick compiler."""
     jvm = setup.builds
     assert isinstance(jvm, JvmBuilder)
+    sharing = {"sharing": "program"}
+    try:
+        jvm.build(tuple(sharing.items()), whole=True)
+    except ProgramError as error:
+        warn(f"The flags by hand are without an archive: {error}")
+        sharing = {}
     simple = [name for name in ("serial", "parallel") if name in jvm.offered["collector"].values]
     advice = product([{}, *({"collector": name} for name in simple)], [{}, {"tiers": "quick"}])
-    tried = (tuple({**collector, "sharing": "program", **tiers}.items()) for collector, tiers in advice)
+    tried = (tuple({**collector, **sharing, **tiers}.items()) for collector, tiers in advice)
     return {" ".join(map("=".join, choices)): jvm.build(choices, whole=True).exe for choices in tried}
 
 
