@@ -23,14 +23,16 @@ from timing.outcome import Outcome
 SECONDS = {"gcc": 300, "cargo": 900, "jvm": 900}
 # The sides are timed in as many rounds as fit into these seconds, within these limits.
 _RACE_SECONDS, _LEAST_PAIRS, _MOST_PAIRS, _CHOOSING_PAIRS = 100, 16, 60, 5
-_RIVALS = {"race": by_hand.builds, "short": by_hand.for_short_runs}
+_RIVALS = {"race": by_hand.builds, "short": by_hand.for_short_runs, "tunables": by_hand.with_tunables}
+_SECOND_RACES = {"jvm": ("short", "the usual flags for short runs"), "cargo": ("tunables", "glibc's tunables")}
 
 
 def main(compiler: str) -> None:
     report({name: measured(compiler, name, SECONDS[compiler]) for name in names(compiler, "test")})
-    if compiler == "jvm":
-        print("By hand, with the usual flags for short runs:")
-        report({name: measured(compiler, name, SECONDS[compiler], "short") for name in names(compiler, "test")})
+    if compiler in _SECOND_RACES:
+        race, advice = _SECOND_RACES[compiler]
+        print(f"By hand, with {advice}:")
+        report({name: measured(compiler, name, SECONDS[compiler], race) for name in names(compiler, "test")})
 
 
 def measured(compiler: str, name: str, budget: int, race: str = "race") -> dict[str, Any]:
@@ -62,10 +64,10 @@ def _race(manifest: Path, out: Path, race: str) -> dict[str, Any]:
         tried = _runs(bench, hand, "train", _CHOOSING_PAIRS * (len(hand) > 1), chance)
         best = min(hand, key=lambda name: sum(bench.seconds(run, "train") if run else math.inf for run in tried[name]))
         sides = {
-            OWN: bench.baseline,
-            CONTROL: bench.baseline,
+            OWN: Candidate(bench.baseline),
+            CONTROL: Candidate(bench.baseline),
             HAND: hand[best],
-            WINNER: setup.builds.built_by(out, {}).exe,
+            WINNER: Candidate(setup.builds.built_by(out, {}).exe),
         }
         pairs = min(max(int(_RACE_SECONDS / len(sides) / bench.wall("validate")), _LEAST_PAIRS), _MOST_PAIRS)
         runs = _runs(bench, sides, "validate", pairs, chance)
@@ -82,8 +84,8 @@ def _race(manifest: Path, out: Path, race: str) -> dict[str, Any]:
 
 
 def _runs(
-    bench: Bench, sides: Mapping[str, Path], workload: Workload, pairs: int, chance: random.Random
+    bench: Bench, sides: Mapping[str, Candidate], workload: Workload, pairs: int, chance: random.Random
 ) -> dict[str, list[Outcome | None]]:
     """None stands for a run that was rejected."""
-    rounds = list(bench.paired(sides, lambda side: Candidate(sides[side]), workload, pairs, chance))
+    rounds = list(bench.paired(sides, sides.__getitem__, workload, pairs, chance))
     return {side: [run if isinstance(run := each.get(side), Outcome) else None for each in rounds] for side in sides}
