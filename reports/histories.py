@@ -20,7 +20,8 @@ def tuning_part(stored: Tables) -> dict[str, str]:
         row["choices"] = [f"{label(name)}={value}" for name, value in json.loads(row["choices"]).items()]
     trials = [stored.read("trials", [row["tuning"]]) for row in rows]
     curves = {str(start): _searches(trials[start : start + _ACROSS]) for start in range(0, len(rows), _ACROSS)}
-    return part("tuning.html", {"tunings": rows}, curves)
+    origins = latest.select("toolchain", "machine").unique(maintain_order=True).to_dicts()
+    return part("tuning.html", {"tunings": rows, "origins": origins}, curves)
 
 
 def nights_part(stored: Tables) -> dict[str, str]:
