@@ -34,6 +34,22 @@ def test_a_winner_of_the_training_workload_gives_way_if_the_usual_build_is_faste
     assert session.sql("SELECT DISTINCT unnest(candidate_seconds) AS seconds FROM tunings") == [{"seconds": 0.05}]
 
 
+def test_a_finalist_that_needs_too_much_memory_is_passed_over_with_a_warning(session):
+    body = r"""
+  long bytes = 30 << 20;
+#ifndef __PIE__
+  nanoseconds /= 2;
+  bytes *= is_validating ? 3 : 1;
+#endif
+  volatile char *block = malloc(bytes);
+  for (long at = 0; at < bytes; at += 4096) block[at] = 1;
+"""
+    found = tune(session, program(session, body), *only("pie"), "--max-memory", "150%")
+    assert found["winner"] == "baseline"
+    (warning,) = found["warnings"]
+    assert "passed over" in warning and "--max-memory" in warning
+
+
 def test_the_best_order_of_the_hot_functions_is_delivered_whatever_the_order_of_the_files(session):
     body = r"""
   int a(int), b(int), c(int), d(int);

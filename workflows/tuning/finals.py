@@ -126,8 +126,9 @@ def confirmed(race: Race, candidates: Sequence[Trial], full: Choices, pgo_lto: C
                 race.reject(trial, why)
                 continue
             if confirmation.exceeds_memory():
-                cause = f"[run] validate needs {confirmation.memory():.0%} of the plain build's memory"
+                cause = f"[run] validate needs {confirmation.memory():.1%} of the plain build's memory"
                 race.reject(trial, Rejection(OVER_MEMORY, cause))
+                race.warnings.append(f"a build was passed over, because {cause}. --max-memory allows more.")
                 continue
             if rival and side and PGO_LTO not in confirmation.times:
                 rival = None
