@@ -6,7 +6,7 @@ import polars as pl
 
 from learning.tuning.space import label
 from reports.plots import BLUE, GREY, new_figure, svg
-from reports.rendering import part
+from reports.rendering import origins, part
 from warehouse.tables import Tables
 
 _TUNINGS, _NIGHTS, _ACROSS = 24, 30, 3
@@ -20,8 +20,7 @@ def tuning_part(stored: Tables) -> dict[str, str]:
         row["choices"] = [f"{label(name)}={value}" for name, value in json.loads(row["choices"]).items()]
     trials = [stored.read("trials", [row["tuning"]]) for row in rows]
     curves = {str(start): _searches(trials[start : start + _ACROSS]) for start in range(0, len(rows), _ACROSS)}
-    origins = latest.select("toolchain", "machine").unique(maintain_order=True).to_dicts()
-    return part("tuning.html", {"tunings": rows, "origins": origins}, curves)
+    return part("tuning.html", {"tunings": rows, "origins": origins(latest)}, curves)
 
 
 def nights_part(stored: Tables) -> dict[str, str]:

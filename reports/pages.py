@@ -12,7 +12,7 @@ from learning.forking import DEFAULT, TWIN
 from learning.heuristics import UNROLL
 from learning.training import FINAL
 from reports import plots, tables
-from reports.rendering import part
+from reports.rendering import origins, part
 from warehouse.tables import Tables
 
 
@@ -23,7 +23,7 @@ def _forks(filtered: pl.DataFrame, raw: pl.DataFrame) -> tuple[dict[str, Any], d
         "filters": tables.filter_counts(filtered).to_dicts(),
         "actions": tables.action_effects(filtered).to_dicts(),
         "interaction": {"sites": len(together), "quantiles": [together.quantile(q) for q in (0.1, 0.5, 0.9)]},
-        "origin": raw.select("toolchain", "machine").unique().sort("machine").to_dicts(),
+        "origin": origins(raw),
     }
     return values, {"noise": plots.noise(gaps), "decisions": plots.decisions(decision_quality(filtered))}
 
@@ -81,7 +81,7 @@ def models_part(stored: Tables, partition: str, programs: Sequence[str], summary
             .join(measured.filter("outputs_match"), on="program")
         ),
     }
-    values["timed_on"] = validations.select("toolchain", "machine").unique().sort("machine").to_dicts()
+    values["timed_on"] = origins(validations)
     return part("models.html", {**summary, **values, "quality": scores.to_dicts(), "models": final.to_dicts()}, figures)
 
 

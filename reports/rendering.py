@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+import polars as pl
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
 from markupsafe import Markup
 
@@ -29,6 +30,12 @@ def part(template: str, values: Mapping[str, Any], figures: Mapping[str, str] | 
     plots = {name: Markup(f"<figure>{svg}</figure>") for name, svg in (figures or {}).items()}
     module = _template(template).make_module({**values, "plot": plots, "now": datetime.now(UTC)})
     return {name: text for name in SECTIONS if (text := str(getattr(module, f"{name}_section", "")).strip())}
+
+
+def origins(rows: pl.DataFrame) -> list[dict[str, Any]]:
+    """Each pair of toolchain and machine once, for a caption."""
+    pairs = rows.select("toolchain", "machine").unique(maintain_order=True)
+    return pairs.sort("machine", maintain_order=True).to_dicts()
 
 
 def whole_report(parts: Sequence[Mapping[str, str]], title: str = "Forkwise report") -> str:
